@@ -1,0 +1,1 @@
+"""Link text to your own knowledge graph."""

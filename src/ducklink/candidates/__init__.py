@@ -1,0 +1,1 @@
+"""Second stage: a few dozen entities for each span, recall first."""

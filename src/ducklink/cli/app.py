@@ -1,0 +1,28 @@
+"""The `ducklink` program."""
+
+import sys
+
+import typer
+
+from ducklink import progress
+from ducklink.errors import DucklinkError
+
+app = typer.Typer(
+    help="Link text to your own knowledge graph.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+COMMANDS = ()
+for command in COMMANDS:
+    app.command()(command)
+
+
+def main() -> None:
+    progress.enable()
+    try:
+        app()
+    except (DucklinkError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

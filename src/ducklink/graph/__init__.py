@@ -1,0 +1,1 @@
+"""Adjacency, walks, skip-gram and coherence."""

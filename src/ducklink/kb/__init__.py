@@ -1,0 +1,1 @@
+"""The knowledge base: its tables, its memory-mapped store and its edits."""

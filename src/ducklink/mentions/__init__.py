@@ -1,0 +1,1 @@
+"""First stage: find the spans worth linking."""

@@ -1,0 +1,42 @@
+"""Progress bars on standard error. The library is silent until an interface calls `enable`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Advance = Callable[[float], None]
+
+_enabled = False
+
+
+def enable() -> None:
+    global _enabled
+    _enabled = True
+
+
+def note(message: str) -> None:
+    """Tell the user something that is not part of the result."""
+    if _enabled:
+        print(message, file=sys.stderr)
+
+
+@contextmanager
+def task(description: str, total: float | None = None) -> Iterator[Advance]:
+    """Show a bar on a terminal while the block runs; the block calls what it is given with each step."""
+    if not (_enabled and sys.stderr.isatty()):
+        yield lambda _steps: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn() if total else progress.TextColumn("{task.completed:,.0f}"),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bars:
+        bar = bars.add_task(description, total=total)
+        yield lambda steps: bars.advance(bar, steps)

@@ -1,0 +1,1 @@
+"""Third and fourth stages: evidence for each candidate, then the decision."""

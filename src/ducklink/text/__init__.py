@@ -1,0 +1,1 @@
+"""Words, their folded forms and what is known about them."""
