@@ -1,0 +1,108 @@
+"""DeepWalk (Perozzi et al. 2014): node vectors from skip-gram over random walks."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ducklink import progress
+from ducklink.arrays import Array, Ragged
+from ducklink.errors import InputError
+from ducklink.graph.draws import new_key
+from ducklink.graph.skipgram import SkipGram
+from ducklink.graph.walks import Walker
+
+_BATCH_STEPS = 40_000
+_FINAL_RATE_SHARE = 0.004
+
+
+@dataclass(frozen=True)
+class WalkSettings:
+    """The defaults are those of Sevgili et al. (2019), with word2vec's negatives and learning rate."""
+
+    dim: int = 400
+    walks: int = 10
+    """Walks from each node."""
+    length: int = 40
+    """Nodes in a walk."""
+    window: int = 5
+    negatives: int = 5
+    rate: float = 0.025
+    """The first learning rate; it falls linearly to almost nothing."""
+    hub_damping: float = 0.0
+    """A step goes to a neighbour with weight `degree ** -hub_damping`. DeepWalk itself has 0."""
+
+    def __post_init__(self) -> None:
+        least = {"dim": 1, "walks": 1, "length": 2, "window": 1, "negatives": 1, "hub_damping": 0}
+        for name, minimum in least.items():
+            if not minimum <= (value := getattr(self, name)) < math.inf:
+                raise InputError(f"{name} is {value}, but must be a number of at least {minimum}.")
+        if not 0 < self.rate <= 1:
+            raise InputError(f"rate is {self.rate}, but must be above 0 and at most 1.")
+
+
+class _Batch(NamedTuple):
+    starts: Array
+    done: float
+    """The share of all walks that come before this batch."""
+    walk_key: int
+    training_key: int
+
+
+def deepwalk(graph: Ragged, settings: WalkSettings, *, seed: int, threads: int) -> Array:
+    """A float32 vector for each node of an `undirected_adjacency`; zeros for a node without neighbours.
+
+    Walks are made as they are needed and dropped after use. With one thread, `seed` fixes the result.
+    """
+    nodes = len(graph.offsets) - 1
+    if len(graph.values) == 0:
+        return np.zeros((nodes, settings.dim), np.float32)
+    random = np.random.default_rng(seed)
+    walker = Walker(graph, settings.length, settings.hub_damping)
+    batch_size = max(1, _BATCH_STEPS // settings.length)
+    with progress.task("Learning graph vectors", total=settings.walks * len(walker.starts)) as advance:
+        visits = _count_visits(walker, nodes, _batches(walker.starts, 1, batch_size, random))
+        model = SkipGram(
+            visits, dim=settings.dim, window=settings.window, negatives=settings.negatives, random=random
+        )
+
+        def learn(batch: _Batch) -> None:
+            rate = settings.rate * max(1 - batch.done, _FINAL_RATE_SHARE)
+            model.train(walker.walk(batch.starts, batch.walk_key), rate, batch.training_key)
+            advance(len(batch.starts))
+
+        _run_all(learn, _batches(walker.starts, settings.walks, batch_size, random), threads)
+    return model.finish()
+
+
+def _batches(starts: Array, rounds: int, size: int, random: np.random.Generator) -> Iterator[_Batch]:
+    """Every start once a round, in a new order each time."""
+    for finished_rounds in range(rounds):
+        order = random.permutation(starts)
+        for first in range(0, len(order), size):
+            done = (finished_rounds + first / len(order)) / rounds
+            yield _Batch(order[first : first + size], done, new_key(random), new_key(random))
+
+
+def _count_visits(walker: Walker, nodes: int, batches: Iterable[_Batch]) -> Array:
+    """Degrees would not do: they miss hub damping, and that walks stay in a small component."""
+    visits = np.zeros(nodes, np.int64)
+    for batch in batches:
+        np.add.at(visits, walker.walk(batch.starts, batch.walk_key).ravel(), 1)
+    return visits
+
+
+def _run_all(work: Callable[[_Batch], None], batches: Iterable[_Batch], threads: int) -> None:
+    """Keep only a few batches queued, so that memory stays flat and an interrupt acts at once."""
+    with ThreadPoolExecutor(threads) as pool:
+        queued: deque[Future[None]] = deque()
+        for batch in batches:
+            queued.append(pool.submit(work, batch))
+            if len(queued) > 2 * threads:
+                queued.popleft().result()
+        for future in queued:
+            future.result()
