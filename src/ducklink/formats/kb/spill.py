@@ -1,0 +1,130 @@
+"""Where readers put their rows: Parquet files in a scratch folder, so that memory stays bounded."""
+
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import Path
+
+import polars as pl
+
+from ducklink.formats.tabular import LINE
+from ducklink.tables import SCHEMAS, TableName
+
+SOURCE = "__source__"
+"""The number of the source that a row came from. The lowest wins when rows are merged."""
+
+RANGE_ROWS = 500_000
+"""About how many rows are sorted or grouped in memory at once."""
+
+_SAMPLES_PER_RANGE = 100
+
+
+class Parts:
+    """One table on disk, in the order in which its batches were added."""
+
+    def __init__(self, folder: Path, schema: pl.Schema) -> None:
+        self.schema = schema
+        self._folder = Path(tempfile.mkdtemp(dir=folder))
+        self._paths: list[Path] = []
+
+    def add(self, rows: pl.DataFrame | pl.LazyFrame) -> None:
+        """Write a batch. Columns that it lacks are null."""
+        path = self._folder / f"{len(self._paths)}.parquet"
+        present = rows.collect_schema()
+        rows.lazy().select(
+            (pl.col(name) if name in present else pl.lit(None)).cast(kind).alias(name)
+            for name, kind in self.schema.items()
+        ).sink_parquet(path, compression="lz4", statistics=False)
+        self._paths.append(path)
+
+    def scan(self) -> pl.LazyFrame:
+        if not self._paths:
+            return pl.LazyFrame(schema=self.schema)
+        return pl.scan_parquet(self._paths, glob=False, hive_partitioning=False)
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        for path in self._paths:
+            yield pl.read_parquet(path, glob=False)
+
+
+class Spill:
+    """Everything read so far, from all sources."""
+
+    def __init__(self, scratch: Path) -> None:
+        scratch.mkdir(parents=True, exist_ok=True)
+        self.folder = scratch.resolve()
+        self.labels: list[str] = []
+        """What to call each source in a message."""
+        self._parts = {table: self.new_parts(_spilled_schema(table)) for table in SCHEMAS}
+        self._scans: dict[TableName, list[pl.LazyFrame]] = defaultdict(list)
+        self._notes: dict[str, None] = {}
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._first_lines: dict[tuple[str, str], int | None] = {}
+
+    def new_parts(self, schema: pl.Schema) -> Parts:
+        return Parts(self.folder, schema)
+
+    def begin_source(self, label: str) -> None:
+        self.labels.append(label)
+
+    def add(self, table: TableName, rows: pl.DataFrame | pl.LazyFrame) -> None:
+        """Rows of the current source. Ids may repeat, and then merge, only in rows without `LINE`."""
+        self._parts[table].add(rows.with_columns(pl.lit(len(self.labels) - 1).alias(SOURCE)))
+
+    def add_in_place(self, table: TableName, rows: pl.LazyFrame) -> None:
+        """Aliases or edges that need no change, and so no copy."""
+        self._scans[table].append(rows)
+
+    def scan(self, table: TableName) -> pl.LazyFrame:
+        return pl.concat([self._parts[table].scan(), *self._scans[table]])
+
+    def note(self, sentence: str) -> None:
+        self._notes[f"{self.labels[-1]}: {sentence}"] = None
+
+    def left_out(self, what: str, number: int = 1, first_line: int | None = None) -> None:
+        """Count things of the current source that are not used. `what` is a plural, with the reason."""
+        if number:
+            self._counts[self.labels[-1], what] += number
+            self._first_lines.setdefault((self.labels[-1], what), first_line)
+
+    def notes(self) -> tuple[str, ...]:
+        counted = []
+        for (label, what), number in self._counts.items():
+            line = self._first_lines[label, what]
+            counted.append(
+                f"{label}: Left out {what}: {number:,}{f', first on line {line}' if line else ''}."
+            )
+        return (*self._notes, *counted)
+
+
+def _spilled_schema(table: TableName) -> pl.Schema:
+    if table in ("aliases", "edges"):
+        return SCHEMAS[table]
+    return pl.Schema({**SCHEMAS[table], SOURCE: pl.Int32(), LINE: pl.Int64()})
+
+
+def in_ranges(rows: pl.LazyFrame, key: str, folder: Path) -> Iterator[pl.DataFrame]:
+    """`rows` in pieces that fit in memory, in rising ranges of `key`. Within one, rows keep their order."""
+    total = rows.select(pl.len()).collect().item()
+    if total <= RANGE_ROWS:
+        yield rows.collect()
+        return
+    step = max(RANGE_ROWS // _SAMPLES_PER_RANGE, 1)
+    sample = rows.select(key).gather_every(step).collect(engine="streaming").to_series().sort()
+    bounds = sample.gather_every(RANGE_ROWS // step).unique(maintain_order=True)[1:]
+    with tempfile.TemporaryDirectory(dir=folder) as temporary:
+        for paths in _distribute(rows, key, bounds, Path(temporary)):
+            yield pl.read_parquet(paths, glob=False)
+
+
+def _distribute(rows: pl.LazyFrame, key: str, bounds: pl.Series, folder: Path) -> Sequence[list[Path]]:
+    ranges: dict[int, list[Path]] = defaultdict(list)
+    numbers = count()
+    for batch in rows.collect_batches(chunk_size=RANGE_ROWS):
+        places = bounds.search_sorted(batch[key], side="right").alias("__range__")
+        pieces = batch.with_columns(places).partition_by("__range__", as_dict=True, include_key=False)
+        for (place,), piece in pieces.items():
+            ranges[place].append(folder / f"{next(numbers)}.parquet")
+            piece.write_parquet(ranges[place][-1], compression="lz4", statistics=False)
+    return [ranges[place] for place in sorted(ranges)]

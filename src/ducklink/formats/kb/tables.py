@@ -1,0 +1,255 @@
+"""Users' own tables: which of the four each one is, and which of its columns are ours."""
+
+import re
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+
+from ducklink import progress
+from ducklink.errors import InputError
+from ducklink.formats import tabular
+from ducklink.formats.kb import cells
+from ducklink.formats.kb.options import SourceOptions
+from ducklink.formats.kb.spill import Spill
+from ducklink.formats.tabular import LINE, column_key
+from ducklink.tables import SCHEMAS, TableName
+
+Columns = dict[str, list[str]]
+"""For each of our columns that a table has, its own columns that fill it."""
+
+_REQUIRED: dict[TableName, tuple[str, ...]] = {
+    "entities": ("id", "name"),
+    "aliases": ("entity", "alias"),
+    "edges": ("subject", "object"),
+    "relations": ("id",),
+}
+_OURS = tuple(dict.fromkeys(name for schema in SCHEMAS.values() for name in schema))
+_EDGES_PREFIX = "edges."
+
+# What apoc.export.csv.* writes: nodes and relationships in one file.
+_NEO4J = {
+    "id": ["_id"],
+    "name": ["name", "title"],
+    "types": ["_labels"],
+    "subject": ["_start"],
+    "relation": ["_type"],
+    "object": ["_end"],
+}
+
+
+def table_named(name: str) -> TableName | None:
+    """The table that a file's or a sheet's name announces: `Edges.csv.gz`, `entities-003.parquet`."""
+    stem = re.sub(r"[\s_-]*\d+$", "", name.split(".")[0].casefold())
+    return next((table for table in SCHEMAS if stem == table), None)
+
+
+class TableReader:
+    """Reads any number of tables with one column mapping."""
+
+    def __init__(self, spill: Spill, options: SourceOptions, *, edit: bool) -> None:
+        if not options.list_separator:
+            raise InputError("The list separator is empty. Give one such as '|' or ';'.")
+        self._spill = spill
+        self._separator = options.list_separator
+        self._required = {**_REQUIRED, "entities": ("id",)} if edit else _REQUIRED
+        self._mapping = _checked_mapping(options)
+        self._unmatched = dict.fromkeys(chain.from_iterable(self._mapping.values()))
+
+    def read_file(self, path: Path, table: TableName | None = None) -> None:
+        table = table or table_named(path.name)
+        if tabular.is_parquet(path):
+            self.read_frame(tabular.scan_parquet(path), str(path), table, in_place=True)
+            return
+        theirs = list(chain.from_iterable(self._mapping.values()))
+        by_position = bool(theirs) and all(name.isdecimal() for name in theirs)
+        known = [*_OURS, *theirs, "_id", "_labels", "_start", "_end"]
+        for sheet in tabular.read_sheets(path, known, header=not by_position):
+            self._spill.begin_source(sheet.label)
+            self._read_sheet(sheet, table_named(sheet.name or "") or table)
+
+    def read_frame(
+        self, frame: pl.LazyFrame, label: str, table: TableName | None = None, *, in_place: bool = False
+    ) -> None:
+        self._spill.begin_source(label)
+        columns = self._find_columns(frame.collect_schema().names())
+        try:
+            self._read_batch(frame, self._tables_in(frame, columns, table), in_place=in_place)
+        except pl.exceptions.PolarsError as error:
+            message = f"The table cannot be read ({str(error).splitlines()[0]}). Export it again."
+            raise InputError(message, path=label) from error
+
+    def check_mapping_was_used(self) -> None:
+        for name in self._unmatched:
+            raise InputError(f"No table has the column {name!r} that --columns names. Check its spelling.")
+
+    def _read_sheet(self, sheet: tabular.Sheet, table: TableName | None) -> None:
+        first = next(sheet.batches, None)
+        columns = self._find_columns([] if first is None else first.columns)
+        if first is None or (sheet.name is not None and not columns and table_named(sheet.name) is None):
+            self._spill.note("Not read: it is empty." if first is None else "Not read: no column is known.")
+            return
+        tables = self._tables_in(first.lazy(), columns, table)
+        with progress.task(f"Reading {Path(sheet.label).name}") as advance:
+            for batch in chain([first], sheet.batches):
+                self._read_batch(batch.lazy(), tables)
+                advance(len(batch))
+
+    def _find_columns(self, headers: Iterable[str]) -> Columns:
+        """A mapped column replaces the one with our name, in the tables that have it."""
+        by_key = {column_key(header): header for header in reversed(list(headers))}
+        is_neo4j = {"_id", "_labels"} <= by_key.keys() or {"_start", "_end", "_type"} <= by_key.keys()
+        defaults = {name: [name] for name in _OURS}
+        columns: Columns = {}
+        for mapping in (defaults, _NEO4J if is_neo4j else {}, self._mapping):
+            for ours, theirs in mapping.items():
+                if found := [by_key[key] for key in map(column_key, theirs) if key in by_key]:
+                    columns[ours] = found
+        self._unmatched = {name: None for name in self._unmatched if column_key(name) not in by_key}
+        return columns
+
+    def _tables_in(self, rows: pl.LazyFrame, columns: Columns, named: TableName | None) -> list[TableName]:
+        """Usually one table, but a graph database may export its nodes and edges as one."""
+
+        def missing(table: TableName) -> list[str]:
+            return [name for name in self._required[table] if name not in columns]
+
+        possible: list[TableName] = [named] if named else ["aliases", "edges", "entities"]
+        if found := [table for table in possible if not missing(table)]:
+            # An alias or an edge may have an id of its own.
+            return found if "name" in columns and "aliases" not in found else found[:1]
+        table = max(reversed(possible), key=lambda table: len(self._required[table]) - len(missing(table)))
+        headers = [name for name in rows.collect_schema() if name != LINE]
+        raise InputError(
+            f"Missing column {' and '.join(map(repr, missing(table)))} of the {table} table; "
+            f"found {_listed(headers)}. Rename yours in the header, or pass --columns "
+            f"{','.join(f'{name}=YOUR_COLUMN' for name in missing(table))} "
+            "(by position, from 1, if there is no header).",
+            path=self._spill.labels[-1],
+        )
+
+    def _read_batch(self, rows: pl.LazyFrame, tables: list[TableName], *, in_place: bool = False) -> None:
+        schema = rows.collect_schema()
+        columns = self._find_columns(schema.names())
+        numbered = rows if LINE in schema else tabular.with_lines(rows)
+        used = {LINE}
+        for table in tables:
+            values = {name: self._value(name, columns, schema) for name in SCHEMAS[table]}
+            used.update(*(columns.get(name, ()) for name in values))
+            own_rows = numbered
+            if len(tables) > 1:
+                is_edge = self._value("subject", columns, schema).is_not_null()
+                own_rows = numbered.filter(
+                    is_edge if table == "edges" else values["id"].is_not_null() | ~is_edge
+                )
+            self._add(table, own_rows, values, columns, rows if in_place and len(tables) == 1 else None)
+        if "entities" in tables:
+            for name in filter(lambda name: name.startswith(_EDGES_PREFIX), columns):
+                self._add_listed_edges(numbered, name, columns, schema)
+                used.update(columns[name])
+        if unused := [name for name in schema if name not in used]:
+            self._spill.note(f"Columns not used: {_listed(unused)}.")
+
+    def _value(self, name: str, columns: Columns, schema: pl.Schema) -> pl.Expr:
+        """One of our columns. Of several of theirs, lists are joined, and otherwise the first filled wins."""
+        kind = next((table[name] for table in SCHEMAS.values() if name in table), pl.List(pl.String))
+        if name not in columns:
+            return pl.lit(None, kind)
+        theirs = [
+            (pl.nth(schema.names().index(own) + (LINE not in schema)), schema[own]) for own in columns[name]
+        ]
+        for own in columns[name]:
+            if schema[own].is_nested() and not (cells.is_list(kind) and cells.is_list(schema[own])):
+                message = f"The column {own!r} holds {schema[own]} values. Give one plain value a row."
+                raise InputError(message, path=self._spill.labels[-1])
+        if cells.is_list(kind):
+            separator = ":" if columns[name] == _NEO4J["types"] else self._separator
+            return pl.concat_list(cells.as_list(*column, separator) for column in theirs)
+        convert = cells.as_number if kind == pl.Float64 else cells.as_text
+        return pl.coalesce(convert(*column) for column in theirs)
+
+    def _add(
+        self,
+        table: TableName,
+        rows: pl.LazyFrame,
+        values: Mapping[str, pl.Expr],
+        columns: Columns,
+        file: pl.LazyFrame | None,
+    ) -> None:
+        """Check and keep rows. Aliases and edges that are clean already stay in their `file`."""
+        self._check_numbers(rows, values, columns)
+        # A name may still come from another source, so its absence is judged after merging.
+        keys = [name for name in _REQUIRED[table] if name != "name"]
+        if file is not None and table in ("aliases", "edges") and _is_clean(file, table, columns):
+            self._spill.add_in_place(table, file.select(_as_they_are(table, columns)))
+            return
+        usable = pl.all_horizontal(pl.col(keys).is_not_null())
+        converted = rows.select(LINE, **values)
+        number, line = converted.filter(~usable).select(pl.len(), pl.col(LINE).min()).collect().row(0)
+        self._spill.left_out(f"rows with no {' or no '.join(keys)}", number, line)
+        self._spill.add(table, converted.filter(usable))
+
+    def _check_numbers(self, rows: pl.LazyFrame, values: Mapping[str, pl.Expr], columns: Columns) -> None:
+        for name in {"popularity", "count"} & values.keys() & columns.keys():
+            written = pl.coalesce(pl.col(columns[name]).cast(pl.String))
+            for line, value in (
+                rows.filter(values[name].is_nan()).select(LINE, written).head(1).collect().rows()
+            ):
+                raise InputError(
+                    f"The {name} {value!r} is not a number of at least 0. "
+                    "Write it as 1234.5, with no unit or thousands separator, or leave the cell empty.",
+                    path=self._spill.labels[-1],
+                    line=line,
+                )
+
+    def _add_listed_edges(self, rows: pl.LazyFrame, name: str, columns: Columns, schema: pl.Schema) -> None:
+        edges = rows.select(
+            subject=self._value("id", columns, schema),
+            relation=pl.lit(name.removeprefix(_EDGES_PREFIX) or None, pl.String),
+            object=self._value(name, columns, schema),
+        )
+        self._spill.add("edges", edges.explode("object").drop_nulls(["subject", "object"]))
+
+
+def _checked_mapping(options: SourceOptions) -> Columns:
+    mapping = {}
+    for ours, theirs in options.columns.items():
+        if ours not in _OURS and not ours.startswith(_EDGES_PREFIX):
+            raise InputError(
+                f"--columns cannot fill {ours!r}. Write OURS=YOURS, where OURS is one of "
+                f"{', '.join(_OURS)} or edges.RELATION."
+            )
+        mapping[ours] = [str(theirs)] if isinstance(theirs, str | int) else list(map(str, theirs))
+    return mapping
+
+
+def _as_they_are(table: TableName, columns: Columns) -> list[pl.Expr]:
+    return [
+        (pl.col(columns[name][0]) if name in columns else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in SCHEMAS[table].items()
+    ]
+
+
+def _is_clean(file: pl.LazyFrame, table: TableName, columns: Columns) -> bool:
+    """Whether converting the file's cells would change nothing but their types."""
+    schema = file.collect_schema()
+    flaws = []
+    for name in SCHEMAS[table].keys() & columns.keys():
+        own, *others = columns[name]
+        cell, is_text = pl.col(own), name != "count"
+        if others or not (schema[own].is_integer() or schema[own] == (pl.String if is_text else pl.Float64)):
+            return False
+        if name in _REQUIRED[table]:
+            flaws.append(cell.is_null().any())
+        if schema[own] == pl.String:
+            flaws.append(
+                ((cell == "") | (cell.str.strip_chars().str.len_bytes() < cell.str.len_bytes())).any()
+            )
+        elif schema[own] == pl.Float64:
+            flaws.append(cell.is_nan().any())
+    return not file.select(pl.any_horizontal(flaws)).collect(engine="streaming").item()
+
+
+def _listed(names: list[str], most: int = 12) -> str:
+    return ", ".join(repr(name[:60]) for name in names[:most]) + (", ..." if len(names) > most else "")
