@@ -1,0 +1,36 @@
+"""The options of every command that reads documents. Each is a field of `CorpusOptions`."""
+
+from typing import Annotated
+
+import typer
+
+from ducklink.formats.corpus.options import CorpusFormat
+
+_PANEL = "Reading documents"
+
+Format = Annotated[
+    CorpusFormat | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help=f"One of {', '.join(CorpusFormat)}. By default, told from each file's name and first line.",
+        rich_help_panel=_PANEL,
+    ),
+]
+TextColumn = Annotated[
+    str | None, typer.Option(help="The column of a table that holds texts.", rich_help_panel=_PANEL)
+]
+NameColumn = Annotated[
+    str | None,
+    typer.Option(
+        help="The column of a table that holds bare names; the rest of the row is their context.",
+        rich_help_panel=_PANEL,
+    ),
+]
+LabelColumn = Annotated[
+    str | None,
+    typer.Option(help="The column that holds each bare name's right entity.", rich_help_panel=_PANEL),
+]
+IdColumn = Annotated[
+    str | None, typer.Option(help="The column that identifies a row.", rich_help_panel=_PANEL)
+]

@@ -1,0 +1,137 @@
+"""BioC, as JSON or XML. A document's passages are joined into one text."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import IO, Any
+from xml.etree import ElementTree
+
+import msgspec
+
+from ducklink.errors import InputError
+from ducklink.formats.corpus.jsonl import checked
+from ducklink.formats.corpus.labels import concept_spellings
+from ducklink.formats.corpus.marks import check_span, located, merged, offset, quotes
+from ducklink.records import Document, Mention
+
+# BioC leaves the key of the concept id to each corpus.
+_ID_KEYS = ("identifier", "cui", "mesh", "omim", "concept_id", "conceptid", "ncbi gene", "kb_id", "entity")
+# Gaps between passages are filled so that offsets stay the file's, but not without bound.
+_WIDEST_GAP = 1000
+
+
+class _Location(msgspec.Struct):
+    offset: int
+    length: int
+
+
+class _Annotation(msgspec.Struct):
+    locations: list[_Location] = []
+    text: str | None = None
+    infons: dict[str, Any] = {}
+
+
+class _Passage(msgspec.Struct):
+    offset: int
+    text: str | None = None
+    annotations: list[_Annotation] = []
+    sentences: list["_Passage"] = []
+
+
+class _Document(msgspec.Struct):
+    passages: list[_Passage]
+    id: str | int = ""
+    annotations: list[_Annotation] = []
+
+
+def documents(value: Any) -> list[Document]:
+    """The documents of a JSON collection, or of one JSON document."""
+    items = value.get("documents", value.get("PubTator3", [value])) if isinstance(value, dict) else value
+    parsed = checked(items, list[_Document], "A BioC document has `passages`, each with an `offset`.")
+    return [_document(item) for item in parsed]
+
+
+def read_xml(stream: IO[bytes], source: str) -> Iterator[Document]:
+    """Expat honours the XML declaration and never fetches a DTD or an external entity."""
+    with located(source):
+        try:
+            events = ElementTree.iterparse(stream, ("start", "end"))
+            _, root = next(events)
+            if root.tag != "collection":
+                raise InputError("This XML is not a BioC <collection>. For its raw text, pass --format text.")
+            for event, element in events:
+                if event == "end" and element.tag == "document":
+                    passages = [_xml_passage(passage) for passage in element.iterfind("passage")]
+                    yield _document(
+                        _Document(passages, element.findtext("id", ""), _xml_annotations(element))
+                    )
+                    root.clear()
+        except ElementTree.ParseError as error:
+            raise InputError(f"The XML is broken or truncated ({error}). Export it again.") from None
+
+
+def _xml_passage(element: ElementTree.Element) -> _Passage:
+    sentences = [_xml_passage(sentence) for sentence in element.iterfind("sentence")]
+    start = offset(element.findtext("offset", ""))
+    return _Passage(start, element.findtext("text"), _xml_annotations(element), sentences)
+
+
+def _xml_annotations(parent: ElementTree.Element) -> list[_Annotation]:
+    return [
+        _Annotation(
+            [
+                _Location(offset(place.get("offset", "")), offset(place.get("length", "")))
+                for place in element.iterfind("location")
+            ],
+            element.findtext("text"),
+            {infon.get("key", ""): infon.text for infon in element.iterfind("infon")},
+        )
+        for element in parent.iterfind("annotation")
+    ]
+
+
+def _document(parsed: _Document) -> Document:
+    units = [unit for passage in parsed.passages for unit in (passage, *passage.sentences)]
+    written = [unit for p in parsed.passages for unit in ([p] if p.text else p.sentences) if unit.text]
+    written.sort(key=lambda unit: unit.offset)
+    text, starts = _joined(written)
+    offsets = [unit.offset for unit in written]
+    mentions = []
+    for annotation in parsed.annotations + [item for unit in units for item in unit.annotations]:
+        if not annotation.locations:
+            continue  # It is about the whole document, as an index term is, and marks no mention.
+        index = bisect_right(offsets, min(place.offset for place in annotation.locations)) - 1
+        with located(f"document {parsed.id}"):
+            if index < 0:
+                raise InputError("An annotation lies before the first passage. Correct its offset.")
+            start, end = (starts[index] + edge for edge in _span_within(written[index], annotation))
+            check_span(text, start, end, annotation.text if len(annotation.locations) == 1 else None)
+        mentions.append(Mention(start, end, _gold(annotation)))
+    return Document(text, merged(mentions), str(parsed.id) or None)
+
+
+def _joined(units: list[_Passage]) -> tuple[str, list[int]]:
+    pieces, starts, length = [], [], 0
+    for unit in units:
+        gap = unit.offset - length
+        padding = " " * gap if 0 <= gap <= _WIDEST_GAP else "\n"
+        pieces.append(padding + (unit.text or ""))
+        starts.append(length + len(padding))
+        length += len(pieces[-1])
+    return "".join(pieces), starts
+
+
+def _span_within(unit: _Passage, annotation: _Annotation) -> tuple[int, int]:
+    """Some writers count characters and some UTF-8 bytes; the annotation's own text tells which."""
+    text = unit.text or ""
+    start = min(place.offset for place in annotation.locations) - unit.offset
+    end = max(place.offset + place.length for place in annotation.locations) - unit.offset
+    if annotation.text is None or text[start:end] == annotation.text:
+        return start, end
+    data = text.encode()
+    before, inside = data[:start].decode(errors="ignore"), data[start:end].decode(errors="ignore")
+    return (len(before), len(before) + len(inside)) if quotes(inside, annotation.text) else (start, end)
+
+
+def _gold(annotation: _Annotation) -> tuple[str, ...]:
+    ids = [str(value) for key, value in annotation.infons.items() if key.lower() in _ID_KEYS and value]
+    return concept_spellings("|".join(ids))

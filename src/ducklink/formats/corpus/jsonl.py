@@ -1,0 +1,118 @@
+"""ducklink's own format: one JSON object per document, the same shape in and out."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from ducklink.errors import InputError
+from ducklink.formats.corpus.marks import check_span
+from ducklink.records import Document, Link, Mention
+
+JsonObject = dict[str, Any]
+Shape = TypeVar("Shape")
+
+_Weight = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
+_DOCUMENT_FIELDS = frozenset({"text", "mentions"})
+# An earlier run's answer is among them, so that linking its output again leaves nothing stale.
+_MENTION_FIELDS = frozenset({"start", "end", "text", "entity", "candidates", "name", "score", "alternatives"})
+_EXAMPLE = '{"id": "1", "text": "In Paris", "mentions": [{"start": 3, "end": 8}]}'
+
+
+class _Mention(msgspec.Struct):
+    start: int
+    end: int
+    text: str | None = None
+    entity: str | int | list[str | int | None] | None = None
+    candidates: dict[str, _Weight] | None = None
+
+
+class _Document(msgspec.Struct):
+    text: str
+    id: str | int | None = None
+    mentions: list[_Mention] | None = None
+    partial: bool | None = None
+
+
+def decode_json(data: str | bytes) -> Any:
+    try:
+        return msgspec.json.decode(data)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        raise InputError(f"{error}. Write each document as one complete JSON object on one line.") from None
+
+
+def checked(value: Any, shape: type[Shape], remedy: str) -> Shape:
+    """Decoded JSON as the struct `shape`, or an error that names the field at fault."""
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{error}. {remedy}") from None
+
+
+def document_from_json(value: Any) -> Document:
+    """The document that one decoded JSON object describes."""
+    parsed = checked(value, _Document, f"A document looks like {_EXAMPLE}.")
+    mentions = None
+    if parsed.mentions is not None:
+        pairs = zip(parsed.mentions, value["mentions"], strict=True)
+        mentions = [_mention(parsed.text, mention, fields) for mention, fields in pairs]
+    return Document(
+        parsed.text,
+        mentions,
+        None if parsed.id is None else str(parsed.id),
+        bool(parsed.partial),
+        # `id` stays among them so that a number comes back as a number.
+        {key: item for key, item in value.items() if key not in _DOCUMENT_FIELDS},
+    )
+
+
+def _mention(text: str, parsed: _Mention, fields: Mapping[str, Any]) -> Mention:
+    check_span(text, parsed.start, parsed.end, parsed.text)
+    labels = parsed.entity if isinstance(parsed.entity, list) else [parsed.entity]
+    return Mention(
+        parsed.start,
+        parsed.end,
+        tuple(str(label) for label in labels if label is not None),
+        parsed.candidates,
+        {key: item for key, item in fields.items() if key not in _MENTION_FIELDS},
+    )
+
+
+def linked_to_json(document: Document, links: Sequence[Link]) -> JsonObject:
+    """The document with the linker's answers, and with the fields that ducklink does not know."""
+    mentions = [link_to_json(link) for link in links]
+    if document.mentions is not None:
+        for answer, given in zip(mentions, document.mentions, strict=True):
+            answer.update(given.extra)
+    fields: JsonObject = {} if document.id is None else {"id": document.id}
+    fields["text"] = document.text
+    if document.partial:
+        fields["partial"] = True
+    return {**fields, **document.extra, "mentions": mentions}
+
+
+def link_to_json(link: Link) -> JsonObject:
+    fields: JsonObject = {
+        "start": link.start,
+        "end": link.end,
+        "text": link.text,
+        "entity": link.entity,
+        "name": link.name,
+        "score": _rounded(link.score),
+    }
+    if link.alternatives:
+        fields["alternatives"] = [
+            {"entity": other.entity, "name": other.name, "score": _rounded(other.score)}
+            for other in link.alternatives
+        ]
+    return fields
+
+
+def encode_line(value: JsonObject) -> bytes:
+    return msgspec.json.encode(value) + b"\n"
+
+
+def _rounded(score: float) -> float:
+    """Six places hold all that a 32-bit probability knows."""
+    return round(float(score), 6)

@@ -1,0 +1,60 @@
+"""What the corpus formats share: checking a marked span and making documents of marks."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from ducklink.errors import InputError
+from ducklink.records import Mention
+
+
+@contextmanager
+def located(source: str, line: int | None = None, *, within: str = "") -> Iterator[None]:
+    """Give a place to the errors of code that does not know where its input came from."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{within}: {error}" if within else str(error), path=source, line=line) from None
+
+
+def offset(value: str) -> int:
+    try:
+        return int(value)
+    except ValueError:
+        raise InputError(f"The offset {value[:40]!r} is not a whole number. Correct it.") from None
+
+
+def quotes(found: str, quoted: str) -> bool:
+    """Corpora often tidy the spaces and punctuation of a mention's copy, so only the rest must agree."""
+    return found == quoted or [*filter(str.isalnum, found)] == [*filter(str.isalnum, quoted)]
+
+
+def check_span(text: str, start: int, end: int, quoted: str | None = None) -> None:
+    """Raise unless the span lies in `text` and covers the words that the file says it does."""
+    if not 0 <= start < end <= len(text):
+        raise InputError(
+            f"The span {start}:{end} is empty or lies outside its text of {len(text)} characters. "
+            "Count code points from 0, with the end excluded."
+        )
+    if quoted is not None and not quotes(text[start:end], quoted):
+        raise InputError(
+            f"The span {start}:{end} covers {text[start:end][:80]!r}, not {quoted[:80]!r}. Count code points "
+            "from 0, and check that the text and its line endings were not changed after it was marked."
+        )
+
+
+def merged(mentions: Iterable[Mention]) -> list[Mention]:
+    """In text order, with a span that was marked twice standing once and accepting either label."""
+    by_span: dict[tuple[int, int], Mention] = {}
+    for mention in mentions:
+        first = by_span.setdefault((mention.start, mention.end), mention)
+        first.gold = tuple(dict.fromkeys(first.gold + mention.gold))
+    return [by_span[span] for span in sorted(by_span)]
+
+
+def join_around(left: str, mention: str, right: str) -> tuple[str, int, int]:
+    """The text of a mention given between its two contexts, and its span there."""
+    if left and not left[-1].isspace():
+        left += " "
+    if right and not right[0].isspace():
+        right = " " + right
+    return left + mention + right, len(left), len(left) + len(mention)
