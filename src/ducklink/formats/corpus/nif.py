@@ -78,24 +78,37 @@ def _mention(node: _Node, texts: dict[str, str]) -> tuple[str, Mention]:
 
 def write_nif(records: Iterable[JsonObject], uri_of: Callable[[str], str], output: IO[bytes]) -> None:
     """Write linked documents, as `linked_to_json` gives them. `uri_of` gives the IRI of an entity id."""
+    taken: set[str] = set()
     triples = (
-        triple for number, record in enumerate(records, 1) for triple in _triples(record, number, uri_of)
+        triple
+        for number, record in enumerate(records, 1)
+        for triple in _triples(record, *_claim_iris(record, number, taken), uri_of)
     )
     rdf.serialize(triples, output, rdf.RdfFormat.TURTLE, prefixes={"nif": NIF, "itsrdf": ITS, "xsd": XSD})
 
 
-def _triples(record: JsonObject, number: int, uri_of: Callable[[str], str]) -> Iterator[rdf.Triple]:
+def _claim_iris(record: JsonObject, number: int, taken: set[str]) -> tuple[rdf.NamedNode, str]:
+    """A document's node and the base of its spans' IRIs: from its id if that is an IRI still free."""
+    numbered, identifier = f"{_DOCUMENT_BASE}{number}", record.get("id")
+    context = _iri(identifier) if isinstance(identifier, str) else None
+    if context is None or context.value in taken:
+        return rdf.NamedNode(f"{numbered}#char=0,{len(record['text'])}"), numbered
+    base = context.value.partition("#")[0]
+    is_free = base not in taken
+    taken.update((context.value, base))
+    return context, base if is_free else numbered
+
+
+def _triples(
+    record: JsonObject, context: rdf.NamedNode, base: str, uri_of: Callable[[str], str]
+) -> Iterator[rdf.Triple]:
     text, identifier = record["text"], record.get("id")
-    context = _iri(identifier) if isinstance(identifier, str) and "://" in identifier else None
-    if context is None:
-        # Numbered, because two documents that share an id must not merge into one node.
-        context = rdf.NamedNode(f"{_DOCUMENT_BASE}{number}#char=0,{len(text)}")
-        if identifier is not None:
-            yield rdf.Triple(context, rdf.NamedNode(_IDENTIFIER), rdf.Literal(str(identifier)))
+    if identifier not in (None, context.value):
+        yield rdf.Triple(context, rdf.NamedNode(_IDENTIFIER), rdf.Literal(str(identifier)))
     yield from _string(context, "Context", 0, len(text))
     yield rdf.Triple(context, rdf.NamedNode(NIF + "isString"), rdf.Literal(text))
     for mention in record["mentions"]:
-        span = _span_iri(context, mention["start"], mention["end"])
+        span = _span_iri(context, base, mention["start"], mention["end"])
         yield from _string(span, "Phrase", mention["start"], mention["end"])
         yield rdf.Triple(span, rdf.NamedNode(NIF + "anchorOf"), rdf.Literal(mention["text"]))
         yield rdf.Triple(span, rdf.NamedNode(NIF + "referenceContext"), context)
@@ -103,8 +116,7 @@ def _triples(record: JsonObject, number: int, uri_of: Callable[[str], str]) -> I
         yield rdf.Triple(span, rdf.NamedNode(ITS + "taConfidence"), rdf.Literal(float(mention["score"])))
 
 
-def _span_iri(context: rdf.NamedNode, start: int, end: int) -> rdf.NamedNode:
-    base = context.value.partition("#")[0]
+def _span_iri(context: rdf.NamedNode, base: str, start: int, end: int) -> rdf.NamedNode:
     span = rdf.NamedNode(f"{base}#char={start},{end}")
     # A mention that is the whole text would otherwise be the same node as its context.
     return rdf.NamedNode(f"{base}#offset_{start}_{end}") if span == context else span

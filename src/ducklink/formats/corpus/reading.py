@@ -22,7 +22,7 @@ from ducklink.records import Document
 
 _JSON_LINES_SUFFIXES = frozenset({".jsonl", ".ndjson"})
 _TEXT_SUFFIXES = frozenset({".txt", ".text", ".md"})
-_BINARY_TABLE_SUFFIXES = frozenset({".parquet", ".xlsx", ".xlsm", ".xls", ".ods"})
+_BINARY_TABLE_SUFFIXES = frozenset({".parquet", ".pq", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 _FORMAT_BY_SUFFIX = {
     ".conll": CorpusFormat.CONLL,
     ".pubtator": CorpusFormat.PUBTATOR,

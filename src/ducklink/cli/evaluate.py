@@ -1,0 +1,107 @@
+"""`ducklink evaluate`: how good a linker is on labelled documents."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ducklink import progress
+from ducklink.cli import corpus_options
+from ducklink.cli.outputs import quiet_on_closed_pipe, refuse_overwriting
+from ducklink.errors import InputError
+from ducklink.formats.corpus.options import CorpusOptions
+from ducklink.formats.corpus.reading import corpus_files, read_documents
+from ducklink.formats.files import atomic_output, display_name
+
+if TYPE_CHECKING:
+    from ducklink.evaluation import Evaluation
+    from ducklink.evaluation.summary import Figures
+    from ducklink.linker import Linker
+    from ducklink.records import Document
+
+_DIFFERENCES_SHOWN = 20
+
+
+def evaluate(
+    linker: Annotated[Path, typer.Argument(help="A linker folder.")],
+    files: Annotated[list[Path], typer.Argument(help="Labelled files or folders, each scored apart.")],
+    given: Annotated[
+        Literal["spans", "candidates", "text"],
+        typer.Option(
+            help="What the linker is told: the spans, also their candidate lists, or only the text."
+        ),
+    ] = "spans",
+    no_nil: Annotated[bool, typer.Option("--no-nil", help="Always answer with the best candidate.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object per file.")] = False,
+    against: Annotated[Path | None, typer.Option(help="List where this other linker differs.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write plots and every error to this HTML page.")
+    ] = None,
+    format: corpus_options.Format = None,
+    name_column: corpus_options.NameColumn = None,
+    label_column: corpus_options.LabelColumn = None,
+    id_column: corpus_options.IdColumn = None,
+) -> None:
+    """Score a linker on labelled documents, and show what it gets wrong."""
+    from ducklink.evaluation.comparison import compare
+    from ducklink.evaluation.report import Section, render_report
+    from ducklink.linker import Linker
+
+    options = CorpusOptions(
+        format=format, name_column=name_column, label_column=label_column, id_column=id_column
+    )
+    corpora = [(display_name(path), corpus_files([path], options)) for path in files]
+    if report is not None:
+        refuse_overwriting(report, (path for _, paths in corpora for path in paths), linker)
+    this, other = Linker.load(linker), None if against is None else Linker.load(against)
+    sections = []
+    for name, paths in corpora:
+        documents = list(read_documents(paths, options))
+        evaluation = _evaluated(this, documents, name, given, nil=not no_nil)
+        figures, comparison = {"file": name, **evaluation.figures}, None
+        if other is not None:
+            rival = _evaluated(other, documents, f"{name}, against {against}", given, nil=not no_nil)
+            figures["against"] = comparison = {"linker": str(against), **compare(evaluation, rival)}
+        with quiet_on_closed_pipe():
+            print(json.dumps(figures) if as_json else _in_words(figures, evaluation))
+        if report is not None:
+            sections.append(Section(name, evaluation, comparison))
+    if report is not None:
+        with atomic_output(report) as scratch:
+            scratch.write_text(render_report(this, str(linker), sections), encoding="utf-8")
+        progress.note(f"Wrote {report}.")
+
+
+def _evaluated(
+    linker: "Linker", documents: list["Document"], name: str, given: str, *, nil: bool
+) -> "Evaluation":
+    from ducklink.evaluation import evaluator
+
+    try:
+        return evaluator.evaluate(linker, documents, given=given, nil=nil)
+    except evaluator.LabelError as error:
+        raise InputError(str(error), path=name) from None
+
+
+def _in_words(figures: "Figures", evaluation: "Evaluation") -> str:
+    from ducklink.cli.terminal import plain
+    from ducklink.evaluation import headlines
+
+    lines = [figures["file"], f"  {headlines.setting(figures)}", ""]
+    lines += [f"  {line.name:<18}{line.value:>6}  {line.remark}" for line in headlines.headlines(figures)]
+    lines += ["", "  Errors by cause"] if evaluation.errors else []
+    lines += [f"  {len(cases):>7,}  {cause.title}" for cause, cases in evaluation.errors.items()]
+    lines += [f"\n  {caveat}" for caveat in headlines.caveats(figures)]
+    if against := figures.get("against"):
+        lines += ["", f"  Against {against['linker']}", *(f"    {line}" for line in headlines.lead(against))]
+        lines += map(_difference, against["differences"][:_DIFFERENCES_SHOWN])
+        if (more := len(against["differences"]) - _DIFFERENCES_SHOWN) > 0:
+            lines.append(f"    … and {more:,} more, which --json and --report list.")
+    return plain("\n".join([*lines, ""])).plain
+
+
+def _difference(item: "Figures") -> str:
+    place = f"{item['document'] or item['position'] + 1} {item['start']}:{item['end']}"
+    this, other, gold = item["this"] or "none", item["other"] or "none", " or ".join(item["gold"]) or "none"
+    return f"    {place} {item['text']!r}: {this} here, {other} there; label {gold}"

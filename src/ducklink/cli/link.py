@@ -1,0 +1,151 @@
+"""`ducklink link`: documents in, links out."""
+
+import hashlib
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ducklink import progress
+from ducklink.cli import corpus_options
+from ducklink.cli.outputs import files_read, quiet_on_closed_pipe, refuse_overwriting
+from ducklink.errors import InputError
+from ducklink.formats.corpus.journal import journal_for
+from ducklink.formats.corpus.jsonl import JsonObject, linked_to_json
+from ducklink.formats.corpus.options import CorpusOptions, OutputFormat
+from ducklink.formats.corpus.reading import corpus_files, read_documents
+from ducklink.formats.corpus.writing import UriOf, output_format, publish, write_stream
+from ducklink.formats.files import STANDARD_INPUT, is_stream, writable_target
+from ducklink.records import Document, Link
+
+LinkMany = Callable[[Iterable[Document]], Iterable[Sequence[Link]]]
+
+
+def link(
+    linker: Annotated[Path, typer.Argument(help="A linker folder.")],
+    inputs: Annotated[
+        list[Path] | None, typer.Argument(help="Files or folders. Standard input by default.")
+    ] = None,
+    text: Annotated[str | None, typer.Option(help="Link this text.")] = None,
+    no_nil: Annotated[bool, typer.Option("--no-nil", help="Always answer with the best candidate.")] = False,
+    top_k: Annotated[int, typer.Option(min=0, help="List this many candidates for each mention.")] = 0,
+    types: Annotated[
+        list[str] | None, typer.Option("--type", help="Link only to entities of this type. Repeatable.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A .jsonl, .csv, .parquet or .ttl file. An interrupted run resumes.")
+    ] = None,
+    to: Annotated[
+        OutputFormat | None, typer.Option(help="The output format, whatever --out is named.")
+    ] = None,
+    threads: Annotated[int | None, typer.Option(min=1, help="Every core by default.")] = None,
+    format: corpus_options.Format = None,
+    text_column: corpus_options.TextColumn = None,
+    name_column: corpus_options.NameColumn = None,
+    id_column: corpus_options.IdColumn = None,
+) -> None:
+    """Find the mentions in documents, or take the given ones, and link them to entities."""
+    from ducklink.linker import Linker
+
+    options = CorpusOptions(
+        format=format, text_column=text_column, name_column=name_column, id_column=id_column
+    )
+    files = _input_files(inputs, text, options)
+    documents = read_documents(files, options) if text is None else iter([_typed_document(text)])
+    if out is not None:
+        refuse_overwriting(out, files, linker)
+        to = to or output_format(out)
+    loaded = Linker.load(linker)
+    link_many = partial(loaded.link_many, nil=not no_nil, top_k=top_k, types=types or None, threads=threads)
+    uri_of = cache(lambda entity: loaded.entity(entity).uri)
+    if out is None or to is None or is_stream(out):
+        with quiet_on_closed_pipe():
+            _print(_linked(link_many, documents), out, to, uri_of)
+    else:
+        job = _job(files, [linker.resolve(), loaded.version, no_nil, top_k, types, options])
+        _save(link_many, documents, writable_target(out), job, to, uri_of)
+
+
+def _input_files(inputs: list[Path] | None, text: str | None, options: CorpusOptions) -> list[Path]:
+    if text is not None:
+        if inputs:
+            raise InputError("Pass either --text or files, not both. Put quotes around a text of many words.")
+        return []
+    if not inputs and sys.stdin.isatty():
+        progress.note("Type a text and end it with Ctrl-D, or pass --text or files.")
+    return corpus_files(inputs or [STANDARD_INPUT], options)
+
+
+def _typed_document(text: str) -> Document:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InputError("--text is not valid UTF-8. Convert it first.") from None
+    return Document(text)
+
+
+def _linked(link_many: LinkMany, documents: Iterable[Document]) -> Iterator[JsonObject]:
+    """Everything before a bad document is answered, however far ahead the linker has read."""
+    waiting: deque[Document] = deque()
+    faults: list[InputError] = []
+
+    def feed() -> Iterator[Document]:
+        try:
+            for document in documents:
+                waiting.append(document)
+                yield document
+        except InputError as error:
+            faults.append(error)
+
+    for links in link_many(feed()):
+        yield linked_to_json(waiting.popleft(), links)
+    if faults:
+        raise faults[0]
+
+
+def _print(records: Iterable[JsonObject], out: Path | None, form: OutputFormat | None, uri_of: UriOf) -> None:
+    if out is not None:
+        with out.open("wb") as stream:
+            write_stream(records, stream, form or OutputFormat.JSONL, uri_of)
+    elif form is None and sys.stdout.isatty():
+        from rich.console import Console
+
+        from ducklink.cli.terminal import show_documents
+
+        show_documents(records, Console())
+    else:
+        write_stream(records, sys.stdout.buffer, form or OutputFormat.JSONL, uri_of)
+
+
+def _job(files: list[Path], settings: list[object]) -> str | None:
+    """A digest of all that the output depends on; `None` for a pipe, which may bring anything next time."""
+    if not files or not all(str(path) != STANDARD_INPUT and path.is_file() for path in files):
+        return None
+    from importlib.metadata import version
+
+    states = [(path, path.resolve(), path.stat()) for path in files_read(files)]
+    stamps = [
+        (path, real, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for path, real, state in states
+    ]
+    return hashlib.blake2b(ascii([version("ducklink"), settings, stamps]).encode(), digest_size=8).hexdigest()
+
+
+def _save(
+    link_many: LinkMany,
+    documents: Iterator[Document],
+    target: Path,
+    job: str | None,
+    form: OutputFormat,
+    uri_of: UriOf,
+) -> None:
+    with journal_for(target, job) as journal:
+        if done := journal.recover():
+            progress.note(f"Resuming after {done:,} documents.")
+        journal.extend(_linked(link_many, islice(documents, done, None)))
+        publish(journal, target, form, uri_of)
+    progress.note(f"Wrote {target}.")

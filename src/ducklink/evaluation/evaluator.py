@@ -1,0 +1,144 @@
+"""Run a linker on labelled documents, with the labels hidden, and score it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import chain
+from typing import Protocol, TypeVar
+
+from ducklink import progress
+from ducklink.errors import InputError
+from ducklink.evaluation.causes import Cause, errors_by_cause
+from ducklink.evaluation.outcomes import Outcome, align
+from ducklink.evaluation.summary import Figures, answer_figures, candidate_figures
+from ducklink.records import Document, Entity, Link, Mention
+
+Resolve = Callable[[Sequence[str]], Sequence[str | None]]
+Item = TypeVar("Item")
+
+
+class Given(StrEnum):
+    """What the linker is told about each document."""
+
+    SPANS = "spans"
+    CANDIDATES = "candidates"
+    TEXT = "text"
+
+
+class Evaluable(Protocol):
+    """The part of a linker that evaluation uses."""
+
+    def link_many(self, documents: Iterable[Document], *, nil: bool) -> Iterable[Sequence[Link]]: ...
+    def candidates(self, documents: Iterable[Document]) -> Iterable[Sequence[Sequence[str]]]: ...
+    def resolve(self, ids: Sequence[str], /) -> Sequence[str | None]: ...
+    def seen(self, ids: Sequence[str], /) -> Sequence[bool]: ...
+    def entity(self, entity_id: str, /) -> Entity: ...
+
+
+class LabelError(InputError):
+    """Documents whose labels allow no score."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    figures: Figures
+    """What `evaluate --json` prints."""
+    documents: Sequence[Document]
+    outcomes: Sequence[Outcome]
+    errors: dict[Cause, list[Outcome]]
+
+
+def evaluate(
+    linker: Evaluable, documents: Iterable[Document], *, given: Given | str = Given.SPANS, nil: bool = True
+) -> Evaluation:
+    """Score `linker` given each mention's span, its span and candidate list, or the text alone."""
+    given, labelled = Given(given), list(documents)
+    canonical = _canonical_labels(labelled, linker.resolve)
+    has_lists = any(m.candidates is not None for document in labelled for m in document.mentions or ())
+    if given is Given.CANDIDATES and not has_lists:
+        progress.note("These documents have no candidate lists, so the linker is given their spans alone.")
+        given = Given.SPANS
+    with_spans = [_blind(document, given) for document in labelled]
+    asked = [Document(document.text) for document in labelled] if given is Given.TEXT else with_spans
+    links = list(_tracked("Linking", linker.link_many(asked, nil=nil), len(asked)))
+    outcomes = align(labelled, links, canonical)
+    _note_candidates(linker, labelled, with_spans, outcomes, given)
+    _note_seen(linker, outcomes)
+    errors = errors_by_cause(outcomes, spans_given=given is not Given.TEXT)
+    figures = {
+        "given": given.value,
+        "nil": nil,
+        **answer_figures(outcomes, len(labelled)),
+        **candidate_figures(outcomes),
+        "partial_documents": sum(document.partial for document in labelled),
+        "errors": {cause.name.lower(): len(cases) for cause, cases in errors.items()},
+    }
+    return Evaluation(figures, labelled, outcomes, errors)
+
+
+def score_links(documents: Sequence[Document], links: Sequence[Sequence[Link]], resolve: Resolve) -> Figures:
+    """The figures for answers from any source. `resolve` maps labels to KB ids, or to `None`."""
+    return answer_figures(align(documents, links, _canonical_labels(documents, resolve)), len(documents))
+
+
+def _canonical_labels(documents: Sequence[Document], resolve: Resolve) -> dict[str, str | None]:
+    if not documents:
+        raise LabelError("There is no document to evaluate. Name a file of labelled documents.")
+    for number, document in enumerate(documents, 1):
+        if document.mentions is None:
+            raise LabelError(
+                f"Document {document.id or number} has no marked mentions. Give it `mentions`, each with its "
+                "`entity`, or an empty list if it has none."
+            )
+    labels = list(dict.fromkeys(label for d in documents for m in d.mentions or () for label in m.gold))
+    if not labels:
+        raise LabelError("No mention has a label. Give each mention its `entity`.")
+    ids = resolve(labels)
+    if all(id_ is None for id_ in ids):
+        raise LabelError(
+            f"None of the labels, such as {labels[0]!r}, is an id of this linker's KB. "
+            "Use its ids, or list the labels in the KB's `other_ids` column."
+        )
+    return dict(zip(labels, ids, strict=True))
+
+
+def _is_asked(mention: Mention, given: Given) -> bool:
+    """Under given candidates a mention without a list goes unanswered, as in the published benchmarks."""
+    return given is not Given.CANDIDATES or mention.candidates is not None
+
+
+def _blind(document: Document, given: Given) -> Document:
+    mentions = [
+        Mention(
+            mention.start, mention.end, candidates=mention.candidates if given is Given.CANDIDATES else None
+        )
+        for mention in document.mentions or ()
+        if _is_asked(mention, given)
+    ]
+    return Document(document.text, mentions)
+
+
+def _note_candidates(
+    linker: Evaluable, labelled: list[Document], blind: list[Document], outcomes: list[Outcome], given: Given
+) -> None:
+    mentions = (mention for document in labelled for mention in document.mentions or ())
+    marked = (outcome for outcome in outcomes if outcome.marked)
+    asked = (outcome for outcome, mention in zip(marked, mentions, strict=True) if _is_asked(mention, given))
+    lists = chain.from_iterable(_tracked("Checking candidates", linker.candidates(blind), len(blind)))
+    for outcome, candidates in zip(asked, lists, strict=True):
+        outcome.among_candidates = any(entity in candidates for entity in outcome.gold)
+        outcome.prior_right = any(entity in candidates[:1] for entity in outcome.gold)
+
+
+def _note_seen(linker: Evaluable, outcomes: list[Outcome]) -> None:
+    ids = list({entity for outcome in outcomes for entity in outcome.gold})
+    seen = dict(zip(ids, linker.seen(ids), strict=True))
+    for outcome in outcomes:
+        outcome.seen = any(seen[entity] for entity in outcome.gold)
+
+
+def _tracked(description: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+    with progress.task(description, total) as advance:
+        for item in items:
+            advance(1)
+            yield item

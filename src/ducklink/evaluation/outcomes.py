@@ -1,0 +1,81 @@
+"""Labels and answers laid side by side. Every measure is a function of these outcomes."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ducklink.records import Document, Link
+
+
+@dataclass(slots=True)
+class Outcome:
+    """A marked mention with its answer if it got one, or a link where nothing is marked."""
+
+    document: int
+    """The document's position in the corpus."""
+    start: int
+    end: int
+    link: Link | None
+    marked: bool = True
+    gold: tuple[str, ...] = ()
+    """The acceptable entities that the KB has; none means NIL."""
+    label: str | None = None
+    """The label as the corpus wrote it."""
+    judged: bool = True
+    """False for a link on the unmarked text of a partial document, which may well be right."""
+    among_candidates: bool = False
+    prior_right: bool = False
+    seen: bool = False
+
+    @property
+    def entity(self) -> str | None:
+        return self.link.entity if self.link else None
+
+    @property
+    def hit(self) -> bool:
+        """A right link to an entity of the KB."""
+        return self.entity in self.gold
+
+    @property
+    def said_nil(self) -> bool:
+        return self.link is not None and self.link.entity is None
+
+    @property
+    def right(self) -> bool:
+        """A right link, or an explicit NIL for a mention whose entity the KB lacks."""
+        return self.hit or (self.marked and not self.gold and self.said_nil)
+
+
+def align(
+    documents: Sequence[Document], links: Sequence[Sequence[Link]], canonical: Mapping[str, str | None]
+) -> list[Outcome]:
+    """One outcome per marked mention, in order, and after each document's those of its other links.
+
+    `canonical` maps each label to its id in the KB, or to `None`.
+    """
+    return [
+        outcome
+        for number, (document, answers) in enumerate(zip(documents, links, strict=True))
+        for outcome in _align_document(number, document, answers, canonical)
+    ]
+
+
+def _align_document(
+    number: int, document: Document, links: Sequence[Link], canonical: Mapping[str, str | None]
+) -> Iterator[Outcome]:
+    unused: defaultdict[tuple[int, int], deque[Link]] = defaultdict(deque)
+    for link in links:
+        unused[link.start, link.end].append(link)
+    for mention in document.mentions or ():
+        on_span = unused[mention.start, mention.end]
+        yield Outcome(
+            number,
+            mention.start,
+            mention.end,
+            on_span.popleft() if on_span else None,
+            gold=tuple(dict.fromkeys(id_ for label in mention.gold if (id_ := canonical[label]) is not None)),
+            label=next(iter(mention.gold), None),
+        )
+    for left_over in unused.values():
+        for link in left_over:
+            yield Outcome(number, link.start, link.end, link, marked=False, judged=not document.partial)

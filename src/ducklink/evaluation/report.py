@@ -1,0 +1,106 @@
+"""One self-contained HTML page: figures, plots, and the errors by cause and in context."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+
+from ducklink.evaluation import headlines, metrics
+from ducklink.evaluation.causes import Cause
+from ducklink.evaluation.evaluator import Evaluable, Evaluation
+from ducklink.evaluation.outcomes import Outcome
+from ducklink.evaluation.summary import Figures, judged_answers
+from ducklink.records import Document, Entity
+
+# Browsers crawl on far longer pages. The page says how many it leaves out.
+ERRORS_SHOWN = 5000
+_CONTEXT = 110
+_CURVE_POINTS = 300
+
+
+@dataclass(frozen=True)
+class Section:
+    """One file's part of the report."""
+
+    name: str
+    evaluation: Evaluation
+    against: Figures | None = None
+
+
+class Excerpt(NamedTuple):
+    place: str
+    before: str
+    mention: str
+    after: str
+
+
+def render_report(linker: Evaluable, title: str, sections: Sequence[Section]) -> str:
+    @cache
+    def entity(entity_id: str) -> Entity | None:
+        """An id that the other linker gave may be unknown to this one."""
+        (known,) = linker.resolve([entity_id])
+        return None if known is None else linker.entity(known)
+
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    template = environment.from_string((files(__package__) / "report.html").read_text(encoding="utf-8"))
+    views = [_view(section) for section in sections]
+    return template.render(title=title, sections=views, entity=entity, words=headlines, limit=ERRORS_SHOWN)
+
+
+def _view(section: Section) -> dict[str, Any]:
+    evaluation = section.evaluation
+
+    def excerpt(position: int, start: int, end: int) -> Excerpt:
+        return _excerpt(evaluation.documents[position], position, start, end)
+
+    return {
+        "name": section.name,
+        "figures": evaluation.figures,
+        "against": section.against,
+        "excerpt": excerpt,
+        "curve": _curve(evaluation),
+        "bins": metrics.reliability(*judged_answers(evaluation.outcomes)),
+        "causes": [_cause_view(cause, cases, evaluation) for cause, cases in evaluation.errors.items()],
+    }
+
+
+def _curve(evaluation: Evaluation) -> list[tuple[float, float, float]]:
+    """Threshold, precision and recall, thinned to what a plot can show."""
+    links = [(o.link.score, o.hit) for o in evaluation.outcomes if o.link and o.entity is not None]
+    if not links:
+        return []
+    confidences, hits = zip(*links, strict=True)
+    points = np.column_stack(metrics.precision_recall_curve(confidences, hits, evaluation.figures["in_kb"]))
+    kept = np.unique(np.linspace(0, len(points) - 1, _CURVE_POINTS).round().astype(int))
+    return [tuple(point) for point in points[kept].tolist()]
+
+
+def _cause_view(cause: Cause, cases: list[Outcome], evaluation: Evaluation) -> dict[str, Any]:
+    """The same mistake stands together, the commonest first, since one alias often mends them all."""
+    repeats = defaultdict(list)
+    for case in cases:
+        repeats[
+            evaluation.documents[case.document].text[case.start : case.end], case.gold, case.entity
+        ].append(case)
+    groups, room = [], ERRORS_SHOWN
+    for group in sorted(repeats.values(), key=len, reverse=True):
+        if room > 0:
+            groups.append({"count": len(group), "cases": group[:room]})
+            room -= len(group)
+    return {"title": cause.title, "advice": cause.advice, "count": len(cases), "groups": groups}
+
+
+def _excerpt(document: Document, position: int, start: int, end: int) -> Excerpt:
+    text = document.text
+    before = ("…" if start > _CONTEXT else "") + text[max(start - _CONTEXT, 0) : start]
+    after = text[end : end + _CONTEXT] + ("…" if end + _CONTEXT < len(text) else "")
+    return Excerpt(
+        f"{document.id or f'document {position + 1}'}, {start}:{end}", before, text[start:end], after
+    )
