@@ -5,6 +5,9 @@ import sys
 import typer
 
 from ducklink import progress
+from ducklink.cli.embed import embed
+from ducklink.cli.evaluate import evaluate
+from ducklink.cli.link import link
 from ducklink.errors import DucklinkError
 
 app = typer.Typer(
@@ -14,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-COMMANDS = ()
+COMMANDS = (link, evaluate, embed)
 for command in COMMANDS:
     app.command()(command)
 

@@ -62,7 +62,7 @@ def format_suffix(path: StrPath) -> str:
 
 
 @contextmanager
-def open_binary(path: StrPath) -> Iterator[io.BufferedReader]:
+def open_binary(path: StrPath) -> Iterator["io.BufferedReader[Any]"]:
     """The bytes of a file, or of standard input for `-`, decompressed. The stream cannot seek."""
     try:
         stream = xopen(os.fspath(path), "rb", threads=0)

@@ -23,7 +23,8 @@ def read(path: Path) -> Document:
     with open_text(path.with_suffix(".txt")) as file:
         text = file.read()
     spans: dict[str, tuple[int, int]] = {}
-    ids, notes = defaultdict(list), defaultdict(list)
+    ids: defaultdict[str, list[str]] = defaultdict(list)
+    notes: defaultdict[str, list[str]] = defaultdict(list)
     with open_text(annotations) as file:
         for number, line in enumerate((line.rstrip("\r\n") for line in file), 1):
             with located(str(annotations), number):
