@@ -1,6 +1,5 @@
 """DeepWalk (Perozzi et al. 2014): node vectors from skip-gram over random walks."""
 
-import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +17,15 @@ from ducklink.graph.walks import Walker
 
 _BATCH_STEPS = 40_000
 _FINAL_RATE_SHARE = 0.004
+_LIMITS = {
+    "dim": (1, 10_000),
+    "walks": (1, 1_000_000),
+    "length": (2, 10_000),
+    "window": (1, 10_000),
+    "negatives": (1, 1_000),
+    "rate": (0.0001, 0.05),
+    "hub_damping": (0, 2),
+}
 
 
 @dataclass(frozen=True)
@@ -37,12 +45,9 @@ class WalkSettings:
     """A step goes to a neighbour with weight `degree ** -hub_damping`. DeepWalk itself has 0."""
 
     def __post_init__(self) -> None:
-        least = {"dim": 1, "walks": 1, "length": 2, "window": 1, "negatives": 1, "hub_damping": 0}
-        for name, minimum in least.items():
-            if not minimum <= (value := getattr(self, name)) < math.inf:
-                raise InputError(f"{name} is {value}, but must be a number of at least {minimum}.")
-        if not 0 < self.rate <= 1:
-            raise InputError(f"rate is {self.rate}, but must be above 0 and at most 1.")
+        for name, (least, most) in _LIMITS.items():
+            if not least <= (value := getattr(self, name)) <= most:
+                raise InputError(f"{name} is {value}. Choose a value from {least:,} to {most:,}.")
 
 
 class _Batch(NamedTuple):
@@ -66,9 +71,7 @@ def deepwalk(graph: Ragged, settings: WalkSettings, *, seed: int, threads: int) 
     batch_size = max(1, _BATCH_STEPS // settings.length)
     with progress.task("Learning graph vectors", total=settings.walks * len(walker.starts)) as advance:
         visits = _count_visits(walker, nodes, _batches(walker.starts, 1, batch_size, random))
-        model = SkipGram(
-            visits, dim=settings.dim, window=settings.window, negatives=settings.negatives, random=random
-        )
+        model = _new_model(visits, settings, random)
 
         def learn(batch: _Batch) -> None:
             rate = settings.rate * max(1 - batch.done, _FINAL_RATE_SHARE)
@@ -76,7 +79,19 @@ def deepwalk(graph: Ragged, settings: WalkSettings, *, seed: int, threads: int) 
             advance(len(batch.starts))
 
         _run_all(learn, _batches(walker.starts, settings.walks, batch_size, random), threads)
-    return model.finish()
+    vectors = model.finish()
+    if not np.isfinite(vectors.sum()):
+        raise InputError("The graph vectors diverged. Choose a lower rate or a smaller window.")
+    return vectors
+
+
+def _new_model(visits: Array, settings: WalkSettings, random: np.random.Generator) -> SkipGram:
+    dim = settings.dim
+    try:
+        return SkipGram(visits, dim=dim, window=settings.window, negatives=settings.negatives, random=random)
+    except MemoryError:
+        needed = f"{len(visits):,} nodes of {dim} dimensions need {8e-9 * len(visits) * dim:.1f} GB"
+        raise InputError(f"{needed}, more memory than there is. Choose fewer dimensions.") from None
 
 
 def _batches(starts: Array, rounds: int, size: int, random: np.random.Generator) -> Iterator[_Batch]:

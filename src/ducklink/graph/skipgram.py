@@ -15,6 +15,8 @@ from ducklink.graph.draws import draw_below
 from ducklink.graph.lanes import LANES, clip, load, prefetch, spread, store, sums
 
 _BLOCK_NEGATIVES = 5
+# A block is one step, in which a repeated node's gradients add up. Larger ones diverge on tiny graphs.
+_BLOCK_CONTEXTS = 10
 _CACHE_LINE = 64
 _NOISE_EXPONENT = 0.75
 _NOISE_SLOTS_PER_NODE = 8
@@ -79,10 +81,10 @@ def _train(
     width, length = inputs.shape[1], walks.shape[1]
     blocks = -(-negatives // _BLOCK_NEGATIVES)
     # Contexts and targets are the flat indices at which their rows start. A spare block ends the look-ahead.
-    contexts = np.empty(2 * min(window, length), np.int64)
+    contexts = np.empty(_BLOCK_CONTEXTS, np.int64)
     targets = np.zeros((length * blocks + 1, 1 + _BLOCK_NEGATIVES), np.int64)
     rates = np.zeros((length * blocks, LANES), np.float32)
-    steps = np.empty((len(contexts), LANES), np.float32)
+    steps = np.empty((_BLOCK_CONTEXTS, LANES), np.float32)
     labels = np.zeros(LANES, np.float32)
     labels[0] = 1
     draws = 0
@@ -91,14 +93,16 @@ def _train(
         for centre in range(length):
             draws += 1
             reach = 1 + draw_below(key, draws, window)  # nearer nodes count for more, as in word2vec
-            count = _list_contexts(walk, centre, reach, width, contexts)
             entering = walk[min(centre + window + 1, length - 1)] * width
-            for block in range(centre * blocks, (centre + 1) * blocks):
-                _score(inputs, outputs, contexts, count, targets, block, steps)
-                for context in range(count):
-                    error = load(labels, 0) - _sigmoid(load(steps, context * LANES))
-                    store(steps, context * LANES, error * load(rates, block * LANES))
-                _update(inputs, outputs, contexts, count, targets, block, steps, entering)
+            end = min(length - 1, centre + reach)
+            for first in range(max(0, centre - reach), end, _BLOCK_CONTEXTS):
+                count = min(_BLOCK_CONTEXTS, end - first)
+                for position in range(first, first + count):  # counted with the centre left out
+                    contexts[position - first] = walk[position + (position >= centre)] * width
+                for block in range(centre * blocks, (centre + 1) * blocks):
+                    _score(inputs, outputs, contexts, count, targets, block, steps)
+                    _scores_to_steps(steps, count, load(labels, 0), load(rates, block * LANES))
+                    _update(inputs, outputs, contexts, count, targets, block, steps, entering)
 
 
 @kernel
@@ -133,13 +137,9 @@ def _draw_targets(
 
 
 @kernel
-def _list_contexts(walk: Array, centre: int, reach: int, width: int, contexts: Array) -> int:
-    first = max(0, centre - reach)
-    count = min(len(walk) - 1, centre + reach) - first
-    for context in range(count):
-        position = first + context
-        contexts[context] = walk[position + (position >= centre)] * width
-    return count
+def _scores_to_steps(scores: Array, count: int, labels: Any, rates: Any) -> None:
+    for at in range(0, count * LANES, LANES):
+        store(scores, at, rates * (labels - _sigmoid(load(scores, at))))
 
 
 @kernel
