@@ -17,6 +17,7 @@ from ducklink.graph.lanes import LANES, clip, load, prefetch, spread, store, sum
 _BLOCK_NEGATIVES = 5
 # A block is one step, in which a repeated node's gradients add up. Larger ones diverge on tiny graphs.
 _BLOCK_CONTEXTS = 10
+_LOOK_AHEAD = 2
 _CACHE_LINE = 64
 _NOISE_EXPONENT = 0.75
 _NOISE_SLOTS_PER_NODE = 8
@@ -29,7 +30,9 @@ class SkipGram:
         self, visits: Array, *, dim: int, window: int, negatives: int, random: np.random.Generator
     ) -> None:
         self._dim, self._window, self._negatives = dim, window, negatives
+        # Once shuffled, the table is read in runs, which saves a cache miss on every draw.
         self._noise = noise_table(visits)
+        random.shuffle(self._noise)
         # Columns that pad a row to whole lanes start at zero on both sides, and so stay there.
         width = -(-dim // LANES) * LANES
         self.inputs = _aligned_zeros(len(visits), width)
@@ -80,20 +83,21 @@ def _train(
 ) -> None:
     width, length = inputs.shape[1], walks.shape[1]
     blocks = -(-negatives // _BLOCK_NEGATIVES)
-    # Contexts and targets are the flat indices at which their rows start. A spare block ends the look-ahead.
+    # Contexts and targets are the flat indices at which their rows start. Spare blocks end the look-ahead.
     contexts = np.empty(_BLOCK_CONTEXTS, np.int64)
-    targets = np.zeros((length * blocks + 1, 1 + _BLOCK_NEGATIVES), np.int64)
+    targets = np.zeros((length * blocks + _LOOK_AHEAD, 1 + _BLOCK_NEGATIVES), np.int64)
     rates = np.zeros((length * blocks, LANES), np.float32)
     steps = np.empty((_BLOCK_CONTEXTS, LANES), np.float32)
     labels = np.zeros(LANES, np.float32)
     labels[0] = 1
     draws = 0
     for walk in walks:
-        draws = _draw_targets(walk, noise, negatives, width, rate, key, draws, targets, rates)
+        draws += 1
+        _list_targets(walk, noise, draw_below(key, draws, len(noise)), negatives, width, rate, targets, rates)
         for centre in range(length):
             draws += 1
             reach = 1 + draw_below(key, draws, window)  # nearer nodes count for more, as in word2vec
-            entering = walk[min(centre + window + 1, length - 1)] * width
+            entering = walk[min(centre + window + _LOOK_AHEAD, length - 1)] * width
             end = min(length - 1, centre + reach)
             for first in range(max(0, centre - reach), end, _BLOCK_CONTEXTS):
                 count = min(_BLOCK_CONTEXTS, end - first)
@@ -106,18 +110,10 @@ def _train(
 
 
 @kernel
-def _draw_targets(
-    walk: Array,
-    noise: Array,
-    negatives: int,
-    width: int,
-    rate: float,
-    key: int,
-    draws: int,
-    targets: Array,
-    rates: Array,
-) -> int:
-    """Fill the blocks of a whole walk and return the new count of draws.
+def _list_targets(
+    walk: Array, noise: Array, at: int, negatives: int, width: int, rate: float, targets: Array, rates: Array
+) -> None:
+    """Fill the blocks of a whole walk, with the negatives that follow `noise[at]`.
 
     A target that must not count has rate 0: the centre after its first block or drawn as its own
     negative, and the negatives that fill up a last block.
@@ -128,12 +124,11 @@ def _draw_targets(
             targets[block, 0] = centre * width
             rates[block, 0] = rate * (drawn == 0)
             for slot in range(1, 1 + _BLOCK_NEGATIVES):
-                draws += 1
-                negative = noise[draw_below(key, draws, len(noise))]
+                at = at + 1 if at + 1 < len(noise) else 0
+                negative = noise[at]
                 targets[block, slot] = negative * width
                 rates[block, slot] = rate * ((negative != centre) & (drawn + slot <= negatives))
             block += 1
-    return draws
 
 
 @kernel
@@ -192,13 +187,13 @@ def _update(
 ) -> None:
     """Add steps @ targets to the contexts and steps.T @ contexts to the targets.
 
-    Meanwhile fetch the next block's targets and the context that is `entering` the window.
+    Meanwhile fetch a coming block's targets and the context that is `entering` the window.
     """
     row0, row1, row2, row3, row4, row5 = _rows_of(targets, block)
     for column in range(0, inputs.shape[1], LANES):
         prefetch(inputs, entering + column)
         for slot in range(1 + _BLOCK_NEGATIVES):
-            prefetch(outputs, targets[block + 1, slot] + column)
+            prefetch(outputs, targets[block + _LOOK_AHEAD, slot] + column)
         old0, old1 = load(outputs, row0 + column), load(outputs, row1 + column)
         old2, old3 = load(outputs, row2 + column), load(outputs, row3 + column)
         old4, old5 = load(outputs, row4 + column), load(outputs, row5 + column)
