@@ -43,8 +43,8 @@ Classes = Annotated[
     list[str] | None,
     typer.Option(
         "--class",
-        metavar="QID",
-        help="Keep only Wikidata instances of this class or its subclasses. May be repeated.",
+        metavar="ID",
+        help="Keep only instances of this class, such as Q5, or of its subclasses. May be repeated.",
         rich_help_panel=_PANEL,
     ),
 ]

@@ -19,7 +19,7 @@ from ducklink.formats import delimited
 from ducklink.formats.files import StrPath, format_suffix, open_binary, open_text
 
 LINE = "__line__"
-"""Where a row starts in its file, from 1: the line, or the row of a sheet or of a Parquet file."""
+"""Where a row starts in its file, from 1: the line, or the row of a sheet, Parquet file or JSON array."""
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -114,6 +114,9 @@ def _read_json_lines(path: Path) -> Iterator[pl.DataFrame]:
     number = 0
     with open_text(path) as stream:
         while block := stream.readlines(delimited.BLOCK_CHARACTERS):
+            if number == 0 and block[0].lstrip().startswith("["):
+                yield _read_json_array("".join(block) + stream.read(), path)
+                return
             numbers, records = [], []
             for line in block:
                 number += 1
@@ -127,6 +130,15 @@ def _read_json_lines(path: Path) -> Iterator[pl.DataFrame]:
                 numbers.append(number)
             if records:
                 yield records_frame(records).with_columns(pl.Series(LINE, numbers, pl.Int64))
+
+
+def _read_json_array(text: str, path: Path) -> pl.DataFrame:
+    try:
+        records = msgspec.json.decode(text, type=list[dict[str, Any]])
+    except msgspec.DecodeError as error:
+        message = f"This is not a JSON array of objects ({error}). Write one whole object a line."
+        raise InputError(message, path=path, line=1) from None
+    return with_lines(records_frame(records).lazy()).collect()
 
 
 def records_frame(records: Sequence[dict[str, Any]]) -> pl.DataFrame:

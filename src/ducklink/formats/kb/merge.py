@@ -1,8 +1,11 @@
 """Rows from all sources into one knowledge base, with one row for each id."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from ducklink.errors import InputError
+from ducklink.formats.kb.classes import belonging_to, instances_of
 from ducklink.formats.kb.spill import SOURCE, Spill, in_ranges
 from ducklink.formats.tabular import LINE
 from ducklink.tables import SCHEMAS, TableName, Tables
@@ -11,9 +14,14 @@ _LISTS = ("aliases", "types", "other_ids")
 _OWN_ID = "__own_id__"
 
 
-def merge(spill: Spill, *, edit: bool) -> Tables:
-    entities = _one_row_per_id("entities", _with_shared_ids(spill.scan("entities")), spill)
-    notes = spill.notes()
+def merge(spill: Spill, *, classes: Sequence[str], edit: bool) -> Tables:
+    rows = _with_shared_ids(spill.scan("entities"))
+    aliases, edges, notes = spill.scan("aliases"), spill.scan("edges"), spill.notes()
+    if classes:
+        rows = instances_of(classes, rows, edges)
+    entities = _one_row_per_id("entities", rows, spill)
+    if classes:
+        aliases, edges = belonging_to(entities, aliases, "entity"), belonging_to(entities, edges, "subject")
     if not edit:
         nameless = entities.filter(pl.col("name").is_null()).select(pl.len(), pl.col("id").first())
         number, example = nameless.collect().row(0)
@@ -26,7 +34,7 @@ def merge(spill: Spill, *, edit: bool) -> Tables:
                 "\n".join((problem, *notes)), path=", ".join(dict.fromkeys(spill.labels)) or None
             )
     relations = _one_row_per_id("relations", _with_own_id(spill.scan("relations")), spill)
-    return Tables(entities, spill.scan("aliases"), spill.scan("edges"), relations, notes)
+    return Tables(entities, aliases, edges, relations, notes)
 
 
 def _with_own_id(rows: pl.LazyFrame) -> pl.LazyFrame:
@@ -107,7 +115,7 @@ def _refuse_duplicates(rows: pl.DataFrame, spill: Spill) -> None:
     )
     for source, entity, first, second in duplicates.sort(SOURCE, "second").head(1).iter_rows():
         raise InputError(
-            f"Duplicate id {entity!r}, first seen on line {first}. Give each row its own id, or merge the rows.",
+            f"Duplicate id {entity!r}, first seen on line {first}. Give each row its own id, or join them.",
             path=spill.labels[source],
             line=second,
         )

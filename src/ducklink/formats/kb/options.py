@@ -1,8 +1,11 @@
 """How to read the sources of a knowledge base. Light enough for the command line to import."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+from ducklink.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,8 +22,16 @@ class SourceOptions:
     list_separator: str = "|"
     """What separates the items of a list inside one cell."""
     classes: Sequence[str] = ()
-    """Keep only the Wikidata items that are instances of one of these classes, or of a subclass."""
+    """Keep only the entities that have one of these types, such as `Q5`, or a subclass of one."""
     sitelinked: bool = False
     """Keep only the Wikidata items that have a Wikipedia article in `language`."""
     links_corpus: str | os.PathLike[str] | None = None
     """Where to write the links of a Wikipedia dump as a training corpus, in JSON Lines."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.classes, str):
+            object.__setattr__(self, "classes", (self.classes,))
+        if self.language is not None:
+            if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*|simple", self.language):
+                raise InputError(f"{self.language!r} is not a language code. Give one such as fr or pt-br.")
+            object.__setattr__(self, "language", self.language.lower().replace("_", "-"))

@@ -1,21 +1,26 @@
-"""Files, folders and data frames into one knowledge base."""
+"""Files, folders and Python objects into one knowledge base."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from ducklink.errors import InputError
-from ducklink.formats import tabular
-from ducklink.formats.files import format_suffix
+from ducklink.formats.files import format_suffix, writable_target
+from ducklink.formats.kb import dumps, objects
+from ducklink.formats.kb.detection import SourceFile, files_of
 from ducklink.formats.kb.merge import merge
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.spill import Spill
-from ducklink.formats.kb.tables import TableReader, table_named
+from ducklink.formats.kb.tables import TableReader
 from ducklink.tables import Tables
 
 __all__ = ["SourceOptions", "read_sources"]
 
 _DEFAULTS = SourceOptions()
+_NAMES_IN_A_NOTE = 5
 
 
 def read_sources(
@@ -26,21 +31,61 @@ def read_sources(
     An `edit` may have no entities, and entities without a name.
     """
     spill = Spill(scratch)
-    tables = TableReader(spill, options, edit=edit)
+    unread: list[Path] = []
+    items: list[object] = []
     for source in sources:
-        assert isinstance(source, str | os.PathLike)
-        for path in _files(Path(source)):
-            tables.read_file(path)
+        items += files_of(Path(source), spill, unread) if isinstance(source, str | os.PathLike) else [source]
+    files = [item for item in items if isinstance(item, SourceFile)]
+    _check_options_apply(options, files)
+    options = replace(options, language=options.language or _wikipedia_language(files))
+    tables = TableReader(spill, options, edit=edit)
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, SourceFile):
+            objects.read(item, tables, f"source {number}")
+        elif item.format == "table":
+            tables.read_file(item.path, item.table)
+        elif (alike := [file for file in files if file.format == item.format])[0] is item:
+            _read_together(alike, spill, options)
     tables.check_mapping_was_used()
-    return merge(spill, edit=edit)
+    merged = merge(spill, classes=options.classes, edit=edit)
+    if unread:
+        names = ", ".join(path.name for path in unread[:_NAMES_IN_A_NOTE]) + ", ..." * (
+            len(unread) > _NAMES_IN_A_NOTE
+        )
+        merged = replace(merged, notes=(*merged.notes, f"Not read, unless named as a source: {names}."))
+    return merged
 
 
-def _files(path: Path) -> Iterator[Path]:
-    if not path.exists():
-        raise InputError("There is no such file or folder. Check the path.", path=path)
-    if not path.is_dir():
-        yield path
+def _read_together(files: Sequence[SourceFile], spill: Spill, options: SourceOptions) -> None:
+    """The files of one format are one source, as a dump comes in parts that refer to each other."""
+    paths = list(dict.fromkeys(file.path for file in files))
+    spill.begin_source(str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else ""))
+    # Each format is a module with this function, imported only when needed so that edits start quickly.
+    import_module(f"ducklink.formats.kb.{files[0].format}").read(paths, spill, options)
+
+
+def _check_options_apply(options: SourceOptions, files: Sequence[SourceFile]) -> None:
+    formats = {file.format for file in files}
+    if options.sitelinked and "wikidata" not in formats:
+        raise InputError("--sitelinked applies to a Wikidata JSON dump, and no source is one. Leave it out.")
+    if options.links_corpus is None:
         return
-    for file in sorted(path.iterdir()):
-        if table_named(file.name) and format_suffix(file) in tabular.SUFFIXES:
-            yield file
+    if len(formats & {"wikipedia", "kilt"}) != 1:
+        raise InputError(
+            "--links-corpus needs either a Wikipedia XML dump or KILT's knowledge source. Give one."
+        )
+    if format_suffix(options.links_corpus) != ".jsonl":
+        raise InputError(
+            "The corpus is written as JSON Lines. Name it .jsonl or .jsonl.gz.", path=options.links_corpus
+        )
+    if writable_target(options.links_corpus) in (file.path.resolve() for file in files):
+        raise InputError(
+            "--links-corpus would overwrite a source. Name another file.", path=options.links_corpus
+        )
+
+
+def _wikipedia_language(files: Sequence[SourceFile]) -> str | None:
+    heads = (dumps.head_of(file.path) for file in files if file.format == "wikipedia")
+    # The address is surer than xml:lang, which is "en" for Simple English and wrong in some exports.
+    matches = (re.search(r"<base>https?://([a-z]{2,3}(?:-[a-z]+)*)\.wikipedia\.org", head) for head in heads)
+    return next((match[1] for match in matches if match), None)

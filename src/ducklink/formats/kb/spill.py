@@ -1,12 +1,16 @@
 """Where readers put their rows: Parquet files in a scratch folder, so that memory stays bounded."""
 
+import shutil
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+import pyarrow as pa
 
 from ducklink.formats.tabular import LINE
 from ducklink.tables import SCHEMAS, TableName
@@ -14,10 +18,46 @@ from ducklink.tables import SCHEMAS, TableName
 SOURCE = "__source__"
 """The number of the source that a row came from. The lowest wins when rows are merged."""
 
-RANGE_ROWS = 500_000
+RANGE_ROWS = 250_000
 """About how many rows are sorted or grouped in memory at once."""
 
 _SAMPLES_PER_RANGE = 100
+_BUFFERED_ROWS = 50_000
+
+
+class RowBuffer:
+    """Collects rows, as tuples in the order of `schema`, and hands them on in batches."""
+
+    def __init__(
+        self, schema: pl.Schema, sink: Callable[[pl.DataFrame], None], rows: int = _BUFFERED_ROWS
+    ) -> None:
+        self._schema = schema.to_frame().to_arrow(compat_level=pl.CompatLevel.oldest()).schema
+        self._sink = sink
+        self._limit = rows
+        self._rows: list[tuple[Any, ...]] = []
+
+    def __enter__(self) -> "RowBuffer":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is None:
+            self.flush()
+
+    def add(self, *row: Any) -> None:
+        self._rows.append(row)
+        if len(self._rows) >= self._limit:
+            self.flush()
+
+    def extend(self, rows: Iterable[tuple[Any, ...]]) -> None:
+        self._rows.extend(rows)
+        if len(self._rows) >= self._limit:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._rows:
+            columns = [[row[at] for row in self._rows] for at in range(len(self._schema))]
+            self._rows.clear()
+            self._sink(pl.DataFrame(pa.table(columns, schema=self._schema)))
 
 
 class Parts:
@@ -43,9 +83,15 @@ class Parts:
             return pl.LazyFrame(schema=self.schema)
         return pl.scan_parquet(self._paths, glob=False, hive_partitioning=False)
 
+    def buffer(self, rows: int = _BUFFERED_ROWS) -> RowBuffer:
+        return RowBuffer(self.schema, self.add, rows)
+
     def batches(self) -> Iterator[pl.DataFrame]:
         for path in self._paths:
             yield pl.read_parquet(path, glob=False)
+
+    def discard(self) -> None:
+        shutil.rmtree(self._folder)
 
 
 class Spill:
@@ -71,6 +117,11 @@ class Spill:
     def add(self, table: TableName, rows: pl.DataFrame | pl.LazyFrame) -> None:
         """Rows of the current source. Ids may repeat, and then merge, only in rows without `LINE`."""
         self._parts[table].add(rows.with_columns(pl.lit(len(self.labels) - 1).alias(SOURCE)))
+
+    def buffer(self, table: TableName) -> RowBuffer:
+        return RowBuffer(
+            SCHEMAS[table], partial(self.add, table), 10_000 if table == "entities" else _BUFFERED_ROWS
+        )
 
     def add_in_place(self, table: TableName, rows: pl.LazyFrame) -> None:
         """Aliases or edges that need no change, and so no copy."""
@@ -116,6 +167,15 @@ def in_ranges(rows: pl.LazyFrame, key: str, folder: Path) -> Iterator[pl.DataFra
     with tempfile.TemporaryDirectory(dir=folder) as temporary:
         for paths in _distribute(rows, key, bounds, Path(temporary)):
             yield pl.read_parquet(paths, glob=False)
+
+
+def looked_up(rows: pl.LazyFrame, table: pl.LazyFrame, key: str, folder: Path) -> Iterator[pl.DataFrame]:
+    """A left join in pieces, for when neither side fits in memory. The first row of `table` for a key counts."""
+    own, theirs = rows.collect_schema().names(), table.collect_schema().names()
+    both = pl.concat([table.with_columns(__table__=True), rows.with_columns(__table__=False)], how="diagonal")
+    for piece in in_ranges(both, key, folder):
+        answers = piece.filter("__table__").select(theirs).unique(key, keep="first")
+        yield piece.filter(~pl.col("__table__")).select(own).join(answers, key, "left", maintain_order="left")
 
 
 def _distribute(rows: pl.LazyFrame, key: str, bounds: pl.Series, folder: Path) -> Sequence[list[Path]]:

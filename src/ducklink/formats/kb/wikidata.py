@@ -1,0 +1,191 @@
+"""Wikidata's JSON dumps, one entity a line, and the single entities that its API returns."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ducklink.errors import InputError
+from ducklink.formats.kb import dumps
+from ducklink.formats.kb.options import SourceOptions
+from ducklink.formats.kb.spill import RowBuffer, Spill
+from ducklink.formats.kb.titles import page_id
+
+ENTITY_IRI = "http://www.wikidata.org/entity/"
+LITERAL = "(value)"
+"""The object of a claim about a date, a number or a text. That an entity has one still tells its kind."""
+
+_INSTANCE_OF = "P31"
+_WIKIMEDIA_PAGES = frozenset({"Q4167410", "Q4167836", "Q11266439"})  # disambiguation, category, template
+
+# The structs name only what is used, so the parser skips the rest, most of a dump, without building it.
+# Wikibase writes an empty object as an empty list.
+_Empty = list[None]
+
+
+class _Value(msgspec.Struct, gc=False, rename="kebab"):
+    id: str | None = None
+    entity_type: str | None = None
+    numeric_id: int | None = None
+
+
+class _DataValue(msgspec.Struct, gc=False):
+    value: _Value | str
+
+
+class _Snak(msgspec.Struct, gc=False):
+    snaktype: str = "value"
+    datatype: str | None = None
+    datavalue: _DataValue | None = None
+
+
+class _Claim(msgspec.Struct, gc=False):
+    mainsnak: _Snak
+    rank: str = "normal"
+
+
+class _Term(msgspec.Struct, gc=False):
+    value: str
+
+
+class _Sitelink(msgspec.Struct, gc=False):
+    title: str
+
+
+def _entity_type(language: str) -> Any:
+    """The struct of an entity, whose terms are in `language`, its parent, or the one for all languages."""
+    codes = dict.fromkeys((language, language.split("-")[0], "mul"))
+    names = {f"in_{at}": code for at, code in enumerate(codes)}
+
+    def by_language(kind: Any) -> Any:
+        fields = [(name, kind | None, None) for name in names]
+        return msgspec.defstruct("ByLanguage", fields, rename=names, gc=False) | _Empty
+
+    fields: list[Any] = [
+        ("id", str),
+        ("type", str),
+        ("datatype", str | None, None),
+        ("labels", by_language(_Term), []),
+        ("descriptions", by_language(_Term), []),
+        ("aliases", by_language(list[_Term]), []),
+        ("claims", dict[str, list[_Claim]] | _Empty, []),
+        ("sitelinks", dict[str, msgspec.Raw] | _Empty, []),
+    ]
+    return msgspec.defstruct("Entity", fields, gc=False)
+
+
+def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
+    language = options.language or "en"
+    site = f"{language.replace('-', '_')}wiki"
+    with (
+        spill.buffer("entities") as items,
+        spill.buffer("edges") as edges,
+        spill.buffer("relations") as relations,
+    ):
+        for path in paths:
+            with dumps.reading(path, spill, options) as advance:
+                for entity in _entities(path, _entity_type(language)):
+                    advance(1)
+                    if entity.type == "item":
+                        title = _article(entity, site)
+                        if title is None and options.sitelinked:
+                            spill.left_out(f"items that have no article in {site}")
+                        else:
+                            _add_item(entity, title, items, edges, spill)
+                    elif entity.type != "property":
+                        spill.left_out(f"entities of the type {entity.type}")
+                    elif entity.datatype == "external-id":
+                        spill.left_out("properties that are external identifiers")
+                    else:
+                        relations.add(entity.id, _first(entity.labels), _first(entity.descriptions))
+
+
+def _entities(path: Path, kind: Any) -> Iterator[Any]:
+    lines = ((number, line) for number, line in enumerate(dumps.byte_lines(path), 1) if not line.isspace())
+    top = [next(lines)]
+    is_array = top[0][1].strip() == b"["
+    if is_array:
+        top += [next(lines, (2, b""))]
+    first = top[-1][1].strip()
+    if first == b"{" or first.startswith((b"[", b'{"entities"')):
+        yield from _whole_document(b"".join(line for _, line in chain(top, lines)), kind, path)
+        return
+    decoder = msgspec.json.Decoder(kind)
+    number, is_open = 1, is_array
+    for number, line in chain(top[is_array:], lines):
+        if len(line) < 8 and line.strip() in (b"[", b"]"):
+            is_open = b"[" in line
+        else:
+            yield dumps.decode_line(decoder, line, path, number)
+    if is_open:
+        raise dumps.truncated(path, "the closing ] is missing", number)
+
+
+def _whole_document(content: bytes, kind: Any, path: Path) -> list[Any]:
+    """An entity, a list of them, or `{"entities": {...}}`, laid out in any way."""
+    try:
+        if content.lstrip().startswith(b"["):
+            return msgspec.json.decode(content, type=list[kind])
+        fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
+        if "entities" in fields:
+            return list(msgspec.json.decode(fields["entities"], type=dict[str, kind]).values())
+        return [msgspec.json.decode(content, type=kind)]
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"This is not whole Wikidata JSON ({error}). Download it again.", path=path
+        ) from None
+
+
+def _add_item(item: Any, title: str | None, items: RowBuffer, edges: RowBuffer, spill: Spill) -> None:
+    claims = _claims(item.claims or {})
+    types = [target for relation, target in claims if relation == _INSTANCE_OF and target != LITERAL]
+    if not _WIKIMEDIA_PAGES.isdisjoint(types):
+        spill.left_out("items for disambiguation pages, categories and templates")
+        return
+    name, *aliases = [term.value for term in _present(item.labels)] or [title]
+    aliases += [term.value for terms in _present(item.aliases) for term in terms]
+    items.add(
+        item.id,
+        name,
+        _first(item.descriptions),
+        [alias for alias in dict.fromkeys(aliases) if alias != name],
+        len(item.sitelinks),
+        types,
+        ENTITY_IRI + item.id,
+        [page_id(title)] if title else [],
+    )
+    edges.extend((item.id, *claim) for claim in claims)
+
+
+def _claims(claims: dict[str, list[_Claim]]) -> dict[tuple[str, str], None]:
+    """Distinct pairs of property and object, in order."""
+    pairs = {}
+    for relation, statements in claims.items():
+        for claim in statements:
+            snak = claim.mainsnak
+            if snak.datatype == "external-id":
+                break
+            if claim.rank != "deprecated" and snak.snaktype != "novalue":
+                pairs[relation, _object(snak.datavalue)] = None
+    return pairs
+
+
+def _object(given: _DataValue | None) -> str:
+    if given is None or isinstance(value := given.value, str) or value.entity_type is None:
+        return LITERAL
+    # Older dumps give only the number.
+    return value.id or f"{'P' if value.entity_type == 'property' else 'Q'}{value.numeric_id}"
+
+
+def _article(item: Any, site: str) -> str | None:
+    return msgspec.json.decode(item.sitelinks[site], type=_Sitelink).title if site in item.sitelinks else None
+
+
+def _present(by_language: Any) -> list[Any]:
+    return [] if by_language == [] else [terms for terms in msgspec.structs.astuple(by_language) if terms]
+
+
+def _first(by_language: Any) -> str | None:
+    return next((term.value for term in _present(by_language)), None)
