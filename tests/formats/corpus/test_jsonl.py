@@ -12,8 +12,8 @@ from ducklink.records import Alternative, Link
 def test_labels_candidates_and_absent_mentions(read):
     mentions = [
         {"start": 0, "end": 1, "entity": "007", "candidates": {"007": 0, "b": 2.5}},
-        {"start": 1, "end": 2, "entity": ["a", 5], "candidates": {}},
-        {"start": 2, "end": 3, "entity": None},
+        {"start": 1, "end": 2, "entity": ["null", 5], "candidates": {}},
+        {"start": 2.0, "end": 3.0, "entity": None},
     ]
     records = [
         {"text": "abc", "mentions": mentions, "partial": True},
@@ -23,7 +23,7 @@ def test_labels_candidates_and_absent_mentions(read):
     first, second, third = read("a.jsonl", "\n\n".join(map(json.dumps, records)))
     assert [(m.gold, m.candidates) for m in first.mentions] == [
         (("007",), {"007": 0, "b": 2.5}),
-        (("a", "5"), {}),
+        (("null", "5"), {}),
         ((), None),
     ]
     assert (first.partial, second.partial, second.mentions, third.mentions) == (True, False, [], None)
@@ -59,7 +59,8 @@ def test_any_text_survives_a_round_trip_on_one_line(text):
         ('"just a string"', "A document looks like"),
         ('{"body": "x"}', "missing required field `text`"),
         ('{"text": "ab", "mentions": [{"start": 1, "end": 3}]}', "1:3 is empty or lies outside"),
-        ('{"text": "ab", "mentions": [{"start": "0", "end": 1}]}', r"mentions\[0\].start"),
+        ('{"text": "ab", "mentions": [{"start": 0.5, "end": 1}]}', r"mentions\[0\].start"),
+        ('{"text": "ab", "year": NaN}', "near .*NaN"),
         ('{"text": "ab", "mentions": [{"start": 0, "end": 1, "candidates": {"a": -1}}]}', ">= 0"),
         ('{"text": "😀 Rome a", "mentions": [{"start": 3, "end": 7, "text": "Rome"}]}', "Count code points"),
         ('{"text": "\\ud83d"}', "JSON"),

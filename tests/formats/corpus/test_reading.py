@@ -115,6 +115,7 @@ def test_pubtator(read):
         ("a.txt", PUBTATOR.replace("9\t12", "8\t11"), "line 4: The span 8:11 covers ' fl', not 'flu'"),
         ("a.txt", PUBTATOR.replace("11\t0", "13\t0"), "line 3: This is not PubTator"),
         ("a.conll", "-DOCSTART- -X- O\nEU\tNNP\tB-ORG\n", "line 2: This is not AIDA-CoNLL"),
+        ("a.tsv", AIDA.replace("\t", ";"), "line 2: This is not AIDA-CoNLL"),
         ("a.jsonl", '{"input": "Who wrote it?"}', r"line 1: .*\[START_ENT\]"),
         ("a.xml", "<collection><document>", "broken or truncated"),
         ("a.xml", "<html/>", "not a BioC"),

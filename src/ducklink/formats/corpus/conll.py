@@ -10,6 +10,8 @@ from ducklink.records import Document, Mention
 DOCUMENT_START = "-DOCSTART-"
 
 _JAVA_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
+# A line saved with other separators must not pass for one long token.
+_OTHER_SEPARATOR = re.compile(r"[ ,;][BI][ ,;-]")
 
 
 class _Draft:
@@ -42,7 +44,7 @@ class _Draft:
 def read(lines: Iterable[str], source: str) -> Iterator[Document]:
     draft = None
     for number, line in enumerate(lines, 1):
-        token, *fields = line.rstrip().split("\t")
+        token, *fields = map(str.strip, line.rstrip().split("\t"))
         if token.startswith(DOCUMENT_START):
             if draft:
                 yield draft.document()
@@ -50,7 +52,7 @@ def read(lines: Iterable[str], source: str) -> Iterator[Document]:
         elif not token and not fields:
             if draft:
                 draft.end_sentence()
-        elif draft and token and (not fields or (fields[0] in ("B", "I") and len(fields) >= 3)):
+        elif draft and _is_token_line(token, fields):
             draft.add(token, fields[0] if fields else "", _gold(fields[2:]))
         else:
             raise InputError(
@@ -61,6 +63,12 @@ def read(lines: Iterable[str], source: str) -> Iterator[Document]:
             )
     if draft:
         yield draft.document()
+
+
+def _is_token_line(token: str, fields: list[str]) -> bool:
+    if not fields:
+        return not _OTHER_SEPARATOR.search(token)
+    return bool(token) and fields[0] in ("B", "I") and len(fields) >= 3
 
 
 def _gold(fields: list[str]) -> tuple[str, ...]:

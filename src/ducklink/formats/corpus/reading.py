@@ -143,7 +143,7 @@ def _read_lines(
 
             return parse_nif("".join(lines), source)
     opens_one_value = first.strip() == "{" or first.lstrip().startswith("[")
-    if opens_one_value and format_suffix(path) not in _JSON_LINES_SUFFIXES:
+    if first.strip() == "[" or (opens_one_value and format_suffix(path) not in _JSON_LINES_SUFFIXES):
         return json_records.read_whole("".join(lines), source, chosen)
     return json_records.read_lines(lines, source, chosen)
 
