@@ -71,7 +71,7 @@ class _Reader:
 
     def edges(self, stream: TextIO) -> pl.DataFrame:
         """The two ends of each edge, as ids."""
-        blocks = (rows for rows in self._rows(stream) if rows.height)
+        blocks: Iterator[pl.DataFrame] = (rows for rows in self._rows(stream) if rows.height)
         edges = None
         if (first := next(blocks, None)) is not None:
             blocks = chain([first], blocks)

@@ -18,9 +18,11 @@ LANES = 8
 
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+# numba supplies each definition's first argument, so callers do not match the signatures written here.
+_instruction: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _LanesType(types.Type):
     def __init__(self) -> None:
         super().__init__(name="ducklink.Lanes")
 
@@ -29,7 +31,7 @@ _lanes = _LanesType()
 
 
 @register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
 
@@ -60,7 +62,7 @@ def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INT, LANES), picks))
 
 
-@intrinsic
+@_instruction
 def load(_typing: Any, array: Any, _index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
@@ -68,7 +70,7 @@ def load(_typing: Any, array: Any, _index: Any) -> Any:
     return _lanes(array, types.intp), emit
 
 
-@intrinsic
+@_instruction
 def store(_typing: Any, array: Any, _index: Any, _values: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
@@ -76,7 +78,7 @@ def store(_typing: Any, array: Any, _index: Any, _values: Any) -> Any:
     return types.void(array, types.intp, _lanes), emit
 
 
-@intrinsic
+@_instruction
 def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
     """Start to bring an element into the cache, without waiting for it."""
 
@@ -90,7 +92,7 @@ def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
     return types.void(array, types.intp), emit
 
 
-@intrinsic
+@_instruction
 def spread(_typing: Any, _value: Any) -> Any:
     """One number in every lane."""
 
@@ -101,7 +103,7 @@ def spread(_typing: Any, _value: Any) -> Any:
     return _lanes(types.float32), emit
 
 
-@intrinsic
+@_instruction
 def clip(_typing: Any, _values: Any, _low: Any, _high: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         values, low, high = arguments
@@ -111,7 +113,7 @@ def clip(_typing: Any, _values: Any, _low: Any, _high: Any) -> Any:
     return _lanes(_lanes, _lanes, _lanes), emit
 
 
-@intrinsic
+@_instruction
 def sums(_typing: Any, vectors: Any) -> Any:
     """From a tuple of up to eight vectors, the one whose lane `i` is the sum of vector `i`, or else 0."""
     adjacent = ([0, 2, 8, 10, 4, 6, 12, 14], [1, 3, 9, 11, 5, 7, 13, 15])
