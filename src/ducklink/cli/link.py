@@ -2,10 +2,9 @@
 
 import hashlib
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import Annotated
 
@@ -90,22 +89,10 @@ def _typed_document(text: str) -> Document:
 
 
 def _linked(link_many: LinkMany, documents: Iterable[Document]) -> Iterator[JsonObject]:
-    """Everything before a bad document is answered, however far ahead the linker has read."""
-    waiting: deque[Document] = deque()
-    faults: list[InputError] = []
-
-    def feed() -> Iterator[Document]:
-        try:
-            for document in documents:
-                waiting.append(document)
-                yield document
-        except InputError as error:
-            faults.append(error)
-
-    for links in link_many(feed()):
-        yield linked_to_json(waiting.popleft(), links)
-    if faults:
-        raise faults[0]
+    asked, answered = tee(documents)
+    # The linker goes first, so that it is the one to meet a bad document, having answered all before it.
+    for links, document in zip(link_many(asked), answered, strict=True):
+        yield linked_to_json(document, links)
 
 
 def _print(records: Iterable[JsonObject], out: Path | None, form: OutputFormat | None, uri_of: UriOf) -> None:

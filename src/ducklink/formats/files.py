@@ -4,8 +4,9 @@ import codecs
 import io
 import os
 import secrets
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -64,13 +65,15 @@ def format_suffix(path: StrPath) -> str:
 @contextmanager
 def open_binary(path: StrPath) -> Iterator["io.BufferedReader[Any]"]:
     """The bytes of a file, or of standard input for `-`, decompressed. The stream cannot seek."""
+    is_piped = os.fspath(path) == STANDARD_INPUT
     try:
-        stream = xopen(os.fspath(path), "rb", threads=0)
+        stream = xopen(sys.stdin.buffer if is_piped else os.fspath(path), "rb", threads=0)
     except FileNotFoundError:
         raise InputError("There is no such file. Check the path.", path=path) from None
     except IsADirectoryError:
         raise InputError("This is a folder. Name a file in it.", path=path) from None
-    with stream, io.BufferedReader(_CheckedStream(stream, display_name(path)), 1 << 18) as checked:
+    closer = nullcontext() if is_piped else stream
+    with closer, io.BufferedReader(_CheckedStream(stream, display_name(path)), 1 << 18) as checked:
         yield checked
 
 
