@@ -1,1 +1,19 @@
 """Link text to your own knowledge graph."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ducklink.errors import DucklinkError, InputError
+from ducklink.records import Alternative, Document, Entity, Link, Mention
+
+if TYPE_CHECKING:
+    from ducklink.linker import Linker
+
+__all__ = ["Alternative", "Document", "DucklinkError", "Entity", "InputError", "Link", "Linker", "Mention"]
+
+
+def __getattr__(name: str) -> Any:
+    # numba takes most of a second to import, which `ducklink --help` should not wait for.
+    if name == "Linker":
+        return import_module("ducklink.linker").Linker
+    raise AttributeError(f"module 'ducklink' has no attribute {name!r}")

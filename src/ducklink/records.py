@@ -46,10 +46,10 @@ class Document:
 
 @dataclass(slots=True)
 class Alternative:
-    """One candidate, with the probability that it is the right one."""
+    """One candidate, with the probability that it is the right one. NIL is listed when it is the answer."""
 
-    entity: str
-    name: str
+    entity: str | None
+    name: str | None
     score: float
 
 

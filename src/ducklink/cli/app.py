@@ -5,9 +5,11 @@ import sys
 import typer
 
 from ducklink import progress
+from ducklink.cli.build import build
 from ducklink.cli.embed import embed
 from ducklink.cli.evaluate import evaluate
 from ducklink.cli.link import link
+from ducklink.cli.train import train
 from ducklink.errors import DucklinkError
 
 app = typer.Typer(
@@ -17,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-COMMANDS = (link, evaluate, embed)
+COMMANDS = (build, link, train, evaluate, embed)
 for command in COMMANDS:
     app.command()(command)
 

@@ -1,1 +1,1 @@
-"""Learning from labels."""
+"""What the methods share when they learn: the job, its examples and the loops."""

@@ -1,0 +1,68 @@
+"""The weights that fitting starts from and is pulled back to, set by reasoning about log odds.
+
+They decide where the data is silent: no single KB has alias counts, populations and short forms together.
+"""
+
+from ducklink.network import Network
+from ducklink.ranking.ranker import ROUNDS, Ranker
+
+WIDTH = 32
+
+LOCAL = {
+    "exact": 1.5,
+    "own_name": 1.0,
+    "bare_name": 0.3,
+    "as_written": 0.5,
+    "count": 1.5,
+    "count_share": 1.0,
+    "same_stems": 1.0,
+    "acronym": 4.0,
+    "contraction": 3.0,
+    "trigrams": 1.0,
+    "query_covered": 2.0,
+    "name_covered": 1.0,
+    "similarity": 2.0,
+    "own_similarity": 0.5,
+    "ends_name": 1.0,
+    "begins_name": 0.3,
+    "given_prior": 3.0,
+    "short_form": 1.0,
+    "fuller_ends": 6.0,
+    "fuller_begins": 2.0,
+    "fuller_initials": 8.0,
+    "fame": 4.0,
+    "name_meaning": 3.0,
+    "description_meaning": 1.0,
+    "window_meaning": 1.5,
+    "section_meaning": 3.0,
+    "name_in_section": 1.0,
+    "name_absent": -0.5,
+    "description_in_section": 1.0,
+    "description_nearby": 1.0,
+    "description_adjacent": 1.5,
+    "query_in_names": 1.5,
+    "query_in_description": 0.5,
+}
+VOTES = {
+    "local_score": 4.0,
+    "section_same": 1.0,
+    "section_edge": 1.5,
+    "section_shared": 1.5,
+    "section_shared_most": 1.0,
+    "section_walks": 2.0,
+    "section_texts": 1.0,
+    "nearby_edge": 2.0,
+    "nearby_shared": 1.0,
+    "nearby_walks": 1.0,
+    "nearby_texts": 1.0,
+    "repeats_agree": 2.0,
+}
+LISTED = {"bias": -3.0, "exact": 2.0, "similarity": 3.0, "share": 1.0, "doubt": 0.0, "fuller_ends": 3.0}
+UNLISTED = {"bias": -1.5}
+
+
+def first_guess() -> Ranker:
+    rounds = tuple(Network.linear([VOTES], width=WIDTH) for _ in range(ROUNDS))
+    return Ranker(
+        Network.linear([LOCAL], width=WIDTH), rounds, Network.linear([LISTED, UNLISTED, {}], width=WIDTH)
+    )

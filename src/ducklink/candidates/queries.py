@@ -1,0 +1,98 @@
+"""What to look up for each span: its own words, and the fuller forms that its document gives it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ducklink.arrays import Array
+from ducklink.candidates.abbreviations import find_abbreviations, spell_out
+from ducklink.reading import Reading, Spans
+from ducklink.records import Document
+from ducklink.text import words as w
+
+MAX_QUERY_CHARACTERS = 200
+# How a query's other form relates to it.
+NO_OTHER, SHORT_FORM, ENDS_FULLER, BEGINS_FULLER, INITIALS = range(5)
+
+Weights = Mapping[str, float]
+
+
+class Query(NamedTuple):
+    name: str
+    """The span's text, with the document's abbreviations spelt out."""
+    other: str
+    """The span as written, if it was abbreviated; or a fuller name in the document."""
+    relation: int
+    given: tuple[tuple[str, float], ...] | None
+    """The caller's candidates and their weights."""
+
+
+def make_queries(
+    reading: Reading, spans: Spans, given: Sequence[Weights | None] | None = None
+) -> list[Query]:
+    fuller = _fuller_names(reading, spans)
+    long_forms: dict[str, str] = {}
+    queries, current = [], -1
+    for index, (text, surface) in enumerate(zip(spans.texts.tolist(), reading.surfaces(spans), strict=True)):
+        if text != current:
+            current, content = text, reading.texts[text]
+            long_forms = {short: content[a:b] for short, (a, b) in find_abbreviations(content).items()}
+        surface = surface[:MAX_QUERY_CHARACTERS]
+        name = spell_out(surface, long_forms)[:MAX_QUERY_CHARACTERS] if long_forms else surface
+        other, relation = (surface, SHORT_FORM) if name != surface else fuller.get(index, ("", NO_OTHER))
+        weights = given[index] if given is not None else None
+        queries.append(Query(name, other, relation, None if weights is None else tuple(weights.items())))
+    return queries
+
+
+def given_queries(reading: Reading, spans: Spans, documents: Sequence[Document], order: Array) -> list[Query]:
+    """For what `Reading.given_spans` returns: each mention keeps to its own candidates, if it lists any."""
+    lists = [mention.candidates for document in documents for mention in document.mentions or ()]
+    return make_queries(reading, spans, [lists[place] for place in order.tolist()])
+
+
+def _fuller_names(reading: Reading, spans: Spans) -> dict[int, tuple[str, int]]:
+    """For a span of one word, a longer name in its text that ends or begins with it, or has it as initials.
+
+    A longer name is another span, or a capitalised name of the KB. The nearest one before the span is taken.
+    """
+    words = reading.words
+    runs = np.concatenate(
+        [np.stack([spans.firsts, spans.lasts], axis=1), *(m[:, :2] for m in reading.matches)]
+    )
+    lone = np.flatnonzero(spans.lasts - spans.firsts == 1)
+    runs = runs[runs[:, 1] - runs[:, 0] > 1]
+    lone = lone[words.shapes[spans.firsts[lone]] != w.LOWER]
+    runs = runs[(words.shapes[runs[:, 0]] != w.LOWER) & (words.shapes[runs[:, 1] - 1] != w.LOWER)]
+    runs = runs[np.lexsort((-runs[:, 0], runs[:, 1]))]
+    fuller: dict[int, tuple[str, int]] = {}
+    if not len(runs) or not len(lone):
+        return fuller
+    positions = spans.firsts[lone]
+    texts = np.searchsorted(words.offsets, runs[:, 0], side="right") - 1
+    lone_keys = words.keys[positions] + spans.texts[lone].astype(np.uint64)
+    relations = (
+        (BEGINS_FULLER, words.keys[runs[:, 0]]),
+        (INITIALS, w.initials_keys(words, runs)),
+        (ENDS_FULLER, words.keys[runs[:, 1] - 1]),
+    )
+    for relation, keys in relations:
+        chosen = _nearest_before(keys + texts.astype(np.uint64), runs[:, 1], lone_keys, positions)
+        if relation == INITIALS:
+            chosen[words.shapes[positions] != w.UPPER] = -1
+        for span, run in zip(lone[chosen >= 0].tolist(), chosen[chosen >= 0].tolist(), strict=True):
+            offset = words.text_starts[texts[run]]
+            start, end = words.starts[runs[run, 0]] - offset, words.ends[runs[run, 1] - 1] - offset
+            fuller[span] = reading.texts[texts[run]][start:end][:MAX_QUERY_CHARACTERS], relation
+    return fuller
+
+
+def _nearest_before(keys: Array, ends: Array, wanted: Array, positions: Array) -> Array:
+    """For each wanted key, the last run with that key to end by its position, else the next one, else -1."""
+    _, numbers = np.unique(np.concatenate([keys, wanted]), return_inverse=True)
+    places = numbers[: len(keys)] << 32 | ends
+    order = np.argsort(places, kind="stable")
+    after = np.searchsorted(places[order], numbers[len(keys) :] << 32 | positions, side="right")
+    before, after = order[np.maximum(after - 1, 0)], order[np.minimum(after, len(order) - 1)]
+    return np.where(keys[before] == wanted, before, np.where(keys[after] == wanted, after, -1))

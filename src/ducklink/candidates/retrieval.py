@@ -1,0 +1,195 @@
+"""Find the names worth comparing with each query, at a cost that does not grow with the KB."""
+
+import numpy as np
+
+from ducklink.arrays import Array, Ragged, kernel
+from ducklink.hashing import bucket_of, find, finish
+from ducklink.kb.names import MAX_NAMESAKES, NameIndex
+from ducklink.text import spelling as sp
+from ducklink.text import words as w
+
+_SAME_STEMS = 24
+_SAME_INITIALS = 12
+_CONTRACTIONS = 8
+_CONTRACTIONS_READ = 400
+_SIMILAR_IF_KNOWN, _SIMILAR_IF_UNKNOWN = 28, 48
+_POSTINGS_IF_KNOWN, _POSTINGS_IF_UNKNOWN = 900, 3000
+"""How many postings one query may read. Each list has the best known names first."""
+_MAX_HITS = MAX_NAMESAKES + _SAME_STEMS + _SAME_INITIALS + _CONTRACTIONS + _SIMILAR_IF_UNKNOWN
+_SLOTS = 8192
+_LEVELS = 64
+
+
+@kernel
+def term_weight(frequencies: Array, names: int, term: np.uint64) -> float:
+    """The inverse frequency of a term among `names` names, whose postings have the offsets `frequencies`."""
+    bucket = bucket_of(term, len(frequencies) - 1)
+    return np.log(np.float32(names + 50) / np.float32(frequencies[bucket + 1] - frequencies[bucket] + 1))
+
+
+@kernel
+def is_short_form(queries: w.Words, query: int) -> bool:
+    """Written like "NATO", "W.Va." or "Calif.": a few letters, in capitals or with a full stop."""
+    first, last = queries.offsets[query], queries.offsets[query + 1]
+    if not 2 <= queries.marks[last] - queries.marks[first] - (last - first) <= 7:
+        return False
+    stopped = queries.codes[queries.text_starts[query + 1] - 1] == ord(".")
+    return stopped or queries.shapes[first] == w.UPPER or queries.ends[last - 1] - queries.starts[first] <= 3
+
+
+@kernel
+def contracts(letters: Array, start: int, end: int, name: Array) -> bool:
+    """Whether the letters are the name's own, in order and from its first, with some left out."""
+    if not len(name) or letters[start] != name[0]:
+        return False
+    for letter in name:
+        if letter == letters[start] and letter != sp.BLANK:
+            start += 1
+            start += letters[start] == sp.BLANK
+            if start == end:
+                return True
+    return False
+
+
+@kernel
+def retrieve(index: NameIndex, queries: w.Words, barred: Array, thorough: bool) -> Ragged:
+    """For each query, names that spell it, and unless that suffices, names like it. None is listed twice."""
+    count = len(queries.offsets) - 1
+    offsets, hits = np.zeros(count + 1, np.int64), np.empty(count * _MAX_HITS, np.int32)
+    slots, totals = np.full(_SLOTS, -1, np.int32), np.zeros(_SLOTS, np.float32)
+    used, terms = np.empty(_SLOTS, np.int32), np.empty(sp.MAX_TERMS, np.uint64)
+    letters, size = queries.letters, 0
+    for query in range(count):
+        start, end = queries.marks[queries.offsets[query]], queries.marks[queries.offsets[query + 1]]
+        first = size
+        if start < end:
+            key = sp.name_key(letters, start, end)
+            size = _by_key(index, key, MAX_NAMESAKES, barred, hits, size, size)
+            known = size > first
+            size = _by_key(index, sp.bag_key(letters, start, end), _SAME_STEMS, barred, hits, first, size)
+            if is_short_form(queries, query):
+                size = _by_key(index, sp.acronym_key(key), _SAME_INITIALS, barred, hits, first, size)
+                size = _by_contraction(index, letters, start, end, barred, hits, first, size)
+            if thorough or not known:
+                found = sp.word_terms(letters, start, end, terms)
+                words = found
+                if not known:
+                    found = sp.gram_terms(letters, start, end, terms, found)
+                budget = _POSTINGS_IF_KNOWN if known else _POSTINGS_IF_UNKNOWN
+                filled = _accumulate(
+                    index.postings, len(index.flags), terms[:found], words, budget, slots, totals, used
+                )
+                wanted = _SIMILAR_IF_KNOWN if known else _SIMILAR_IF_UNKNOWN
+                size = _take_best(
+                    index.entities, barred, slots, totals, used[:filled], wanted, hits, first, size
+                )
+        offsets[query + 1] = size
+    return Ragged(offsets, hits[:size])
+
+
+@kernel
+def _append(hits: Array, first: int, size: int, name: int) -> int:
+    listed = False
+    for hit in range(first, size):
+        listed |= hits[hit] == name
+    hits[size] = name
+    return size + (not listed)
+
+
+@kernel
+def _by_key(
+    index: NameIndex, key: np.uint64, limit: int, barred: Array, hits: Array, first: int, size: int
+) -> int:
+    # More are read than kept, for a filter by type may bar most of them.
+    start, end = find(index.keys, key, 16 * limit)
+    full = size + limit
+    for name in index.keys.values[start:end]:
+        if not barred[index.entities[name]]:
+            size = _append(hits, first, size, name)
+            if size == full:
+                break
+    return size
+
+
+@kernel
+def _by_contraction(
+    index: NameIndex, letters: Array, start: int, end: int, barred: Array, hits: Array, first: int, size: int
+) -> int:
+    offsets, names = index.postings
+    places, spellings = index.spellings
+    bucket, full = bucket_of(sp.initial_term(letters[start]), len(offsets) - 1), size + _CONTRACTIONS
+    for name in names[offsets[bucket] : offsets[bucket + 1]][:_CONTRACTIONS_READ]:
+        if contracts(letters, start, end, spellings[places[name] : places[name + 1]]):
+            size = size if barred[index.entities[name]] else _append(hits, first, size, name)
+            if size == full:
+                break
+    return size
+
+
+@kernel
+def _accumulate(
+    postings: Ragged,
+    names: int,
+    terms: Array,
+    words: int,
+    budget: int,
+    slots: Array,
+    totals: Array,
+    used: Array,
+) -> int:
+    """Add each term's weight to the names that hold it, rarest terms first, in an open-addressed table."""
+    offsets, values = postings
+    weights = np.empty(len(terms), np.float32)
+    for term in range(len(terms)):
+        weights[term] = -term_weight(offsets, names, terms[term]) * (1.0 if term < words else 0.4)
+    filled = 0
+    for done, term in enumerate(np.argsort(weights, kind="mergesort")):
+        bucket = bucket_of(terms[term], len(offsets) - 1)
+        share = budget // min(len(terms) - done, 6)
+        read = min(offsets[bucket + 1] - offsets[bucket], share)
+        budget -= read
+        for position in range(offsets[bucket], offsets[bucket] + read):
+            name = values[position]
+            slot = bucket_of(finish(np.uint64(name)), _SLOTS)
+            while slots[slot] >= 0 and slots[slot] != name:
+                slot = (slot + 1) % _SLOTS
+            if slots[slot] < 0:
+                slots[slot], totals[slot], used[filled] = name, 0, slot
+                filled += 1
+            totals[slot] -= weights[term]
+    return filled
+
+
+@kernel
+def _take_best(
+    entities: Array,
+    barred: Array,
+    slots: Array,
+    totals: Array,
+    used: Array,
+    wanted: int,
+    hits: Array,
+    first: int,
+    size: int,
+) -> int:
+    """Append the names with the highest totals, and clear the table. Ties go to the first one entered."""
+    scale = np.float32(1e-6)
+    for slot in used:
+        scale = max(scale, totals[slot])
+    scale = (_LEVELS - 1) / scale
+    places = np.zeros(_LEVELS + 1, np.int64)
+    for slot in used:
+        places[_LEVELS - int(totals[slot] * scale)] += 1
+    places = np.cumsum(places)
+    ranked = np.empty(len(used), np.int32)
+    for slot in used:
+        level = _LEVELS - 1 - int(totals[slot] * scale)
+        ranked[places[level]], slots[slot] = slots[slot], -1
+        places[level] += 1
+    full = size + wanted
+    for name in ranked:
+        if size == full:
+            break
+        if not barred[entities[name]]:
+            size = _append(hits, first, size, name)
+    return size

@@ -1,0 +1,63 @@
+"""Search name indexes for a batch of strings, and gather the hits by entity."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ducklink.arrays import Array, Ragged, best_in_lists, group_lists, owners_of, take_ranges
+from ducklink.candidates.matching import compare, merge_hits
+from ducklink.hashing import number_distinct
+from ducklink.kb.names import NameIndex
+from ducklink.kb.store import Store
+from ducklink.text.words import Words
+
+_NAMES_OF_PROPOSED = 4
+
+
+class Found(NamedTuple):
+    """Pairs of a query and an entity, in no order, with their `MATCH` columns."""
+
+    queries: Array
+    rows: Array
+    match: Array
+
+    def keys(self) -> Array:
+        return self.queries << 32 | self.rows
+
+    def best(self, scores: Array, count: int, limit: int | Array) -> tuple[Array, Array]:
+        """For each of `count` queries, its `limit` best pairs: offsets, and places among all pairs."""
+        offsets, places = group_lists(self.queries, np.arange(len(scores)), count)
+        offsets, kept = best_in_lists(scores[places], offsets, limit)
+        return offsets, places[kept]
+
+    def take(self, places: Array) -> "Found":
+        return Found(self.queries[places], self.rows[places], self.match[places])
+
+
+def compared(store: Store, index: NameIndex, queries: Words, hits: Ragged) -> Found:
+    weighing = store.base.names
+    match = compare(index, queries, hits, weighing.postings.offsets, len(weighing.flags))
+    return Found(owners_of(hits.offsets), index.entities[hits.values].astype(np.int64), match)
+
+
+def compare_entities(store: Store, queries: Words, owners: Array, rows: Array) -> list[Found]:
+    """Compare each entity's first few names with the query that it was proposed for."""
+    found = []
+    for segment, places, slots in store.locate(rows):
+        starts = segment.first_names[slots]
+        offsets, names = take_ranges(
+            starts, np.minimum(segment.first_names[slots + 1] - starts, _NAMES_OF_PROPOSED)
+        )
+        hits = group_lists(
+            np.repeat(owners[places], np.diff(offsets)), names.astype(np.int32), len(queries.offsets) - 1
+        )
+        found.append(compared(store, segment.names, queries, hits))
+    return found
+
+
+def merged(found: Sequence[Found]) -> Found:
+    """One pair for each query and entity."""
+    every = Found(*(np.concatenate(column) for column in zip(*found, strict=True)))
+    groups, firsts = number_distinct(every.keys())
+    return Found(every.queries[firsts], every.rows[firsts], merge_hits(groups, len(firsts), every.match))

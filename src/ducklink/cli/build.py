@@ -1,0 +1,54 @@
+"""`ducklink build`"""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ducklink.cli import source_options as reading
+from ducklink.cli.run_options import Seed, Threads
+
+
+def build(
+    sources: Annotated[list[Path], typer.Argument(help="Files or folders that hold the knowledge base.")],
+    out: Annotated[Path, typer.Option(help="The linker folder to write. An existing linker is replaced.")],
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FOLDER", help="A Model2Vec model, in place of the English default."),
+    ] = None,
+    base_iri: Annotated[
+        str, typer.Option(help="What stands before the id of an entity with no uri.")
+    ] = "urn:ducklink:",
+    seed: Seed = 0,
+    threads: Threads = None,
+    language: reading.Language = None,
+    allow_truncated: reading.AllowTruncated = False,
+    columns: reading.Columns = None,
+    list_separator: reading.ListSeparator = "|",
+    classes: reading.Classes = None,
+    sitelinked: reading.Sitelinked = False,
+    links_corpus: reading.LinksCorpus = None,
+) -> None:
+    """Turn a knowledge base into a linker, usable at once."""
+    from ducklink.linker import Linker
+
+    options = reading.source_options(
+        language=language,
+        allow_truncated=allow_truncated,
+        columns=columns,
+        list_separator=list_separator,
+        classes=classes,
+        sitelinked=sitelinked,
+        links_corpus=links_corpus,
+    )
+    linker = Linker.build(
+        *sources,
+        out=out,
+        encoder=encoder,
+        base_iri=base_iri,
+        seed=seed,
+        threads=threads,
+        **dataclasses.asdict(options),
+    )
+    print(f"Built {out}: {linker.report}")

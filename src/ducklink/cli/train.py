@@ -1,0 +1,64 @@
+"""`ducklink train`"""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ducklink.cli import corpus_options as corpus
+from ducklink.cli.run_options import Seed, Threads
+from ducklink.errors import InputError
+
+Files = list[Path] | None
+
+
+def train(
+    linker: Annotated[Path, typer.Argument(help="The linker to start from. It is not changed.")],
+    out: Annotated[Path, typer.Option(help="The linker folder to write.")],
+    train: Annotated[
+        Files, typer.Option(help="Labelled documents. Without any, it learns from the KB.")
+    ] = None,
+    dev: Annotated[
+        Files, typer.Option(help="Labelled documents to tune on. By default some are held out.")
+    ] = None,
+    method: Annotated[str, typer.Option(help="hybrid, duck, feedforward or end2end.")] = "hybrid",
+    preset: Annotated[str, typer.Option(help="One of the method's named settings.")] = "default",
+    config: Annotated[Path | None, typer.Option(help="A TOML file of changes to the preset.")] = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+    format: corpus.Format = None,
+    text_column: corpus.TextColumn = None,
+    name_column: corpus.NameColumn = None,
+    label_column: corpus.LabelColumn = None,
+) -> None:
+    """Make a better linker from labelled text, or from the knowledge base alone."""
+    from ducklink.formats.corpus.options import CorpusOptions
+    from ducklink.linker import Linker
+
+    trained = Linker.load(linker).train(
+        train or (),
+        dev or (),
+        out=out,
+        method=method,
+        preset=preset,
+        config=_read_config(config) if config else None,
+        seed=seed,
+        threads=threads,
+        reading=CorpusOptions(
+            format=format, text_column=text_column, name_column=name_column, label_column=label_column
+        ),
+    )
+    print(f"{trained.report}\nWrote {out}.")
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    from ducklink.formats.files import open_text
+
+    with open_text(path) as stream:
+        try:
+            return tomllib.loads(stream.read())
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(
+                f"This is not TOML ({error}). Write lines such as epochs = 4.", path=path
+            ) from None

@@ -1,0 +1,147 @@
+"""The knowledge base as a linker reads it: a base segment, overlaid by a small one of edits."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from ducklink.arrays import Array, Ragged, join_lists, read_only, take_lists
+from ducklink.encoders.index import VectorIndex
+from ducklink.encoders.static import StaticEncoder
+from ducklink.errors import InputError
+from ducklink.hashing import find, find_first, hash_strings
+from ducklink.kb.folder import Snapshot
+from ducklink.kb.segment import Edges, Segment
+from ducklink.records import Entity
+from ducklink.text.lexicon import Lexicon
+
+DEFAULT_BASE_IRI = "urn:ducklink:"
+
+
+class Store:
+    """An entity keeps its row for good: an edit shadows it, and a removal leaves the row empty."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        parts = snapshot.parts
+        self.snapshot = snapshot
+        self.encoder = StaticEncoder.load(parts["encoder"])
+        self.lexicon = Lexicon(parts["lexicon"])
+        self.base = Segment(parts["base"])
+        self.edits = Segment(parts["edits"]) if "edits" in parts else None
+        self.segments = [self.base, self.edits] if self.edits is not None else [self.base]
+        self.edited_rows = parts["edits"]["rows"] if self.edits is not None else np.empty(0, np.int32)
+        """Sorted; slot `s` of the edits is row `edited_rows[s]`."""
+        self.removed_rows = self.segments[-1].part["removed"]
+        self.rows = max(len(self.base), int(self.edited_rows.max(initial=-1)) + 1)
+        self.base_iri: str = snapshot.settings["base_iri"]
+        self.barred = lru_cache(maxsize=8)(self._barred)
+
+    def __len__(self) -> int:
+        return self.rows - len(self.removed_rows)
+
+    @cached_property
+    def name_search(self) -> VectorIndex:
+        """Over the base's `name_vectors`."""
+        return VectorIndex.load(self.base.part, "name_search")
+
+    def find(self, ids: Sequence[str]) -> Array:
+        """The row of each id, other id or IRI, or -1."""
+        rows = self._find(ids)
+        if iris := [i for i in np.flatnonzero(rows < 0) if ids[i].startswith(self.base_iri)]:
+            rows[iris] = self._find([unquote(ids[i].removeprefix(self.base_iri)) for i in iris])
+        return rows
+
+    def _find(self, ids: Sequence[str]) -> Array:
+        keys = hash_strings(ids)
+        rows = find_first(self.base.ids, keys)
+        if self.edits is not None:
+            rows[np.isin(rows, self.edited_rows)] = -1
+            edited = find_first(self.edits.ids, keys)
+            rows = np.where(edited >= 0, edited, rows)
+        return rows
+
+    def row(self, id: str) -> int:
+        if (row := int(self.find([id])[0])) < 0:
+            raise InputError(f"No entity has the id {id!r}. Check its spelling and letter case.")
+        return row
+
+    def locate(self, rows: Array) -> Iterator[tuple[Segment, Array, Array]]:
+        """For each segment: the places in `rows` that it answers for, and their slots in it."""
+        if self.edits is None:
+            yield self.base, np.arange(len(rows)), rows
+            return
+        edited = np.isin(rows, self.edited_rows)
+        yield self.base, np.flatnonzero(~edited), rows[~edited]
+        yield self.edits, np.flatnonzero(edited), np.searchsorted(self.edited_rows, rows[edited])
+
+    def take(self, array: str, rows: Array) -> Array:
+        """Rows of `statistics`, `specificity`, `name_vectors`, `text_vectors` or `graph_vectors`."""
+        base = self.base.part[array]
+        if self.edits is None:
+            return base.take(rows, axis=0)
+        taken = np.empty((len(rows), *base.shape[1:]), base.dtype)
+        for segment, places, slots in self.locate(rows):
+            taken[places] = segment.part[array][slots]
+        return taken
+
+    def take_lists(self, name: str, rows: Array) -> Ragged:
+        """Rows of one of the segments' `LISTS`. Neighbours and cited entities may since have been removed."""
+        return self._take_lists([segment.lists[name] for segment in self.segments], rows)
+
+    def edges(self, rows: Array) -> Edges:
+        """The outgoing edges. Relations and outside ids are numbered as in the last segment's tables."""
+        edges = [segment.edges for segment in self.segments]
+        offsets, objects = self._take_lists([Ragged(e.offsets, e.objects) for e in edges], rows)
+        return Edges(
+            offsets, objects, self._take_lists([Ragged(e.offsets, e.relations) for e in edges], rows).values
+        )
+
+    def _take_lists(self, lists: Sequence[Ragged], rows: Array) -> Ragged:
+        if self.edits is None:
+            return take_lists(lists[0], rows)
+        located = list(self.locate(rows))
+        taken = join_lists(
+            [take_lists(part, slots) for part, (_, _, slots) in zip(lists, located, strict=True)]
+        )
+        return take_lists(taken, np.argsort(np.concatenate([places for _, places, _ in located])))
+
+    def values(self, column: str, rows: Array) -> list[Any]:
+        """Cells of the entities table."""
+        values: list[Any] = [None] * len(rows)
+        for segment, places, slots in self.locate(rows):
+            for place, slot in zip(places.tolist(), slots.tolist(), strict=True):
+                values[place] = segment.value(column, slot)
+        return values
+
+    def entity(self, row: int) -> Entity:
+        def cell(column: str) -> Any:
+            return self.values(column, np.array([row]))[0]
+
+        return Entity(
+            id=cell("id"),
+            name=cell("name"),
+            description=cell("description"),
+            aliases=tuple(cell("aliases")),
+            popularity=cell("popularity"),
+            types=tuple(cell("types")),
+            uri=cell("uri") or self.base_iri + quote(cell("id"), safe=""),
+            other_ids=tuple(cell("other_ids")),
+        )
+
+    def _barred(self, types: tuple[str, ...] = ()) -> tuple[Array, Array]:
+        """Two masks over the rows: what the base may not answer with, and what nothing may.
+
+        Untouched pages of zeros cost no memory, so without `types` this does not grow with the KB.
+        """
+        masks = (np.ones if types else np.zeros)((2, self.rows), np.bool_)
+        for key, name in zip(hash_strings(types), types, strict=True):
+            typed = [s.types.values[slice(*find(s.types, key, self.rows))] for s in self.segments]
+            typed[0] = np.setdiff1d(typed[0], self.edited_rows)
+            if not len(rows := np.concatenate(typed)):
+                raise InputError(f"No entity has the type {name!r}. Give a value of the KB's types column.")
+            masks[:, rows] = False
+        masks[:, self.removed_rows] = True
+        masks[0, self.edited_rows] = True
+        return read_only(masks[0]), read_only(masks[1])

@@ -1,0 +1,51 @@
+"""Turn a linker and labels into a better linker."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from ducklink.kb.folder import drafting
+from ducklink.kb.store import Store
+from ducklink.methods.registry import find_trainer
+from ducklink.records import Document
+from ducklink.training.job import Job
+from ducklink.training.labelled import describe_labels, hold_out
+
+
+def learn(
+    store: Store,
+    out: Path,
+    train: Sequence[Document],
+    dev: Sequence[Document],
+    *,
+    method: str,
+    preset: str,
+    config: Mapping[str, Any],
+    seed: int,
+    threads: int,
+) -> list[str]:
+    """Write the trained linker to `out`, and return what the user should be told."""
+    trainer = find_trainer(method)
+    lines = [describe_labels(store, d, role) for d, role in ((train, "training"), (dev, "dev")) if d]
+    if train and not dev:
+        train, dev = hold_out(train, seed)
+        lines += [f"{len(dev):,} of these documents were held out for tuning."] * bool(dev)
+    run = _fingerprint(store.snapshot.version, method, preset, config, seed, *train, None, *dev)
+    with drafting(out) as draft, threadpool_limits(threads):
+        draft.require_current(store.snapshot)
+        checkpoints = draft.scratch / run
+        checkpoints.mkdir(exist_ok=True)
+        lines += trainer(Job(store, train, dev, preset, config, seed, threads, draft, checkpoints))
+        draft.keep_rest(store.snapshot)
+        draft.publish({**store.snapshot.settings, "method": method, "preset": preset})
+    return lines
+
+
+def _fingerprint(*things: object) -> str:
+    digest = hashlib.sha256()
+    for thing in things:
+        digest.update(repr(thing).encode())
+    return digest.hexdigest()[:16]

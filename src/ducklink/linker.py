@@ -1,0 +1,204 @@
+"""The one object that users hold."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ducklink.arrays import usable_cores
+from ducklink.batching import batches, map_in_order
+from ducklink.candidates.listing import list_candidates
+from ducklink.errors import InputError
+from ducklink.kb.folder import open_snapshot
+from ducklink.kb.labels import load_labels
+from ducklink.kb.store import DEFAULT_BASE_IRI, Store
+from ducklink.mentions.detector import Detector
+from ducklink.methods.registry import load_method
+from ducklink.pipeline import Pipeline, Wishes
+from ducklink.records import Document, Entity, Link, Mention
+
+if TYPE_CHECKING:
+    from ducklink.formats.corpus.options import CorpusOptions
+    from ducklink.training.labelled import Corpus
+
+StrPath = str | PathLike[str]
+
+
+class Linker:
+    """Links text to the entities of one knowledge base. Safe to use from any number of threads."""
+
+    def __init__(self, store: Store) -> None:
+        self._pipeline = Pipeline(store, Detector.load(store), load_method(store))
+        self.report = ""
+        """What `build` or `train` took in and what it could not use, on the linker that they return."""
+
+    @classmethod
+    def load(cls, folder: StrPath) -> "Linker":
+        """Open a linker folder. It keeps answering from this version, whatever is written there later."""
+        return cls(Store(open_snapshot(Path(folder).absolute())))
+
+    @classmethod
+    def build(
+        cls,
+        *sources: object,
+        out: StrPath,
+        encoder: StrPath | None = None,
+        base_iri: str = DEFAULT_BASE_IRI,
+        seed: int = 0,
+        threads: int | None = None,
+        **options: Any,
+    ) -> "Linker":
+        """Make a linker folder from files, folders, data frames or graphs. `options` are `SourceOptions`."""
+        from ducklink.building import build
+        from ducklink.formats.kb.options import SourceOptions
+
+        report = build(
+            sources,
+            Path(out),
+            SourceOptions(**options),
+            encoder=None if encoder is None else str(encoder),
+            base_iri=base_iri,
+            seed=seed,
+            threads=_threads(threads),
+        )
+        return cls._written(out, str(report))
+
+    def train(
+        self,
+        train: "Corpus" = (),
+        dev: "Corpus" = (),
+        *,
+        out: StrPath,
+        method: str = "hybrid",
+        preset: str = "default",
+        config: Mapping[str, Any] | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+        reading: "CorpusOptions | None" = None,
+    ) -> "Linker":
+        """Write and return a linker that has learnt from labelled files or documents, or from the KB alone."""
+        from ducklink.learning import learn
+        from ducklink.training.labelled import read_labelled
+
+        lines = learn(
+            self.store,
+            Path(out),
+            read_labelled(train, reading),
+            read_labelled(dev, reading),
+            method=method,
+            preset=preset,
+            config=config or {},
+            seed=seed,
+            threads=_threads(threads),
+        )
+        return Linker._written(out, "\n".join(lines))
+
+    @classmethod
+    def _written(cls, folder: StrPath, report: str) -> "Linker":
+        linker = cls.load(folder)
+        linker.report = report
+        linker.warm_up()
+        return linker
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the folder's path, not a copy of its contents."""
+        return Linker.load, (self.path,)
+
+    def __len__(self) -> int:
+        return len(self.store)
+
+    def __repr__(self) -> str:
+        return f"<Linker {str(self.path)!r}: {len(self):,} entities, {self.method}>"
+
+    @property
+    def store(self) -> Store:
+        return self._pipeline.store
+
+    @property
+    def path(self) -> Path:
+        return self.store.snapshot.path
+
+    @property
+    def version(self) -> str:
+        """Changes with every build, edit and training run."""
+        return self.store.snapshot.version
+
+    @property
+    def method(self) -> str:
+        return self.store.snapshot.settings["method"]
+
+    def link(
+        self,
+        text: str,
+        *,
+        spans: Iterable[tuple[int, int]] | None = None,
+        nil: bool = True,
+        top_k: int = 0,
+        types: str | Iterable[str] | None = None,
+    ) -> list[Link]:
+        """Resolve `spans`, each a (start, end), or find the mentions in `text` and resolve those."""
+        document = Document(text, None if spans is None else [Mention(start, end) for start, end in spans])
+        return self._pipeline.link([document], self._wishes(nil, top_k, types))[0]
+
+    def link_many(
+        self,
+        documents: Iterable[str | Document],
+        *,
+        nil: bool = True,
+        top_k: int = 0,
+        types: str | Iterable[str] | None = None,
+        threads: int | None = None,
+    ) -> Iterator[list[Link]]:
+        """The links of each document, in order. It reads only a little ahead, and uses every core."""
+        if isinstance(documents, str | Document):
+            raise InputError("link_many takes many texts. Put this one in a list, or call link.")
+        pipeline, wishes = self._pipeline, self._wishes(nil, top_k, types)
+        work = batches(d if isinstance(d, Document) else Document(d) for d in documents)
+        return chain.from_iterable(
+            map_in_order(lambda batch: pipeline.link(batch, wishes), work, _threads(threads))
+        )
+
+    def candidates(self, documents: Iterable[Document]) -> Iterator[list[list[str]]]:
+        """For each mention of each document, the ids that are considered, highest prior first."""
+        labels = load_labels(self.store.snapshot)
+        return chain.from_iterable(list_candidates(self.store, labels, batch) for batch in batches(documents))
+
+    def entity(self, id: str) -> Entity:
+        """Look an entity up by its id, another id of it, or its IRI."""
+        return self.store.entity(self.store.row(id))
+
+    def resolve(self, ids: Sequence[str]) -> list[str | None]:
+        """The entity's own id for each id, other id or IRI; `None` where the KB has no such entity."""
+        rows = self.store.find(ids)
+        own = iter(self.store.values("id", rows[rows >= 0]))
+        return [next(own) if row >= 0 else None for row in rows.tolist()]
+
+    def seen(self, ids: Sequence[str]) -> list[bool]:
+        """Whether each entity was a label in training."""
+        labels = load_labels(self.store.snapshot)
+        return (labels.entities.of(self.store.find(ids)) > 0).tolist() if labels else [False] * len(ids)
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel now, so that the first real call is quick."""
+        from ducklink import progress
+
+        with progress.task("Preparing to link"):
+            rows = self.store.base.names.entities[:1]
+            name = self.store.values("name", rows)[0] or "Name"
+            text = f"{name} and {name} (ZQ) met an unlisted thing."
+            spans = [Mention(0, len(name)), Mention(len(text) - 15, len(text) - 1)]
+            self._pipeline.link([Document(text), Document(text, spans)], Wishes())
+
+    def _wishes(self, nil: bool, top_k: int, types: str | Iterable[str] | None) -> Wishes:
+        if top_k < 0:
+            raise InputError(f"top_k is {top_k}. Give 0 for no alternatives, or more.")
+        wanted = (types,) if isinstance(types, str) else tuple(sorted(types or ()))
+        self.store.barred(wanted)  # An unknown type is an error even where there is nothing to link.
+        return Wishes(nil, top_k, wanted)
+
+
+def _threads(threads: int | None) -> int:
+    if threads is not None and threads < 1:
+        raise InputError(f"threads is {threads}. Give 1 or more, or leave it out to use every core.")
+    return threads or usable_cores()

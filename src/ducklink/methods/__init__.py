@@ -1,0 +1,1 @@
+"""The ways from candidates to scores: the default, and each paper's model."""

@@ -1,0 +1,1 @@
+"""The default method: every kind of evidence, weighed by the ranker."""

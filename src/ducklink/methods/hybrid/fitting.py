@@ -1,0 +1,125 @@
+"""Fit the ranker pass by pass, each on what the passes before it leave."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ducklink import progress
+from ducklink.arrays import Array, Ragged, reduce_lists
+from ducklink.kb.store import Store
+from ducklink.methods.hybrid.method import Hybrid
+from ducklink.network import Network
+from ducklink.ranking import ranker as r
+from ducklink.ranking.ranker import Contest, Ranker
+from ducklink.training.descent import Choices, Descent, descend
+from ducklink.training.examples import Examples, is_gold
+
+
+@dataclass
+class Lesson:
+    """A contest with its answers."""
+
+    store: Store
+    contest: Contest
+    gold: Ragged
+    weights: Array
+    """How much each span counts."""
+    teaches_nil: bool = True
+    """False where NIL cannot occur, as in text that marks only the links to known entities."""
+
+    def right(self) -> Array:
+        return is_gold(self.gold, self.contest.lists.offsets, self.contest.rows)
+
+    def listed(self) -> Array:
+        return reduce_lists(np.logical_or, self.right(), self.contest.lists.offsets)
+
+
+@dataclass(frozen=True)
+class RankerSettings:
+    ranking: Descent = field(default_factory=Descent)
+    confidence: Descent = field(default_factory=Descent)
+    without: tuple[str, ...] = ()
+    """Evidence to leave out, by name."""
+
+
+def make_lessons(
+    method: Hybrid, examples: Iterable[Examples], *, weight: float = 1.0, teaches_nil: bool = True
+) -> list[Lesson]:
+    lessons = []
+    for part in examples:
+        contest = method.contest(part.reading, part.spans, part.queries)
+        contest.evidence = {name: values.astype(np.float16) for name, values in contest.evidence.items()}
+        # The repeats of a name in one section are not independent examples.
+        _, groups, sizes = np.unique(
+            contest.names + part.spans.sections.astype(np.uint64), return_inverse=True, return_counts=True
+        )
+        lessons.append(
+            Lesson(part.reading.store, contest, part.gold, weight / np.sqrt(sizes[groups]), teaches_nil)
+        )
+    return lessons
+
+
+def fit_ranker(
+    start: Ranker, lessons: Sequence[Lesson], settings: RankerSettings, rng: np.random.Generator
+) -> Ranker:
+    with progress.task("Fitting the ranker", r.ROUNDS + 2) as advance:
+        local = _fit_ranking(start.local, lessons, settings, rng)
+        lessons = [
+            replace(lesson, contest=lesson.contest.shortlisted(local(lesson.contest.evidence)[:, 0]))
+            for lesson in lessons
+        ]
+        advance(1)
+        rounds = []
+        for network in start.rounds:
+            for lesson in lessons:
+                lesson.contest.vote(lesson.contest.agreement(lesson.store))
+            rounds.append(_fit_ranking(network, lessons, settings, rng))
+            for lesson in lessons:
+                lesson.contest.scores = rounds[-1](lesson.contest.evidence)[:, 0]
+            advance(1)
+        confidence = fit_confidence(start.confidence, lessons, settings, rng)
+    return Ranker(local, tuple(rounds), confidence)
+
+
+def _widened(network: Network, names: Iterable[str], settings: RankerSettings) -> Network:
+    return network.with_inputs(sorted(set(names))).without_inputs(settings.without)
+
+
+def ranking_choices(network: Network, lesson: Lesson) -> Choices:
+    contest = lesson.contest
+    choices = Choices(
+        network.matrix(contest.evidence).T, contest.lists.offsets, lesson.right()[:, None], lesson.weights
+    )
+    return choices.take(np.flatnonzero(lesson.listed() & (np.diff(contest.lists.offsets) > 1)))
+
+
+def _fit_ranking(
+    start: Network, lessons: Sequence[Lesson], settings: RankerSettings, rng: np.random.Generator
+) -> Network:
+    start = _widened(start, (name for lesson in lessons for name in lesson.contest.evidence), settings)
+    return descend(
+        start, Choices.join([ranking_choices(start, lesson) for lesson in lessons]), settings.ranking, rng
+    )
+
+
+def confidence_choices(network: Network, lesson: Lesson) -> Choices:
+    contested, evidence = lesson.contest.leaders()
+    outcomes = np.where(lesson.listed(), r.LISTED, np.where(np.diff(lesson.gold.offsets), r.UNLISTED, r.NIL))
+    inputs = np.ascontiguousarray(network.matrix(evidence).T)
+    return Choices.of_classes(inputs, outcomes[contested], 3, lesson.weights[contested])
+
+
+def fit_confidence(
+    start: Network, ranked: Sequence[Lesson], settings: RankerSettings, rng: np.random.Generator
+) -> Network:
+    ranked = [lesson for lesson in ranked if lesson.teaches_nil]
+    if not ranked:
+        return start
+    start = _widened(start, (name for lesson in ranked for name in lesson.contest.evidence), settings)
+    return descend(
+        start,
+        Choices.join([confidence_choices(start, lesson) for lesson in ranked]),
+        settings.confidence,
+        rng,
+    )

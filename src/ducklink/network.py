@@ -1,0 +1,97 @@
+"""The small model behind every decision: a linear part plus one hidden layer, over named inputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ducklink.arrays import Array, kernel, read_only
+from ducklink.parts import Part, save_arrays, save_json
+
+
+class Weights(NamedTuple):
+    """`x @ linear + relu(x @ hidden + hidden_bias) @ output + bias`"""
+
+    linear: Array
+    hidden: Array
+    hidden_bias: Array
+    output: Array
+    bias: Array
+
+
+@dataclass(frozen=True)
+class Network:
+    """Inputs are matched by name and an absent one is 0, so a saved network outlives new kinds of evidence."""
+
+    inputs: tuple[str, ...]
+    weights: Weights
+
+    @classmethod
+    def linear(cls, outputs: Sequence[Mapping[str, float]], *, width: int, seed: int = 0) -> "Network":
+        """A network that starts out as one weighted sum for each output. The key "bias" is its constant."""
+        inputs = tuple(dict.fromkeys(name for sums in outputs for name in sums if name != "bias"))
+        weights = (
+            [[sums.get(name, 0) for sums in outputs] for name in inputs],
+            np.random.default_rng(seed).normal(0, 0.15, (len(inputs), width)),
+            np.zeros(width),
+            np.zeros((width, len(outputs))),
+            [sums.get("bias", 0) for sums in outputs],
+        )
+        return cls(inputs, Weights(*(np.array(values, np.float32) for values in weights)))
+
+    @classmethod
+    def load(cls, part: Part, name: str) -> "Network":
+        return cls(tuple(part.json(f"{name}.json")), part.group(name, Weights))
+
+    def save(self, folder: Path, name: str) -> None:
+        save_json(folder / f"{name}.json", self.inputs)
+        save_arrays(folder, **{name: self.weights})
+
+    def with_inputs(self, names: Sequence[str]) -> "Network":
+        """The same function, with room to learn from more inputs."""
+        added = [name for name in names if name not in self.inputs]
+        linear, hidden = (np.pad(values, ((0, len(added)), (0, 0))) for values in self.weights[:2])
+        return Network((*self.inputs, *added), self.weights._replace(linear=linear, hidden=hidden))
+
+    def without_inputs(self, names: Sequence[str]) -> "Network":
+        kept = [row for row, name in enumerate(self.inputs) if name not in names]
+        weights = self.weights._replace(linear=self.weights.linear[kept], hidden=self.weights.hidden[kept])
+        return Network(tuple(self.inputs[row] for row in kept), weights)
+
+    def matrix(self, evidence: Mapping[str, Array]) -> Array:
+        """One row an input, one column an example."""
+        matrix = np.empty((len(self.inputs), len(next(iter(evidence.values())))), np.float32)
+        for row, name in enumerate(self.inputs):
+            matrix[row] = evidence.get(name, 0)
+        return matrix
+
+    def __call__(self, evidence: Mapping[str, Array]) -> Array:
+        """One row an example, one column an output."""
+        return _forward(self.matrix(evidence), read_only(self.weights))
+
+
+@kernel
+def _forward(matrix: Array, weights: Weights) -> Array:
+    """One example at a time, so that its result is the same to the last bit in any batch."""
+    linear, hidden, hidden_bias, output, bias = weights
+    inputs, width = hidden.shape
+    results = np.empty((matrix.shape[1], len(bias)), np.float32)
+    example, units = np.empty(inputs, np.float32), np.empty(width, np.float32)
+    for column in range(matrix.shape[1]):
+        for unit in range(width):
+            units[unit] = hidden_bias[unit]
+        for row in range(inputs):
+            example[row] = value = matrix[row, column]
+            if value:
+                for unit in range(width):
+                    units[unit] += value * hidden[row, unit]
+        for out in range(len(bias)):
+            total = bias[out]
+            for row in range(inputs):
+                total += example[row] * linear[row, out]
+            for unit in range(width):
+                total += max(units[unit], np.float32(0)) * output[unit, out]
+            results[column, out] = total
+    return results

@@ -1,0 +1,98 @@
+"""The way a batch of documents flows: text, mentions, candidates, evidence, decision, links."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ducklink.arrays import Array, take_ranges
+from ducklink.batching import slices_of_sections
+from ducklink.candidates.queries import given_queries, make_queries
+from ducklink.kb.store import Store
+from ducklink.mentions.detector import Detector
+from ducklink.ranking.decision import Decision, Method
+from ducklink.reading import Reading, Spans
+from ducklink.records import Alternative, Document, Link
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """How the caller wants to be answered."""
+
+    nil: bool = True
+    top_k: int = 0
+    types: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    store: Store
+    detector: Detector
+    method: Method
+
+    def link(self, documents: Sequence[Document], wishes: Wishes) -> list[list[Link]]:
+        given = self._resolve([d for d in documents if d.mentions is not None], wishes)
+        found = self._find([d.text for d in documents if d.mentions is None], wishes)
+        return [next(found if document.mentions is None else given) for document in documents]
+
+    def _resolve(self, documents: Sequence[Document], wishes: Wishes) -> Iterator[list[Link]]:
+        reading = Reading([document.text for document in documents], self.store)
+        spans, order = reading.given_spans(documents)
+        queries = given_queries(reading, spans, documents, order)
+        links: list[Link] = []
+        for part in slices_of_sections(spans):
+            decision = self.method.decide(reading, spans[part], queries[part], wishes.types)
+            links += self._answers(reading, spans[part], decision, wishes.nil, wishes.top_k)
+        as_given = (links[place] for place in np.argsort(order).tolist())
+        for document in documents:
+            yield [next(as_given) for _ in document.mentions or ()]
+
+    def _find(self, texts: Sequence[str], wishes: Wishes) -> Iterator[list[Link]]:
+        reading = Reading(texts, self.store)
+        proposals = self.detector.propose(reading)
+        queries = make_queries(reading, proposals.spans)
+        links: list[list[Link]] = [[] for _ in texts]
+        for part in slices_of_sections(proposals.spans):
+            proposed = proposals.take(part)
+            decision = self.method.decide(reading, proposed.spans, queries[part], wishes.types)
+            confirmed, factors = self.detector.confirm(proposed, decision)
+            kept = np.flatnonzero((confirmed | (not wishes.nil)) & (np.diff(decision.offsets) > 0))
+            spans = proposed.spans[kept]
+            answers = self._answers(reading, spans, decision.take(kept, factors[kept]), False, wishes.top_k)
+            for text, link in zip(spans.texts.tolist(), answers, strict=True):
+                links[text].append(link)
+        yield from links
+
+    def _answers(
+        self, reading: Reading, spans: Spans, decision: Decision, nil: bool, top_k: int
+    ) -> list[Link]:
+        ranked = self._leading(decision, max(top_k, 1))
+        places = zip(spans.starts.tolist(), spans.ends.tolist(), reading.surfaces(spans), strict=True)
+        links = []
+        for place, options, nil_score in zip(places, ranked, decision.nil.tolist(), strict=True):
+            if not options or (nil and nil_score > options[0].score):
+                options.insert(0, Alternative(None, None, nil_score))
+            best = options[0]
+            links.append(Link(*place, best.entity, best.name, best.score, tuple(options[:top_k])))
+        return links
+
+    def _leading(self, decision: Decision, count: int) -> Iterator[list[Alternative]]:
+        """Each span's `count` likeliest entities. Ties go to the lower id."""
+        offsets, pairs = take_ranges(decision.offsets[:-1], _with_ties(decision, count))
+        rows, inverse = np.unique(decision.rows[pairs], return_inverse=True)
+        ids, names = self.store.values("id", rows), self.store.values("name", rows)
+        scores = decision.probabilities[pairs].tolist()
+        options = [
+            Alternative(ids[at], names[at], score) for at, score in zip(inverse.tolist(), scores, strict=True)
+        ]
+        for start, end in zip(offsets[:-1].tolist(), offsets[1:].tolist(), strict=True):
+            own = options[start:end]
+            yield own if len(own) < 2 else sorted(own, key=lambda o: (-o.score, o.entity))[:count]
+
+
+def _with_ties(decision: Decision, count: int) -> Array:
+    """How many of each span's candidates are at least as likely as its `count`th."""
+    lengths = np.diff(decision.offsets)
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    cut = decision.probabilities[(decision.offsets[:-1] + np.minimum(lengths, count) - 1)[owners]]
+    return np.bincount(owners[decision.probabilities >= cut], minlength=len(lengths))

@@ -1,0 +1,42 @@
+"""What every method ends with: a probability for each candidate and for NIL."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from ducklink.arrays import Array, rank_in_lists, take_ranges
+from ducklink.candidates.queries import Query
+from ducklink.reading import Reading, Spans
+
+
+class Decision(NamedTuple):
+    """Span `s` has the pairs `offsets[s]:offsets[s + 1]`, likeliest first.
+
+    With `nil[s]`, their probabilities add up to at most 1: the entity may be in the KB but not listed.
+    """
+
+    offsets: Array
+    rows: Array
+    probabilities: Array
+    nil: Array
+
+    @classmethod
+    def sorted(cls, offsets: Array, rows: Array, probabilities: Array, nil: Array) -> "Decision":
+        order = rank_in_lists(probabilities.astype("float32"), offsets)
+        return cls(offsets, rows[order], probabilities[order], nil)
+
+    def take(self, spans: Array, factors: Array) -> "Decision":
+        """The decision for some of the spans, with each one's probabilities multiplied by its factor."""
+        lengths = self.offsets[spans + 1] - self.offsets[spans]
+        offsets, pairs = take_ranges(self.offsets[spans], lengths)
+        return Decision(
+            offsets, self.rows[pairs], self.probabilities[pairs] * factors.repeat(lengths), self.nil[spans]
+        )
+
+
+class Method(Protocol):
+    """One way from spans to a decision. It may be called from several threads at once."""
+
+    def decide(
+        self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
+    ) -> Decision:
+        """`spans` holds whole sections of `reading`, and `queries` has one query a span."""

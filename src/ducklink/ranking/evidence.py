@@ -1,0 +1,159 @@
+"""Evidence for each candidate from its own mention alone: names, fame, the words around it, and labels."""
+
+import numpy as np
+
+from ducklink.arrays import Array, Ragged, take_lists
+from ducklink.candidates import generation as g
+from ducklink.candidates import matching as m
+from ducklink.candidates import queries as q
+from ducklink.encoders.vectors import Directions, pair_cosines, unit
+from ducklink.hashing import number_distinct
+from ducklink.kb.labels import Labels
+from ducklink.kb.segment import FAME_WEIGHTS, STATISTICS
+from ducklink.ranking.overlap import OVERLAP, Context, Terms, overlaps
+from ducklink.ranking.pairs import Evidence, Lists
+from ducklink.reading import Reading, Spans
+from ducklink.text import words as w
+from ducklink.text.lexicon import short_keys
+from ducklink.text.spelling import name_keys
+
+WINDOW_WORDS = 16
+SURROUNDING_WORDS = 3
+
+
+def local_evidence(
+    reading: Reading, spans: Spans, candidates: g.Candidates, labels: Labels | None
+) -> Evidence:
+    lists = Lists(candidates.offsets)
+    entities, firsts = number_distinct(candidates.rows)
+    rows = candidates.rows[firsts]
+    evidence = (
+        _names(candidates, lists)
+        | _other_forms(candidates, lists)
+        | _span(reading, spans, candidates, lists)
+        | _fame(reading.store.take("statistics", rows)[entities], candidates, lists)
+        | _meaning(reading, spans, candidates, lists, rows, entities)
+        | _shared_words(reading, spans, candidates, lists, rows, entities)
+    )
+    if labels is not None:
+        evidence |= _labels(reading, spans, candidates, lists, labels)
+    return evidence
+
+
+def _names(candidates: g.Candidates, lists: Lists) -> Evidence:
+    evidence = dict(zip(m.MATCH, np.ascontiguousarray(candidates.match.T), strict=True))
+    counts, given = evidence["count"], candidates.support[:, g.GIVEN]
+    return evidence | {
+        "count": np.log1p(counts) / 3,
+        "count_share": counts / (lists.total(counts) + 1),
+        "similarity_behind": lists.behind(evidence["similarity"]),
+        # Without a list every candidate is level with the heaviest, so having one is no evidence.
+        "given_prior": np.log(np.where(given > 0, given, 1)) / 3,
+    }
+
+
+def _other_forms(candidates: g.Candidates, lists: Lists) -> Evidence:
+    relations = np.array([query.relation for query in candidates.queries])[candidates.query_of][lists.owners]
+    strength = candidates.support[:, g.OTHER_SIMILARITY] ** 3
+    return {
+        "short_form": strength * (relations == q.SHORT_FORM),
+        "fuller_ends": strength * (relations == q.ENDS_FULLER),
+        "fuller_begins": strength * (relations == q.BEGINS_FULLER),
+        "fuller_initials": strength * (relations == q.INITIALS),
+        "has_fuller": relations == q.ENDS_FULLER,
+        "fuller_unknown": (relations == q.ENDS_FULLER) * (1 - lists.highest(strength)),
+    }
+
+
+def _span(reading: Reading, spans: Spans, candidates: g.Candidates, lists: Lists) -> Evidence:
+    """The same for all of a span's candidates: it changes how much the rest counts."""
+    words, match = candidates.words, candidates.match
+    lengths = np.diff(words.offsets)[candidates.query_of]
+    lower = np.append(reading.words.shapes, w.CASELESS)[spans.firsts] == w.LOWER
+    return {
+        "one_word": (lengths == 1)[lists.owners],
+        "lower_case": (lower & (lengths > 0))[lists.owners],
+        "namesakes": np.log1p(lists.total(match[:, m.EXACT])) / 3,
+        "any_exact": lists.highest(match[:, m.EXACT]),
+        "any_own_name": lists.highest(match[:, m.OWN_NAME]),
+    }
+
+
+def _fame(statistics: Array, candidates: g.Candidates, lists: Lists) -> Evidence:
+    fame = (statistics * np.array(FAME_WEIGHTS, np.float32)).sum(axis=1) / 5
+    named = np.maximum(candidates.match[:, m.EXACT], 1 - lists.highest(candidates.match[:, m.EXACT]))
+    evidence = dict(zip(STATISTICS, np.ascontiguousarray(statistics.T) / 5, strict=True))
+    return evidence | {"fame": fame, "fame_behind": fame - lists.highest(fame * named)}
+
+
+def around(reading: Reading, spans: Spans, words: int) -> Array:
+    """The sum of the word vectors on both sides of each span, within its section."""
+    starts = np.maximum(spans.firsts - words, reading.sections[spans.sections])
+    ends = np.minimum(spans.lasts + words, reading.sections[spans.sections + 1])
+    return reading.vectors.sums(starts, spans.firsts) + reading.vectors.sums(spans.lasts, ends)
+
+
+def _meaning(
+    reading: Reading, spans: Spans, candidates: g.Candidates, lists: Lists, rows: Array, entities: Array
+) -> Evidence:
+    store = reading.store
+    names, texts = (
+        Directions.of(store.take("name_vectors", rows)),
+        Directions.of(store.take("text_vectors", rows)),
+    )
+    mentions = candidates.vectors[candidates.query_of]
+    # The mention's own direction is taken out of the section, or an entity would gain by repeating its name.
+    sections = unit(reading.section_vectors[spans.sections])
+    sections -= mentions * (sections * mentions).sum(axis=1, keepdims=True)
+    evidence = {
+        "name_meaning": pair_cosines(mentions, lists.offsets, names, entities),
+        "description_meaning": pair_cosines(mentions, lists.offsets, texts, entities),
+        "window_meaning": 2
+        * pair_cosines(around(reading, spans, WINDOW_WORDS), lists.offsets, texts, entities),
+        "section_meaning": 2 * pair_cosines(sections, lists.offsets, texts, entities),
+    }
+    return evidence | {
+        f"{name}_behind": lists.behind(evidence[name]) for name in ("name_meaning", "section_meaning")
+    }
+
+
+def _shared_words(
+    reading: Reading, spans: Spans, candidates: g.Candidates, lists: Lists, rows: Array, entities: Array
+) -> Evidence:
+    terms = Terms(
+        *(reading.store.take_lists(name, rows) for name in ("name_terms", "alias_terms", "text_terms"))
+    )
+    context = Context(
+        reading.short_stems, reading.weights, reading.sections, spans.firsts, spans.lasts, spans.sections
+    )
+    queries = take_lists(
+        Ragged(candidates.words.offsets, short_keys(candidates.words.stems)), candidates.query_of
+    )
+    shared = np.log1p(overlaps(context, queries, lists.offsets, entities, terms).T, order="C")
+    return dict(zip(OVERLAP, shared, strict=True))
+
+
+def _labels(
+    reading: Reading, spans: Spans, candidates: g.Candidates, lists: Lists, labels: Labels
+) -> Evidence:
+    counts, support = candidates.support[:, g.LABEL_COUNT], candidates.support
+    totals = lists.total(counts)
+    nil = labels.nil_names.of(name_keys(candidates.words.spellings()))[candidates.query_of][lists.owners]
+    evidence = {
+        "label_count": np.log1p(counts) / 2,
+        "label_share": counts / (totals + nil + 0.5),
+        "label_total": np.log1p(totals) / 3,
+        "label_similarity": support[:, g.LABEL_SIMILARITY] ** 2,
+        "label_other_form": np.log1p(support[:, g.OTHER_LABEL_COUNT]) / 2,
+        "label_nil_share": nil / (totals + nil + 0.5),
+        "label_entity": np.log1p(labels.entities.of(candidates.rows)) / 3,
+    }
+    places = labels.entities.places(candidates.rows)
+    seen, firsts = number_distinct(places)
+    for name, table, queries in (
+        ("label_context", labels.contexts, reading.section_vectors[spans.sections]),
+        ("label_surroundings", labels.surroundings, around(reading, spans, SURROUNDING_WORDS)),
+    ):
+        # The table's last row, which a place of -1 picks, is zeros.
+        evidence[name] = pair_cosines(queries, lists.offsets, Directions.of(table[places[firsts]]), seen)
+    return evidence | {"label_seen": places >= 0}

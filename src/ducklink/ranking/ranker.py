@@ -1,0 +1,99 @@
+"""The ranker: a local pass, rounds in which the mentions vote, then the confidence in the result."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ducklink.arrays import Array, best_in_lists, offsets_of, reduce_lists
+from ducklink.kb.store import Store
+from ducklink.network import Network
+from ducklink.parts import Part
+from ducklink.ranking.agreement import Agreement
+from ducklink.ranking.decision import Decision
+from ducklink.ranking.pairs import Evidence, Lists
+from ducklink.reading import Spans
+
+ROUNDS = 2
+LISTED, UNLISTED, NIL = range(3)
+"""The confidence network's outputs: the entity is a candidate, is elsewhere in the KB, or is not in it."""
+_SHORTLIST, _SHORTLIST_MARGIN = 32, 7.0
+
+
+@dataclass
+class Contest:
+    """The candidates of some spans, and how they stand so far."""
+
+    spans: Spans
+    names: Array
+    """A key for each span, equal where they spell the same name."""
+    lists: Lists
+    rows: Array
+    evidence: Evidence
+    scores: Array | None = None
+
+    def shortlisted(self, scores: Array) -> "Contest":
+        """Without the candidates that are too far behind for the votes to save them."""
+        behind = self.lists.behind(scores)
+        close = np.bincount(self.lists.owners[behind > -_SHORTLIST_MARGIN], minlength=len(self.spans))
+        offsets, kept = best_in_lists(scores, self.lists.offsets, np.minimum(close, _SHORTLIST))
+        evidence = {name: values[kept] for name, values in self.evidence.items()}
+        evidence["local_score"] = behind[kept] / 4
+        return Contest(self.spans, self.names, Lists(offsets), self.rows[kept], evidence, scores[kept])
+
+    def agreement(self, store: Store) -> Agreement:
+        return Agreement(store, self.spans, self.names, self.lists, self.rows)
+
+    def vote(self, agreement: Agreement) -> None:
+        """Renew the evidence from the other mentions, with the scores as they stand."""
+        assert self.scores is not None
+        matches = [self.evidence[name] for name in ("fuller_ends", "fuller_initials", "short_form")]
+        matches += [self.evidence["similarity"] ** 2, self.evidence.get("label_share", matches[0])]
+        matches += [0.7 * self.evidence[name] for name in ("acronym", "contraction")]
+        self.evidence |= agreement.evidence(self.lists.softmax(self.scores), np.maximum.reduce(matches))
+
+    def leaders(self) -> tuple[Array, Evidence]:
+        """The spans that have candidates, and the evidence for each one's best."""
+        assert self.scores is not None
+        offsets, best = best_in_lists(self.scores, self.lists.offsets, 1)
+        logs = self.lists.log_softmax(self.scores)
+        doubt = -reduce_lists(np.add, np.exp(logs) * logs, self.lists.offsets)
+        contested = np.flatnonzero(np.diff(offsets))
+        evidence = {name: values[best] for name, values in self.evidence.items()}
+        return contested, evidence | {"share": np.exp(logs[best]), "doubt": doubt[contested] / 2}
+
+
+@dataclass(frozen=True)
+class Ranker:
+    local: Network
+    rounds: tuple[Network, ...]
+    confidence: Network
+
+    @classmethod
+    def load(cls, part: Part) -> "Ranker":
+        rounds = tuple(Network.load(part, f"round{number}") for number in range(ROUNDS))
+        return cls(Network.load(part, "local"), rounds, Network.load(part, "confidence"))
+
+    def save(self, folder: Path) -> None:
+        self.local.save(folder, "local")
+        self.confidence.save(folder, "confidence")
+        for number, network in enumerate(self.rounds):
+            network.save(folder, f"round{number}")
+
+    def rank(self, store: Store, contest: Contest) -> Contest:
+        contest = contest.shortlisted(self.local(contest.evidence)[:, 0])
+        agreement = contest.agreement(store)
+        for network in self.rounds:
+            contest.vote(agreement)
+            contest.scores = network(contest.evidence)[:, 0]
+        return contest
+
+    def decide(self, ranked: Contest) -> Decision:
+        assert ranked.scores is not None
+        contested, evidence = ranked.leaders()
+        outcomes = np.zeros((len(ranked.spans), 3), np.float32)
+        outcomes[:, NIL] = 1
+        logits = self.confidence(evidence).ravel()
+        outcomes[contested] = Lists(offsets_of(np.full(len(contested), 3))).softmax(logits).reshape(-1, 3)
+        probabilities = ranked.lists.softmax(ranked.scores) * outcomes[ranked.lists.owners, LISTED]
+        return Decision.sorted(ranked.lists.offsets, ranked.rows, probabilities, outcomes[:, NIL])

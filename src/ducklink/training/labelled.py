@@ -1,0 +1,63 @@
+"""Read and check the labelled documents of a training run."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ducklink.errors import InputError
+from ducklink.formats.corpus.options import CorpusOptions
+from ducklink.formats.corpus.reading import read_documents
+from ducklink.kb.store import Store
+from ducklink.records import Document
+from ducklink.training.examples import gold_rows
+
+Corpus = str | PathLike[str] | Iterable[str | PathLike[str] | Document]
+
+_HELD_OUT_SHARE, _HELD_OUT_MENTIONS = 0.1, 5_000
+
+
+def read_labelled(corpus: Corpus, options: CorpusOptions | None) -> list[Document]:
+    """Documents from files, or as given."""
+    documents: list[Document] = []
+    for item in [corpus] if isinstance(corpus, str | PathLike) else corpus:
+        if isinstance(item, Document):
+            read, path = [item], None
+        else:
+            read, path = list(read_documents([Path(item)], options)), item
+            if not any(document.mentions for document in read):
+                raise InputError(
+                    "There is no labelled mention here. Give documents with mentions.", path=path
+                )
+        # A document with no list of mentions was not labelled, and must not pass for one that has none.
+        documents += [document for document in read if document.mentions is not None]
+    return documents
+
+
+def describe_labels(store: Store, documents: Sequence[Document], role: str) -> str:
+    """How many labels there are and how many name no entity. It is an error if none does."""
+    labels = [mention.gold for document in documents for mention in document.mentions or ()]
+    known = np.diff(gold_rows(store, documents).offsets) > 0
+    outside = [ids[0] for ids, found in zip(labels, known, strict=True) if ids and not found]
+    if not known.any():
+        example = store.values("id", store.base.names.entities[:1])[0]
+        seen = f"a label reads {outside[0]!r}" if outside else "no mention has an entity"
+        raise InputError(
+            f"None of the {role} labels is in the KB: {seen}, and an id of the KB reads {example!r}. "
+            "Use the KB's ids, or list the labels' ids in its other_ids column."
+        )
+    summary = f"{role.capitalize()}: {len(labels):,} mentions in {len(documents):,} documents"
+    if outside:
+        summary += (
+            f"; {len(outside):,} name an entity outside the KB (such as {outside[0]!r}) and count as NIL"
+        )
+    return summary + "."
+
+
+def hold_out(documents: Sequence[Document], seed: int) -> tuple[list[Document], list[Document]]:
+    """Split off a tenth of the documents, or fewer where that is more mentions than tuning needs."""
+    order = np.random.default_rng(seed).permutation(len(documents))[: int(_HELD_OUT_SHARE * len(documents))]
+    mentions = np.cumsum([len(documents[place].mentions or ()) for place in order])
+    held = set(order[: np.searchsorted(mentions, _HELD_OUT_MENTIONS) + 1].tolist())
+    return [d for i, d in enumerate(documents) if i not in held], [documents[i] for i in sorted(held)]
