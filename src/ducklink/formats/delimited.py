@@ -2,11 +2,11 @@
 
 import csv
 from collections import deque
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
+import msgspec
 import polars as pl
 
 from ducklink.errors import InputError
@@ -81,13 +81,10 @@ def _parse_quoted(
         rows.append(cells)
         line += len(taken)
         taken.clear()
-    return {"line": numbers, "cells": _as_lists(rows)}, line
+    return {"line": numbers, "cells": text_lists(rows)}, line
 
 
-def _as_lists(rows: list[list[str]]) -> pl.Series:
-    """Polars builds a list column a row at a time, which is many times slower than this."""
-    import pyarrow as pa
-
-    offsets = pl.Series([0, *map(len, rows)], dtype=pl.Int64).cum_sum()
-    values = pa.array(list(chain.from_iterable(rows)), pa.large_string())
-    return pl.Series(pa.LargeListArray.from_arrays(offsets.to_arrow(), values))
+def text_lists(lists: Sequence[Sequence[str] | None]) -> pl.Series:
+    """By way of JSON, because polars builds a list column from Python a row at a time, many times slower."""
+    whole = pl.Series([msgspec.json.encode(lists).decode()]).str.json_decode(pl.List(pl.List(pl.String)))
+    return whole.explode(empty_as_null=False)

@@ -29,7 +29,10 @@ def merge(spill: Spill, *, classes: Sequence[str], edit: bool) -> Tables:
             notes += (f"Left out entities that have no name: {number:,}, such as {example!r}.",)
             entities = entities.filter(pl.col("name").is_not_null())
         if entities.select("id").head(1).collect().is_empty():
-            problem = "The sources hold no entities. Give a table with the columns id and name, or a dump."
+            problem = (
+                "The sources hold no entities that have a name. "
+                "Give a table with the columns id and name, or a dump with labels in the --language."
+            )
             raise InputError(
                 "\n".join((problem, *notes)), path=", ".join(dict.fromkeys(spill.labels)) or None
             )

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
 
 from ducklink.errors import InputError
 from ducklink.formats.kb.tables import TableReader, table_named
@@ -42,13 +41,15 @@ def _as_frame(source: Any, label: str) -> pl.LazyFrame:
     if isinstance(source, list | tuple) and all(isinstance(record, dict) for record in source):
         return records_frame(source).lazy()
     raise InputError(
-        f"{label} is a {type(source).__name__}. Give a path, a data frame, a list of dicts, a NetworkX graph, "
-        "or a dict of tables by name."
+        f"{label} is a {type(source).__name__}. Give a path, a data frame, a list of dicts, "
+        "a NetworkX graph, or a dict of tables by name."
     )
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
     """Column by column, as one may mix numbers, texts and lists. A named index is a column too."""
+    import pyarrow as pa
+
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     columns = []

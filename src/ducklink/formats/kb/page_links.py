@@ -77,6 +77,12 @@ class PageLinks:
         titles = pl.concat(parts.scan() for parts in (self._pages, self._redirected, *more))
         return looked_up(rows.scan(), titles, "target", self._spill.folder)
 
+    def _unambiguous(self, links: Parts) -> Iterator[pl.DataFrame]:
+        """Links with their `entity`, or outside title, but for those to disambiguation pages."""
+        for piece in self._resolved(links, self._strays):
+            entity = pl.coalesce("entity", "target")
+            yield piece.with_columns(entity).filter(pl.col("entity") != _AMBIGUOUS)
+
     def _resolve_redirects(self) -> None:
         """Each round reaches the redirects that lead to a title known from the round before."""
         pending = self._redirects
@@ -86,6 +92,8 @@ class PageLinks:
                 pending.add(piece.filter(pl.col("entity").is_null()))
                 found = piece.drop_nulls("entity")
                 self._redirected.add(found.select("entity", target="title"))
+                ambiguous = (found["entity"] == _AMBIGUOUS).sum()
+                self._spill.left_out("redirects to disambiguation pages", int(ambiguous))
                 names = found.filter(pl.col("entity") != _AMBIGUOUS).group_by(
                     id="entity", maintain_order=True
                 )
@@ -96,10 +104,7 @@ class PageLinks:
 
     def _add_edges_and_priors(self) -> None:
         counts = self._spill.new_parts(_schema("entity", "alias", numbers=["count"]))
-        for piece in self._resolved(self._links, self._strays):
-            links = piece.with_columns(entity=pl.coalesce("entity", "target")).filter(
-                pl.col("entity") != _AMBIGUOUS
-            )
+        for links in self._unambiguous(self._links):
             edges = links.select("subject", object="entity").filter(pl.col("subject") != pl.col("object"))
             self._spill.add("edges", edges.unique(maintain_order=True))
             # A disambiguation page has no subject: it gives a name, but is no use of that name.
@@ -115,10 +120,10 @@ class PageLinks:
         counts.discard()
 
     def _write_corpus(self, path: Path) -> None:
-        """A link to a page outside the dump is left unmarked: its entity may well be in the knowledge base."""
+        """A page outside the dump keeps its title, which another source may know, and is otherwise NIL."""
         mentions = self._spill.new_parts(_schema("entity", numbers=["document", "start", "end"]))
-        for piece in self._resolved(self._anchors):
-            mentions.add(piece.filter(pl.col("entity") != _AMBIGUOUS))
+        for piece in self._unambiguous(self._anchors):
+            mentions.add(piece)
         rows = pl.concat([self._texts.scan(), mentions.scan()], how="diagonal")
         with atomic_output(path) as scratch, xopen(scratch, "wb", threads=0) as file:
             for piece in in_ranges(rows, "document", self._spill.folder):

@@ -44,6 +44,7 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
     writer = ResourceWriter(spill, options, facts.scan(), reader.named_blank_nodes)
     for piece in in_ranges(facts.scan(), "subject", spill.folder):
         writer.add(piece)
+    writer.finish()
     facts.discard()
 
 

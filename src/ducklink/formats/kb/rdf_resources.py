@@ -69,8 +69,13 @@ class ResourceWriter:
         )
         self._spill.add("aliases", anchors.len("count").drop_nulls("entity"))
 
+    def finish(self) -> None:
+        """A predicate with no label is named after its IRI."""
+        predicates = pl.DataFrame({"id": self._predicates.explode()}).filter(pl.col("id") != terms.PAGE_LINK)
+        self._spill.add("relations", predicates.with_columns(name=_last_words(pl.col("id"))).sort("id"))
+
     def _id(self, node: pl.Expr) -> pl.Expr:
-        """An IRI is its own id, but Wikidata's are short, as in its JSON. A blank node needs a name to have one."""
+        """An IRI is its own id, but Wikidata's are short, as in its JSON. A blank node needs a name."""
         blank = (
             node.replace_strict(self._blank_ids, default=None, return_dtype=pl.String)
             if self._blank_ids
@@ -117,13 +122,10 @@ class ResourceWriter:
         is_declared = (
             (_is_a(terms.DECLARED_TYPES) | self._has_no_names) & pl.col("language").is_null() & ~is_standard
         )
-        words = _SUBJECT.str.extract(r"[/#:](\p{L}[\p{L}_-]*)$").str.replace_all(
-            r"(\p{Ll})(\p{Lu})|_", "$1 $2"
-        )
         return pl.coalesce(
             pl.col("names").list.first(),
             pl.when(is_page | self._has_no_names).then(title),
-            pl.when(is_declared).then(words),
+            pl.when(is_declared).then(_last_words(_SUBJECT)),
         )
 
     def _kind(self) -> pl.Expr:
@@ -142,7 +144,7 @@ class ResourceWriter:
         )
 
     def _add_relations(self, properties: pl.DataFrame) -> None:
-        is_wikibase = _is_a(terms.iris("wikibase:Property"))
+        is_wikibase = _is_a(terms.iris("wikibase:Property beta:Property"))
         identifier = pl.when(is_wikibase).then(type_name(_SUBJECT)).otherwise("id")
         self._spill.add(
             "relations", properties.select("name", "description", id=identifier).drop_nulls(["id", "name"])
@@ -204,6 +206,11 @@ class ResourceWriter:
         self._spill.left_out("resources that have no label", nameless["language"].null_count())
         for language, number in nameless["language"].drop_nulls().value_counts().sort("language").iter_rows():
             self._spill.left_out(f"resources labelled in {language!r} but not in the --language", number)
+
+
+def _last_words(iri: pl.Expr) -> pl.Expr:
+    """`Pizza Topping` for `...#PizzaTopping`, and null for a code."""
+    return iri.str.extract(r"[/#:](\p{L}[\p{L}_-]*)$").str.replace_all(r"(\p{Ll})(\p{Lu})|_", "$1 $2")
 
 
 def _is_a(types: list[str]) -> pl.Expr:

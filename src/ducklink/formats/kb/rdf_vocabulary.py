@@ -17,6 +17,7 @@ _PREFIXES = {
     "obo": "http://purl.obolibrary.org/obo/",
     "oio": "http://www.geneontology.org/formats/oboInOwl#",
     "wikibase": "http://wikiba.se/ontology#",
+    "beta": "http://wikiba.se/ontology-beta#",
     "gn": "http://www.geonames.org/ontology#",
 }
 
@@ -64,12 +65,13 @@ _PREDICATES = {
     Role.DISAMBIGUATES: "dbo:wikiPageDisambiguates",
     Role.DEPRECATED: "owl:deprecated",
     Role.REPLACED_BY: "obo:IAO_0100001 dct:isReplacedBy schema:supersededBy",
-    Role.STRUCTURE: "rdf:first rdf:rest owl:intersectionOf owl:onProperty owl:someValuesFrom owl:allValuesFrom "
-    "owl:hasValue owl:onClass xl:prefLabel xl:altLabel xl:hiddenLabel xl:literalForm",
+    Role.STRUCTURE: "rdf:first rdf:rest owl:intersectionOf owl:onProperty owl:someValuesFrom "
+    "owl:allValuesFrom owl:hasValue owl:onClass xl:prefLabel xl:altLabel xl:hiddenLabel xl:literalForm",
     # Bookkeeping, which would tie unrelated entities together.
     Role.IGNORED: "rdfs:isDefinedBy skos:inScheme skos:topConceptOf owl:disjointWith owl:differentFrom "
-    "owl:annotatedSource owl:annotatedProperty owl:annotatedTarget oio:inSubset obo:IAO_0000114 obo:IAO_0000412 "
-    "dbo:wikiPageExternalLink dbo:thumbnail foaf:depiction foaf:isPrimaryTopicOf foaf:primaryTopic",
+    "owl:annotatedSource owl:annotatedProperty owl:annotatedTarget oio:inSubset obo:IAO_0000114 "
+    "obo:IAO_0000412 dbo:wikiPageExternalLink dbo:thumbnail foaf:depiction foaf:isPrimaryTopicOf "
+    "foaf:primaryTopic",
 }
 _ROLES = {iri: (role, rank) for role, names in _PREDICATES.items() for rank, iri in enumerate(iris(names))}
 
@@ -84,14 +86,14 @@ SUBCLASS_OF, EQUIVALENT_CLASS, PAGE_LINK, ABOUT = iris(
 )
 PROPERTY_TYPES = iris(
     "rdf:Property owl:ObjectProperty owl:DatatypeProperty owl:AnnotationProperty owl:TransitiveProperty "
-    "owl:SymmetricProperty owl:FunctionalProperty wikibase:Property"
+    "owl:SymmetricProperty owl:FunctionalProperty wikibase:Property beta:Property"
 )
 SCAFFOLDING_TYPES = iris(
     "owl:Ontology owl:Axiom owl:Restriction rdfs:Datatype rdf:Statement skos:ConceptScheme skos:Collection "
     "skos:OrderedCollection xl:Label wikibase:Statement wikibase:Reference"
 )
 DECLARED_TYPES = iris("owl:Class rdfs:Class owl:NamedIndividual skos:Concept")
-EMPTY_TYPES = iris("owl:Thing owl:NamedIndividual rdfs:Resource wikibase:Item")
+EMPTY_TYPES = iris("owl:Thing owl:NamedIndividual rdfs:Resource wikibase:Item beta:Item")
 """Types that say nothing about an entity."""
 
 

@@ -39,13 +39,15 @@ def read_sources(
     _check_options_apply(options, files)
     options = replace(options, language=options.language or _wikipedia_language(files))
     tables = TableReader(spill, options, edit=edit)
+    formats_read = set()
     for number, item in enumerate(items, 1):
         if not isinstance(item, SourceFile):
             objects.read(item, tables, f"source {number}")
         elif item.format == "table":
             tables.read_file(item.path, item.table)
-        elif (alike := [file for file in files if file.format == item.format])[0] is item:
-            _read_together(alike, spill, options)
+        elif item.format not in formats_read:
+            formats_read.add(item.format)
+            _read_together([file for file in files if file.format == item.format], spill, options)
     tables.check_mapping_was_used()
     merged = merge(spill, classes=options.classes, edit=edit)
     if unread:

@@ -6,12 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
 
+from ducklink.formats.delimited import text_lists
 from ducklink.formats.tabular import LINE
 from ducklink.tables import SCHEMAS, TableName
 
@@ -31,7 +32,7 @@ class RowBuffer:
     def __init__(
         self, schema: pl.Schema, sink: Callable[[pl.DataFrame], None], rows: int = _BUFFERED_ROWS
     ) -> None:
-        self._schema = schema.to_frame().to_arrow(compat_level=pl.CompatLevel.oldest()).schema
+        self._schema = schema
         self._sink = sink
         self._limit = rows
         self._rows: list[tuple[Any, ...]] = []
@@ -55,9 +56,12 @@ class RowBuffer:
 
     def flush(self) -> None:
         if self._rows:
-            columns = [[row[at] for row in self._rows] for at in range(len(self._schema))]
+            columns = {}
+            for at, (name, kind) in enumerate(self._schema.items()):
+                values = list(map(itemgetter(at), self._rows))
+                columns[name] = text_lists(values) if kind == pl.List else pl.Series(values, dtype=kind)
             self._rows.clear()
-            self._sink(pl.DataFrame(pa.table(columns, schema=self._schema)))
+            self._sink(pl.DataFrame(columns))
 
 
 class Parts:
@@ -170,7 +174,7 @@ def in_ranges(rows: pl.LazyFrame, key: str, folder: Path) -> Iterator[pl.DataFra
 
 
 def looked_up(rows: pl.LazyFrame, table: pl.LazyFrame, key: str, folder: Path) -> Iterator[pl.DataFrame]:
-    """A left join in pieces, for when neither side fits in memory. The first row of `table` for a key counts."""
+    """A left join in pieces, for when neither side fits in memory. Of a key's rows, the first counts."""
     own, theirs = rows.collect_schema().names(), table.collect_schema().names()
     both = pl.concat([table.with_columns(__table__=True), rows.with_columns(__table__=False)], how="diagonal")
     for piece in in_ranges(both, key, folder):

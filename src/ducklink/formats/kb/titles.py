@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 
 _WIKIDATA_ID = re.compile(r"[PQ]\d+")
 _SPACES = re.compile(r"[\s_\u200e\u200f]+")
+_NEEDS_CLEANING = re.compile(r"[^ -~]|[%&#_]|  ")
 
 
 def page_id(title: str) -> str:
@@ -15,7 +16,9 @@ def page_id(title: str) -> str:
 
 def link_title(target: str, *, capitalise: bool = True) -> str:
     """The title of the page that a link means; empty for a section of the same page."""
-    title = _SPACES.sub(" ", html.unescape(unquote(target)).partition("#")[0]).strip(" :")
+    if _NEEDS_CLEANING.search(target):
+        target = _SPACES.sub(" ", html.unescape(unquote(target)).partition("#")[0])
+    title = target.strip(" :")
     initial = title[:1].upper()
     # Neither the German ß nor a Georgian letter has a capital that starts a word.
     has_capital = len(initial) == 1 and initial == title[:1].title()

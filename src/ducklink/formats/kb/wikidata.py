@@ -139,8 +139,12 @@ def _whole_document(content: bytes, kind: Any, path: Path) -> list[Any]:
 
 
 def _add_item(item: Any, title: str | None, items: RowBuffer, edges: RowBuffer, spill: Spill) -> None:
-    claims = _claims(item.claims or {})
-    types = [target for relation, target in claims if relation == _INSTANCE_OF and target != LITERAL]
+    claims = item.claims or {}
+    types = [
+        target
+        for _, _, target in _edges(item.id, {_INSTANCE_OF: claims.get(_INSTANCE_OF, [])})
+        if target != LITERAL
+    ]
     if not _WIKIMEDIA_PAGES.isdisjoint(types):
         spill.left_out("items for disambiguation pages, categories and templates")
         return
@@ -151,32 +155,34 @@ def _add_item(item: Any, title: str | None, items: RowBuffer, edges: RowBuffer, 
         name,
         _first(item.descriptions),
         [alias for alias in dict.fromkeys(aliases) if alias != name],
-        len(item.sitelinks),
+        float(len(item.sitelinks)),
         types,
         ENTITY_IRI + item.id,
         [page_id(title)] if title else [],
     )
-    edges.extend((item.id, *claim) for claim in claims)
+    edges.extend(_edges(item.id, claims))
 
 
-def _claims(claims: dict[str, list[_Claim]]) -> dict[tuple[str, str], None]:
-    """Distinct pairs of property and object, in order."""
-    pairs = {}
+def _edges(subject: str, claims: dict[str, list[_Claim]]) -> dict[tuple[str, str, str], None]:
+    """Distinct and in order."""
+    edges: dict[tuple[str, str, str], None] = {}
     for relation, statements in claims.items():
         for claim in statements:
             snak = claim.mainsnak
             if snak.datatype == "external-id":
                 break
             if claim.rank != "deprecated" and snak.snaktype != "novalue":
-                pairs[relation, _object(snak.datavalue)] = None
-    return pairs
+                value = snak.datavalue and snak.datavalue.value
+                target = (value.id or _numbered(value)) if type(value) is _Value else LITERAL
+                edges[subject, relation, target] = None
+    return edges
 
 
-def _object(given: _DataValue | None) -> str:
-    if given is None or isinstance(value := given.value, str) or value.entity_type is None:
+def _numbered(value: _Value) -> str:
+    """Older dumps give only an entity's number."""
+    if value.numeric_id is None:
         return LITERAL
-    # Older dumps give only the number.
-    return value.id or f"{'P' if value.entity_type == 'property' else 'Q'}{value.numeric_id}"
+    return f"{'P' if value.entity_type == 'property' else 'Q'}{value.numeric_id}"
 
 
 def _article(item: Any, site: str) -> str | None:

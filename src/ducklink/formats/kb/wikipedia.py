@@ -16,10 +16,10 @@ _REDIRECT = re.compile(r"\s*#\w+\s*:?\s*\[\[([^\]|]+)")
 _QUALIFIER = re.compile(r" \([^()]*\)$")
 # A dump does not flag these pages, so they are known by the templates of the larger Wikipedias.
 _DISAMBIGUATION = re.compile(
-    r"\{\{\s*+(?:(?!italic)(?:[a-z-]++ ){0,3}disambiguation(?: cleanup)?|disambig|disamb|dab|hndis|geodis|numberdis"
-    r"|homonymie|begriffsklärung|desambiguación|desambiguação|desambiguació|disambigua|dp|ujednoznacznienie"
-    r"|förgrening|täsmennyssivu|rozcestník|egyértelműsítő|неоднозначность|многозначность|неоднозначність"
-    r"|пояснение|aimai|曖昧さ回避|消歧义|消歧義|동음이의|توضيح)\s*[|}]",
+    r"\{\{\s*+(?:(?!italic)(?:[a-z-]++ ){0,3}disambiguation(?: cleanup)?|disambig|disamb|dab"
+    r"|hndis|geodis|numberdis|homonymie|begriffsklärung|desambiguación|desambiguação|desambiguació"
+    r"|disambigua|dp|ujednoznacznienie|förgrening|täsmennyssivu|rozcestník|egyértelműsítő|неоднозначность"
+    r"|многозначность|неоднозначність|пояснение|aimai|曖昧さ回避|消歧义|消歧義|동음이의|توضيح)\s*[|}]",
     re.IGNORECASE,
 )
 

@@ -27,17 +27,23 @@ _HIDDEN = re.compile(rf"<!--|<({_HIDDEN_TAGS})(?:\s[^<>]*)?(?<!/)>", re.IGNORECA
 _HIDDEN_ENDS = {tag: re.compile(rf"</{tag}\s*>", re.IGNORECASE) for tag in _HIDDEN_TAGS.split("|")}
 _HIDDEN_ENDS[""] = re.compile("-->")
 
+# The few templates whose loss would break a sentence.
+_DASH = re.compile(r"\{\{(?:(?:spaced )?[nm]dash|snd)\}\}")
+_MEASURE = re.compile(r"\{\{(?:[Cc]onvert|cvt)\|([\d.,]+)\|([a-zA-Z]\w*+)(?<!\bto)(?<!\band)[^{}]*+\}\}")
+_WRAPPED = re.compile(
+    r"\{\{(?:[Ll]ang\|[\w-]+|[Nn]owrap|[Nn]ihongo)\|((?:[^{}|=\[\]]|\[\[[^{}\[\]]*+\]\])*+)(?:\|[^{}]*+)?\}\}"
+)
 _TEMPLATE_BRACES = re.compile(r"\{\{|\}\}")
-_TABLE_BRACES = re.compile(r"^[ :]*\{\||^ *\|\}", re.MULTILINE)
+_TABLE_BRACES = re.compile(r"\n[ :]*+(?:\{\||\|\})")
 _LINK_BRACKETS = re.compile(r"\[\[|\]\](?!\](?!\]))")
 # Lower-case letters after a link belong to it, as in [[bus]]es.
 _LINK = re.compile(r"\[\[([^\[\]|{}<>\n]++)(?:\|([^\[\]]*+))?\]\]([a-zß-öø-ÿα-ωа-џ]*)")
 _LISTED_LINK = re.compile(r"^[*#][^\[\n]*+\[\[([^\[\]|{}<>\n]+)", re.MULTILINE)
 _EXTERNAL_LINK = re.compile(r"\[(?:https?:|ftp:)?//[^\s\[\]]*+ ?([^\[\]\n]*+)\]")
-_HEADING = re.compile(r"^=[^\n]*=[ \t]*$", re.MULTILINE)
+_HEADING = re.compile(r"\n=[^\n]*=[ \t]*+(?=\n|$)")
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
-_DECORATION = re.compile(r"''+|</?[a-zA-Z][^<>]*+>|__[A-Z]+__")
-_LINE_START = re.compile(r"^(?:[*#:; ]+|-{4,})", re.MULTILINE)
+_DECORATION = re.compile(r"'{5}|'{2,3}(?!')|</?[a-zA-Z][^<>]*+>|__[A-Z]+__")
+_LINE_START = re.compile(r"\n(?:[*#:; ]+|-{4,})")
 _INDENTED = re.compile(r"^:.*", re.MULTILINE)
 # What is left of "({{IPA|...}}; born 1950)".
 _EMPTY_START = re.compile(r"\([ ,;]+")
@@ -88,7 +94,7 @@ class Wiki:
 
     def lead(self, markup: str) -> str:
         """The text above the first heading, without the notes that point elsewhere."""
-        heading = _HEADING.search(markup)
+        heading = _HEADING.search("\n" + markup)
         top = markup[: heading.start()] if heading else markup
         return " ".join(self.plain(_INDENTED.sub("", top))[0].split())
 
@@ -109,6 +115,7 @@ class Wiki:
 
     def _prose(self, markup: str) -> str:
         """No markup but simple links."""
+        markup = _WRAPPED.sub(r"\1", _MEASURE.sub(r"\1 \2", _DASH.sub("–", "\n" + markup)))
         markup = _without(markup, _outermost(markup, _TEMPLATE_BRACES, "{"))
         if "{|" in markup:
             markup = _without(markup, _outermost(markup, _TABLE_BRACES, "{"))
@@ -117,7 +124,7 @@ class Wiki:
             markup, [span for span in links if self._is_embedded(markup[span[0] + 2 : span[1] - 2])]
         )
         markup = _undecorated(_EXTERNAL_LINK.sub(r"\1", _HEADING.sub("", markup)))
-        markup = _EMPTY_START.sub("(", _LINE_START.sub("", markup)).replace(" ()", "")
+        markup = _EMPTY_START.sub("(", _LINE_START.sub("\n", markup)).replace(" ()", "")
         return _BLANK_LINES.sub("\n", _SPACES.sub(" ", markup)).strip()
 
     def _is_embedded(self, link: str) -> bool:
