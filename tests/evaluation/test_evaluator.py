@@ -76,7 +76,7 @@ def test_raw_text_errors_have_their_own_causes(scripted):
         ([], "no document"),
         ([Document("Paris", id="d1")], "Document d1 has no marked mentions"),
         ([labelled("[Paris|]")], "No mention has a label"),
-        ([labelled("[Paris|Q90]")], "such as 'Q90'"),
+        ([labelled("[Paris|Q90]")], "such as 'Q90', .* KB, such as 'paris-tx'"),
     ],
 )
 def test_labels_that_allow_no_score(scripted, documents, message):

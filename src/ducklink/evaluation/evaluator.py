@@ -53,7 +53,7 @@ def evaluate(
 ) -> Evaluation:
     """Score `linker` given each mention's span, its span and candidate list, or the text alone."""
     given, labelled = Given(given), list(documents)
-    canonical = _canonical_labels(labelled, linker.resolve)
+    canonical = _canonical_labels(labelled, linker.resolve, lambda: _some_candidate(linker, labelled))
     has_lists = any(m.candidates is not None for document in labelled for m in document.mentions or ())
     if given is Given.CANDIDATES and not has_lists:
         progress.note("These documents have no candidate lists, so the linker is given their spans alone.")
@@ -81,7 +81,9 @@ def score_links(documents: Sequence[Document], links: Sequence[Sequence[Link]], 
     return answer_figures(align(documents, links, _canonical_labels(documents, resolve)), len(documents))
 
 
-def _canonical_labels(documents: Sequence[Document], resolve: Resolve) -> dict[str, str | None]:
+def _canonical_labels(
+    documents: Sequence[Document], resolve: Resolve, some_id: Callable[[], str | None] = lambda: None
+) -> dict[str, str | None]:
     if not documents:
         raise LabelError("There is no document to evaluate. Name a file of labelled documents.")
     for number, document in enumerate(documents, 1):
@@ -94,12 +96,18 @@ def _canonical_labels(documents: Sequence[Document], resolve: Resolve) -> dict[s
     if not labels:
         raise LabelError("No mention has a label. Give each mention its `entity`.")
     ids = resolve(labels)
-    if all(id_ is None for id_ in ids):
+    if not any(ids):
+        example = f", such as {id_!r}" if (id_ := some_id()) else ""
         raise LabelError(
-            f"None of the labels, such as {labels[0]!r}, is an id of this linker's KB. "
+            f"None of the labels, such as {labels[0]!r}, is an id of this linker's KB{example}. "
             "Use its ids, or list the labels in the KB's `other_ids` column."
         )
     return dict(zip(labels, ids, strict=True))
+
+
+def _some_candidate(linker: Evaluable, documents: Sequence[Document]) -> str | None:
+    lists = linker.candidates([_blind(document, Given.SPANS) for document in documents[:10]])
+    return next((ids[0] for ids in chain.from_iterable(lists) if ids), None)
 
 
 def _is_asked(mention: Mention, given: Given) -> bool:
