@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ducklink.evaluation.summary import Figures
 
 _GIVEN = {"spans": "given spans", "candidates": "given candidates", "text": "raw text"}
+_FEW_DOCUMENTS = 20
 
 
 class Headline(NamedTuple):
@@ -58,6 +59,8 @@ def headlines(figures: Figures) -> list[Headline]:
 def caveats(figures: Figures) -> list[str]:
     """What a reader must know before trusting the figures."""
     found = []
+    if figures["documents"] < _FEW_DOCUMENTS:
+        found.append("The intervals resample whole documents, and with so few they are too narrow.")
     if count := figures["labels_outside_kb"]:
         found.append(f"{count:,} mentions have a label that the KB does not know, and count as NIL.")
     if figures["given"] == "candidates" and (count := figures["unanswered"]):
