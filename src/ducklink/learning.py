@@ -7,11 +7,11 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from ducklink.kb.folder import drafting
+from ducklink.kb.folder import assisting, drafting
 from ducklink.kb.store import Store
 from ducklink.methods.registry import find_trainer
 from ducklink.records import Document
-from ducklink.training.job import Job
+from ducklink.training.job import Job, is_first_process
 from ducklink.training.labelled import describe_labels, hold_out
 
 
@@ -34,11 +34,14 @@ def learn(
         train, dev = hold_out(train, seed)
         lines += [f"{len(dev):,} of these documents were held out for tuning."] * bool(dev)
     run = _fingerprint(store.snapshot.version, method, preset, config, seed, *train, None, *dev)
-    with drafting(out) as draft, threadpool_limits(threads):
+    leading = is_first_process()
+    with (drafting if leading else assisting)(out) as draft, threadpool_limits(threads):
         draft.require_current(store.snapshot)
         checkpoints = draft.scratch / run
-        checkpoints.mkdir(exist_ok=True)
+        checkpoints.mkdir(parents=True, exist_ok=True)
         lines += trainer(Job(store, train, dev, preset, config, seed, threads, draft, checkpoints))
+        if not leading:
+            return []
         draft.keep_rest(store.snapshot)
         draft.publish({**store.snapshot.settings, "method": method, "preset": preset})
     return lines

@@ -4,9 +4,10 @@ import json
 import os
 import re
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -125,22 +126,43 @@ class Draft:
 @contextmanager
 def drafting(target: Path) -> Iterator[Draft]:
     """Become the only writer of `target`. What a killed writer left in `Draft.scratch` is still there."""
-    from filelock import FileLock
-
     target = target.resolve()
     _check_replaceable(target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.with_name(f".{target.name}.lock")):
-        # Staging lies on the target's file system, so that publishing only renames.
-        staging = (
-            target / ".draft" if (target / MANIFEST).exists() else target.with_name(f".{target.name}.draft")
-        )
+    with _lock(target):
+        staging = _staging(target)
         try:
             yield Draft(target, staging)
         except Exception:
             shutil.rmtree(staging, ignore_errors=True)
             raise
         shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def assisting(target: Path) -> Iterator[Draft]:
+    """For a process that helps the writer: its parts are thrown away, but its scratch is the writer's.
+
+    The block ends when the writer is done.
+    """
+    target = target.resolve()
+    with tempfile.TemporaryDirectory() as staging:
+        draft = Draft(target, Path(staging))
+        draft.scratch = _staging(target) / "scratch"
+        yield draft
+    with _lock(target):
+        pass
+
+
+def _lock(target: Path) -> AbstractContextManager[Any]:
+    from filelock import FileLock
+
+    return FileLock(target.with_name(f".{target.name}.lock"))
+
+
+def _staging(target: Path) -> Path:
+    """On the target's file system, so that publishing only renames."""
+    return target / ".draft" if (target / MANIFEST).exists() else target.with_name(f".{target.name}.draft")
 
 
 def _check_replaceable(target: Path) -> None:
