@@ -30,7 +30,8 @@ def learn(
     """Write the trained linker to `out`, and return what the user should be told."""
     trainer = find_trainer(method)
     lines = [describe_labels(store, d, role) for d, role in ((train, "training"), (dev, "dev")) if d]
-    if train and not dev:
+    held_out = bool(train) and not dev
+    if held_out:
         train, dev = hold_out(train, seed)
         lines += [f"{len(dev):,} of these documents were held out for tuning."] * bool(dev)
     run = _fingerprint(store.snapshot.version, method, preset, config, seed, *train, None, *dev)
@@ -39,7 +40,7 @@ def learn(
         draft.require_current(store.snapshot)
         checkpoints = draft.scratch / run
         checkpoints.mkdir(parents=True, exist_ok=True)
-        lines += trainer(Job(store, train, dev, preset, config, seed, threads, draft, checkpoints))
+        lines += trainer(Job(store, train, dev, preset, config, seed, threads, draft, checkpoints, held_out))
         if not leading:
             return []
         draft.keep_rest(store.snapshot)

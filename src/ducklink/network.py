@@ -23,7 +23,7 @@ class Weights(NamedTuple):
 
 @dataclass(frozen=True)
 class Network:
-    """Inputs are matched by name and an absent one is 0, so a saved network outlives new kinds of evidence."""
+    """Inputs are matched by name and an absent one is 0, so a saved network outlives new evidence."""
 
     inputs: tuple[str, ...]
     weights: Weights
@@ -49,11 +49,18 @@ class Network:
         save_json(folder / f"{name}.json", self.inputs)
         save_arrays(folder, **{name: self.weights})
 
-    def with_inputs(self, names: Sequence[str]) -> "Network":
-        """The same function, with room to learn from more inputs."""
-        added = [name for name in names if name not in self.inputs]
+    def with_inputs(self, linear_weights: Mapping[str, float]) -> "Network":
+        """With those of these inputs that it lacks, each entering at the given weight."""
+        added = [name for name in linear_weights if name not in self.inputs]
         linear, hidden = (np.pad(values, ((0, len(added)), (0, 0))) for values in self.weights[:2])
+        linear[len(self.inputs) :, 0] = [linear_weights[name] for name in added]
         return Network((*self.inputs, *added), self.weights._replace(linear=linear, hidden=hidden))
+
+    def scaled(self, factor: float) -> "Network":
+        outer = {
+            name: getattr(self.weights, name) * np.float32(factor) for name in ("linear", "output", "bias")
+        }
+        return Network(self.inputs, self.weights._replace(**outer))
 
     def without_inputs(self, names: Sequence[str]) -> "Network":
         kept = [row for row, name in enumerate(self.inputs) if name not in names]

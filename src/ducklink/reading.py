@@ -7,17 +7,19 @@ from typing import Self
 
 import numpy as np
 
-from ducklink.arrays import Array, offsets_of, owners_of
+from ducklink.arrays import Array, Ragged, offsets_of, owners_of, reduce_lists
 from ducklink.encoders.static import WordVectors
+from ducklink.kb.citations import choose_citations
 from ducklink.kb.names import scan
 from ducklink.kb.store import Store
 from ducklink.kb.usage import ENTITIES, usage_of
 from ducklink.records import Document
 from ducklink.text.lexicon import short_keys
-from ducklink.text.words import split_words
+from ducklink.text.words import LOWER, TITLE, UPPER, split_words
 
 SECTION_WORDS = 1500
 """A longer text is cut into equal sections. A mention's context and its fellow mentions are its section's."""
+_OPENING_WORDS = 12
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Spans:
 
 
 class Reading:
-    """What is known of each word, worked out when first asked for. Nothing depends on the rest of the batch."""
+    """What is known of each word, worked out when first asked for. No text bears on another."""
 
     def __init__(self, texts: Sequence[str], store: Store) -> None:
         self.texts, self.store = texts, store
@@ -63,6 +65,20 @@ class Reading:
     @cached_property
     def section_vectors(self) -> Array:
         return self.vectors.sums(self.sections[:-1], self.sections[1:])
+
+    @cached_property
+    def topic_vectors(self) -> Array:
+        """Each section's direction without its names and numbers; its opening words count for more."""
+        ordinary = (self.rarities[:, 0] <= self.rarities[:, 1]) & (self.rarities[:, 0] < 1)
+        places = np.arange(len(ordinary)) - np.repeat(self.sections[:-1], np.diff(self.sections))
+        weights = ordinary * self.weights * np.where(places < _OPENING_WORDS, 3, 1)
+        return self.vectors.sums(self.sections[:-1], self.sections[1:], weights)
+
+    @cached_property
+    def cased(self) -> Array:
+        """For each section, whether it has capitals, so that lower case in it tells something."""
+        shapes = self.words.shapes
+        return reduce_lists(np.logical_or, (shapes == TITLE) | (shapes == UPPER), self.sections)
 
     @cached_property
     def short_stems(self) -> Array:
@@ -90,6 +106,18 @@ class Reading:
     def matches(self) -> list[Array]:
         """For each segment of the KB, what `kb.names.scan` finds."""
         return [scan(segment.names, self.words) for segment in self.store.segments]
+
+    @cached_property
+    def clear_names(self) -> tuple[Array, Array, Array, Array]:
+        """The capitalised names that clearly mean one entity: first word, word after, name key and row."""
+        index, words = self.store.base.names, self.words
+        nobody = Ragged(np.zeros(len(self.texts) + 1, np.int64), np.empty(0, np.int32))
+        found = choose_citations(
+            index, words, self.matches[0], self.rarities, np.full(len(self.texts), -1), nobody
+        )
+        found = found[(words.shapes[found[:, 1]] != LOWER) & ~np.isin(found[:, 3], self.store.removed_rows)]
+        _, firsts, lasts, rows, places = found.T
+        return firsts, lasts, index.keys.keys[self.matches[0][places, 2]], rows
 
     def spans(self, texts: Array, starts: Array, ends: Array) -> Spans:
         """Place spans, given by text and character offsets, among the words."""

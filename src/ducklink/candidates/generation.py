@@ -18,9 +18,8 @@ from ducklink.kb.segment import FAME_WEIGHTS
 from ducklink.kb.store import Store
 from ducklink.text import words as w
 
-SUPPORT = ("other_similarity", "other_exact", "label_count", "label_similarity", "other_label_count", "given")
-"""What speaks for a candidate besides its names: the query's other form, the labels and the caller."""
-OTHER_SIMILARITY, OTHER_EXACT, LABEL_COUNT, LABEL_SIMILARITY, OTHER_LABEL_COUNT, GIVEN = range(len(SUPPORT))
+OTHER_SIMILARITY, LABEL_COUNT, LABEL_SIMILARITY, OTHER_LABEL_COUNT, GIVEN, DENSE = SUPPORT = range(6)
+"""What speaks for a candidate besides its names: the query's other form, labels, the caller, dense search."""
 
 _NAMESAKES = 96
 _SIMILAR = 18
@@ -95,7 +94,7 @@ def _search(store: Store, words: w.Words, barred: tuple[Array, Array], *, thorou
 
 
 def _given(store: Store, queries: Sequence[Query]) -> _Proposal:
-    """The caller's weights relative to the heaviest. A weight of 0 makes a candidate unlikely, not impossible."""
+    """The caller's weights, relative to the heaviest. One of 0 is unlikely, not impossible."""
     listed = [(number, id, weight) for number, q in enumerate(queries) for id, weight in q.given or ()]
     rows = store.find([id for _, id, _ in listed]).astype(np.int64)
     owners = np.array([number for number, _, _ in listed], np.int64)[rows >= 0]
@@ -111,8 +110,7 @@ def _from_other_form(store: Store, others: w.Words, barred: tuple[Array, Array])
     strength = found.match[:, m.SIMILARITY] + 0.1 * found.match[:, m.OWN_NAME]
     found = found.take(found.best(strength, len(others.offsets) - 1, _FROM_OTHER_FORM)[1])
     found = found.take(found.match[:, m.SIMILARITY] > 0.7)
-    support = {OTHER_SIMILARITY: found.match[:, m.SIMILARITY], OTHER_EXACT: found.match[:, m.EXACT]}
-    return _Proposal(found.queries, found.rows, support)
+    return _Proposal(found.queries, found.rows, {OTHER_SIMILARITY: found.match[:, m.SIMILARITY]})
 
 
 def _from_labels(
@@ -142,7 +140,7 @@ def _dense(store: Store, words: w.Words, vectors: Array, by_name: Found, free: A
     if not len(weak):
         return _Proposal(weak, weak, {})
     rows = store.name_search.search(vectors[weak], _FROM_DENSE, probes=_DENSE_PROBES).ravel()
-    return _Proposal(np.repeat(weak, _FROM_DENSE)[rows >= 0], rows[rows >= 0], {})
+    return _Proposal(np.repeat(weak, _FROM_DENSE)[rows >= 0], rows[rows >= 0], {DENSE: np.ones(1)})
 
 
 def _unite(
@@ -170,7 +168,10 @@ def _rough_prior(store: Store, found: Found, support: Array) -> Array:
     """A log prior from names and fame alone. It orders the candidates and decides which are kept."""
     match = found.match
     fame = (store.take("statistics", found.rows) * np.array(FAME_WEIGHTS, np.float32)).sum(axis=1)
-    named = np.maximum(match[:, m.SIMILARITY], 0.7 * np.maximum(match[:, m.ACRONYM], match[:, m.CONTRACTION]))
+    named = np.maximum(
+        match[:, m.SIMILARITY], 0.7 * match[:, [m.ACRONYM, m.CONTRACTION, m.DERIVED]].max(axis=1)
+    )
+    named = np.maximum(named, 0.65 * support[:, DENSE])
     named = np.maximum(
         named, np.maximum(0.9 * support[:, OTHER_SIMILARITY], 0.95 * support[:, LABEL_SIMILARITY])
     )

@@ -27,6 +27,7 @@ MATCH = (
     "ends_name",
     "begins_name",
     "own_similarity",
+    "derived",
 )
 (
     EXACT,
@@ -44,6 +45,7 @@ MATCH = (
     ENDS_NAME,
     BEGINS_NAME,
     OWN_SIMILARITY,
+    DERIVED,
 ) = range(len(MATCH))
 _WIDTH = len(MATCH)
 _MAX_WORDS = 24
@@ -71,6 +73,7 @@ def compare(index: n.NameIndex, queries: w.Words, hits: Ragged, frequencies: Arr
         if start == end:
             continue
         key, short = sp.name_key(letters, start, end), is_short_form(queries, query)
+        stopped = queries.codes[queries.text_starts[query + 1] - 1] == ord(".")
         surface = n.surface_key(queries.codes, queries.text_starts[query], queries.text_starts[query + 1])
         our_words = _parse(letters, start, end, frequencies, names, ours)
         for position in range(start, end - 1):
@@ -97,7 +100,13 @@ def compare(index: n.NameIndex, queries: w.Words, hits: Ragged, frequencies: Arr
                     row[CONTRACTION] = their_words <= max(our_words, 1) and contracts(
                         letters, start, end, spellings[begin:stop]
                     )
-                if not flags & (n.PRIMARY | n.BARE):
+                if flags & (n.PRIMARY | n.BARE):
+                    row[DERIVED] = (
+                        our_words == their_words
+                        and not stopped
+                        and _derives(letters[start:end], spellings[begin:stop])
+                    )
+                else:
                     row[ENDS_NAME] = row[BEGINS_NAME] = 0
             if flags & (n.PRIMARY | n.BARE):
                 row[OWN_SIMILARITY] = row[SIMILARITY]
@@ -185,6 +194,16 @@ def _likeness(ours: Array, a: int, our_length: int, theirs: Array, b: int, their
     if head >= 4 or (head == 3 and shorter <= 5):
         return np.float32(0.85 * head / np.sqrt(shorter * longer))
     return np.float32(0)
+
+
+@kernel
+def _derives(query: Array, name: Array) -> bool:
+    """Whether the query is the name with another ending, as adjectives and demonyms are."""
+    shared = 0
+    while shared < min(len(query), len(name)) - 1 and query[shared] == name[shared]:
+        shared += 1
+    ours, theirs = len(query) - 1 - shared, len(name) - 1 - shared
+    return shared >= 4 and theirs <= 2 and (theirs <= ours <= 4 or ours + theirs == 1)
 
 
 @kernel

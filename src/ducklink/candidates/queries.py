@@ -63,8 +63,13 @@ def _fuller_names(reading: Reading, spans: Spans) -> dict[int, tuple[str, int]]:
     )
     lone = np.flatnonzero(spans.lasts - spans.firsts == 1)
     runs = runs[runs[:, 1] - runs[:, 0] > 1]
-    lone = lone[words.shapes[spans.firsts[lone]] != w.LOWER]
-    runs = runs[(words.shapes[runs[:, 0]] != w.LOWER) & (words.shapes[runs[:, 1] - 1] != w.LOWER)]
+    common = (words.shapes == w.LOWER) & np.repeat(reading.cased, np.diff(reading.sections))
+    lone = lone[~common[spans.firsts[lone]]]
+    # Punctuation inside a run, as in "Paris, France", joins two names and makes no fuller one.
+    breaks = np.cumsum(words.gaps == w.PUNCTUATED)
+    runs = runs[
+        ~common[runs[:, 0]] & ~common[runs[:, 1] - 1] & (breaks[runs[:, 0]] == breaks[runs[:, 1] - 1])
+    ]
     runs = runs[np.lexsort((-runs[:, 0], runs[:, 1]))]
     fuller: dict[int, tuple[str, int]] = {}
     if not len(runs) or not len(lone):

@@ -10,12 +10,20 @@ from ducklink.text import words as w
 
 _SAME_STEMS = 24
 _SAME_INITIALS = 12
+_ROOTS, _ROOT_LETTERS, _SUFFIX_LETTERS = 3, 4, 4
 _CONTRACTIONS = 8
 _CONTRACTIONS_READ = 400
 _SIMILAR_IF_KNOWN, _SIMILAR_IF_UNKNOWN = 28, 48
 _POSTINGS_IF_KNOWN, _POSTINGS_IF_UNKNOWN = 900, 3000
 """How many postings one query may read. Each list has the best known names first."""
-_MAX_HITS = MAX_NAMESAKES + _SAME_STEMS + _SAME_INITIALS + _CONTRACTIONS + _SIMILAR_IF_UNKNOWN
+_MAX_HITS = (
+    MAX_NAMESAKES
+    + (_SUFFIX_LETTERS + 2) * _ROOTS
+    + _SAME_STEMS
+    + _SAME_INITIALS
+    + _CONTRACTIONS
+    + _SIMILAR_IF_UNKNOWN
+)
 _SLOTS = 8192
 _LEVELS = 64
 
@@ -71,8 +79,11 @@ def retrieve(index: NameIndex, queries: w.Words, barred: Array, thorough: bool) 
                 size = _by_key(index, sp.acronym_key(key), _SAME_INITIALS, barred, hits, first, size)
                 size = _by_contraction(index, letters, start, end, barred, hits, first, size)
             if thorough or not known:
-                found = sp.word_terms(letters, start, end, terms)
-                words = found
+                words = found = sp.word_terms(letters, start, end, terms)
+                size = _by_root(index, letters, start, end, barred, hits, first, size)
+                if words == 2 and queries.offsets[query + 1] - queries.offsets[query] == 1:
+                    # The best known names that begin as this word does: "Italy" for "Italian".
+                    size = _by_term(index, terms[1], 2 * _ROOTS, barred, hits, first, size)
                 if not known:
                     found = sp.gram_terms(letters, start, end, terms, found)
                 budget = _POSTINGS_IF_KNOWN if known else _POSTINGS_IF_UNKNOWN
@@ -108,6 +119,27 @@ def _by_key(
             size = _append(hits, first, size, name)
             if size == full:
                 break
+    return size
+
+
+@kernel
+def _by_root(
+    index: NameIndex, letters: Array, start: int, end: int, barred: Array, hits: Array, first: int, size: int
+) -> int:
+    """Names that the query spells once a suffix is cut off."""
+    for cut in range(end - 2, max(end - 2 - _SUFFIX_LETTERS, start + _ROOT_LETTERS - 1), -1):
+        size = _by_key(index, sp.name_key(letters, start, cut), _ROOTS, barred, hits, first, size)
+    return size
+
+
+@kernel
+def _by_term(
+    index: NameIndex, term: np.uint64, limit: int, barred: Array, hits: Array, first: int, size: int
+) -> int:
+    offsets, names = index.postings
+    bucket = bucket_of(term, len(offsets) - 1)
+    for name in names[offsets[bucket] : offsets[bucket + 1]][:limit]:
+        size = size if barred[index.entities[name]] else _append(hits, first, size, name)
     return size
 
 

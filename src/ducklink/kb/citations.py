@@ -16,14 +16,21 @@ def find_citations(index: n.NameIndex, words: w.Words, rarities: Array, rows: Ar
 
     Text `t` describes `rows[t]`, whose edges lead to `linked[t]`: those settle an ambiguous name.
     """
-    return _choose(index, words, n.scan(index, words), rarities[:, 0].copy(), rows.astype(np.int64), linked)
+    return choose_citations(index, words, n.scan(index, words), rarities, rows, linked)[:, :4]
+
+
+def choose_citations(
+    index: n.NameIndex, words: w.Words, matches: Array, rarities: Array, rows: Array, linked: Ragged
+) -> Array:
+    """As `find_citations`, among the `matches` of a scan. A fifth column says which match each one is."""
+    return _choose(index, words, matches, rarities[:, 0].copy(), rows.astype(np.int64), linked)
 
 
 @kernel
 def _choose(
     index: n.NameIndex, words: w.Words, matches: Array, rarity: Array, rows: Array, linked: Ragged
 ) -> Array:
-    citations = np.empty((len(matches), 4), np.int64)
+    citations = np.empty((len(matches), 5), np.int64)
     count = text = free = 0
     for match in range(len(matches)):
         first, last = matches[match, 0], matches[match, 1]
@@ -39,7 +46,7 @@ def _choose(
         cited = _meant(index.entities, index.priors, index.flags, names, rows[text], neighbours)
         if cited >= 0:
             citations[count, 0], citations[count, 1], citations[count, 2] = text, first, last
-            citations[count, 3] = cited
+            citations[count, 3], citations[count, 4] = cited, match
             count += 1
     return citations[:count]
 

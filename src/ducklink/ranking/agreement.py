@@ -1,4 +1,4 @@
-"""Evidence for each candidate from the other mentions: edges, shared neighbours, DeepWalk and text vectors."""
+"""Evidence for each candidate from the other names in its section: by edges, DeepWalk and text vectors."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ducklink.graph.coherence import TIES, Ballot, Neighbourhood, nearby_ties, s
 from ducklink.hashing import number_distinct
 from ducklink.kb.store import Store
 from ducklink.ranking.pairs import Evidence, Lists
-from ducklink.reading import Spans
+from ducklink.ranking.voters import Voters
 
 GRAPH_EVIDENCE = (
     *(f"{scope}_{tie}" for scope in ("section", "nearby") for tie in TIES if tie != "same"),
@@ -16,6 +16,7 @@ GRAPH_EVIDENCE = (
     "nearby_walks",
 )
 _LEAST_VOTE = 0.02
+_BYSTANDER_VOTE = 0.3
 _NEIGHBOURING_SPANS = np.array([-2, -1, 1, 2])
 _HALF_NEARNESS_WORDS = 3
 
@@ -23,9 +24,10 @@ _HALF_NEARNESS_WORDS = 3
 class Agreement:
     """What is needed of the KB is gathered once; `evidence` is then asked for once a round of voting."""
 
-    def __init__(self, store: Store, spans: Spans, names: Array, lists: Lists, rows: Array) -> None:
-        """`names` has a key for each span, equal where they spell the same name."""
-        self._lists = lists
+    def __init__(self, store: Store, voters: Voters, lists: Lists, rows: Array) -> None:
+        self._bystanders = len(voters.bystanders)
+        self._lists = lists = Lists(np.append(lists.offsets, len(rows) + 1 + np.arange(self._bystanders)))
+        rows = np.concatenate([rows, voters.bystanders])
         self._entities, firsts = number_distinct(rows)
         distinct = rows[firsts]
         self._graph = _neighbourhood(store, distinct)
@@ -33,16 +35,21 @@ class Agreement:
             "walks": Directions.of(store.take("graph_vectors", distinct)),
             "texts": Directions.of(store.take("text_vectors", distinct)),
         }
-        self._group_of, leaders = number_distinct(names + spans.sections.astype(np.uint64))
-        self._groups = group_lists(self._group_of, np.arange(len(spans)), len(leaders))
-        self._sections = offsets_of(np.bincount(number_distinct(spans.sections[leaders])[0]))
+        order = np.lexsort((voters.firsts, voters.sections))
+        numbers, leaders = number_distinct((voters.names + voters.sections.astype(np.uint64))[order])
+        self._group_of = numbers[np.argsort(order)]
+        self._groups = group_lists(numbers, order, len(leaders))
+        self._sections = offsets_of(np.bincount(number_distinct(voters.sections[order[leaders]])[0]))
         self._namesakes = number_distinct(self._group_of[lists.owners] << 32 | self._entities)[0]
-        self._others, self._nearness = _nearby_spans(spans, self._group_of)
+        self._others, self._nearness = _nearby_voters(voters, order, self._group_of)
 
     def evidence(self, probabilities: Array, trust: Array) -> Evidence:
         """Each pair votes with its probability times the `trust` in its match."""
-        lists = self._lists
-        votes = (probabilities * trust).astype(np.float32)
+        lists, asked = self._lists, len(probabilities)
+        votes = np.append(probabilities * trust, np.full(self._bystanders, _BYSTANDER_VOTE)).astype(
+            np.float32
+        )
+        probabilities = np.append(probabilities, np.ones(self._bystanders))
         votes[votes < _LEAST_VOTE] = 0
         ballot = Ballot(lists.offsets, self._entities, votes)
         scopes = {
@@ -57,12 +64,13 @@ class Agreement:
         for kind, vectors in self._vectors.items():
             evidence |= self._closeness(kind, vectors, votes)
         sizes = np.diff(self._groups.offsets)[self._group_of][lists.owners]
-        return evidence | {
+        evidence |= {
             "repeats_agree": np.bincount(self._namesakes, probabilities)[self._namesakes] / sizes
             - probabilities,
             "section_shared_behind": lists.behind(evidence["section_shared"]),
             "section_walks_behind": lists.behind(evidence["section_walks"]),
         }
+        return {name: values[:asked] for name, values in evidence.items()}
 
     def _closeness(self, kind: str, vectors: Directions, votes: Array) -> Evidence:
         offsets, entities, groups = self._lists.offsets, self._entities, self._groups
@@ -91,14 +99,13 @@ def _neighbourhood(store: Store, rows: Array) -> Neighbourhood:
     return Neighbourhood(Ragged(offsets, numbers[len(rows) :]), store.take("specificity", nodes[firsts]))
 
 
-def _nearby_spans(spans: Spans, groups: Array) -> tuple[Array, Array]:
-    """The spans on either side of each span, and how near they are. Repeats of its own name do not count."""
-    places = np.arange(len(spans))[:, None] + _NEIGHBOURING_SPANS
-    others = np.clip(places, 0, len(spans) - 1)
-    between = np.maximum(
-        spans.firsts[others] - spans.lasts[:, None], spans.firsts[:, None] - spans.lasts[others]
-    )
-    counts = (others == places) & (spans.sections[others] == spans.sections[:, None]) & (between >= 0)
+def _nearby_voters(voters: Voters, order: Array, groups: Array) -> tuple[Array, Array]:
+    """The voters on either side of each voter, and how near they are. Its own name does not count."""
+    firsts, lasts, sections = voters.firsts, voters.lasts, voters.sections
+    places = np.argsort(order)[:, None] + _NEIGHBOURING_SPANS
+    others = order[np.clip(places, 0, len(order) - 1)]
+    between = np.maximum(firsts[others] - lasts[:, None], firsts[:, None] - lasts[others])
+    counts = (places >= 0) & (places < len(order)) & (sections[others] == sections[:, None]) & (between >= 0)
     counts &= groups[others] != groups[:, None]
     nearness = _HALF_NEARNESS_WORDS / (_HALF_NEARNESS_WORDS + between.clip(0)) / np.abs(_NEIGHBOURING_SPANS)
     return others, np.where(counts & (nearness > 0.05), nearness, 0).astype(np.float32)

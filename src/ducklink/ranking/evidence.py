@@ -6,7 +6,7 @@ from ducklink.arrays import Array, Ragged, take_lists
 from ducklink.candidates import generation as g
 from ducklink.candidates import matching as m
 from ducklink.candidates import queries as q
-from ducklink.encoders.vectors import Directions, pair_cosines, unit
+from ducklink.encoders.vectors import Directions, pair_cosines
 from ducklink.hashing import number_distinct
 from ducklink.kb.labels import Labels
 from ducklink.kb.segment import FAME_WEIGHTS, STATISTICS
@@ -69,10 +69,15 @@ def _span(reading: Reading, spans: Spans, candidates: g.Candidates, lists: Lists
     """The same for all of a span's candidates: it changes how much the rest counts."""
     words, match = candidates.words, candidates.match
     lengths = np.diff(words.offsets)[candidates.query_of]
-    lower = np.append(reading.words.shapes, w.CASELESS)[spans.firsts] == w.LOWER
+    endings = np.append(words.shapes, w.CASELESS)[words.offsets[1:] - 1][candidates.query_of]
+    # A phrase such as "kidney stone" means what it says; a proper name is often short for a longer one.
+    phrase = ((endings == w.LOWER) & (lengths > 0) & reading.cased[spans.sections])[lists.owners]
     return {
         "one_word": (lengths == 1)[lists.owners],
-        "lower_case": (lower & (lengths > 0))[lists.owners],
+        "phrase": phrase,
+        "phrase_exact": phrase * match[:, m.EXACT],
+        "phrase_same_stems": phrase * match[:, m.SAME_STEMS],
+        "phrase_name_covered": phrase * match[:, m.NAME_COVERED],
         "namesakes": np.log1p(lists.total(match[:, m.EXACT])) / 3,
         "any_exact": lists.highest(match[:, m.EXACT]),
         "any_own_name": lists.highest(match[:, m.OWN_NAME]),
@@ -102,19 +107,26 @@ def _meaning(
         Directions.of(store.take("text_vectors", rows)),
     )
     mentions = candidates.vectors[candidates.query_of]
-    # The mention's own direction is taken out of the section, or an entity would gain by repeating its name.
-    sections = unit(reading.section_vectors[spans.sections])
-    sections -= mentions * (sections * mentions).sum(axis=1, keepdims=True)
+    sections, topics = (
+        _without(v[spans.sections], mentions) for v in (reading.section_vectors, reading.topic_vectors)
+    )
     evidence = {
         "name_meaning": pair_cosines(mentions, lists.offsets, names, entities),
         "description_meaning": pair_cosines(mentions, lists.offsets, texts, entities),
         "window_meaning": 2
         * pair_cosines(around(reading, spans, WINDOW_WORDS), lists.offsets, texts, entities),
+        "topic_meaning": 2 * pair_cosines(topics, lists.offsets, texts, entities),
+        "topic_of_name": 2 * pair_cosines(topics, lists.offsets, names, entities),
         "section_meaning": 2 * pair_cosines(sections, lists.offsets, texts, entities),
     }
     return evidence | {
         f"{name}_behind": lists.behind(evidence[name]) for name in ("name_meaning", "section_meaning")
     }
+
+
+def _without(contexts: Array, mentions: Array) -> Array:
+    """Take the mention's own direction out, or an entity would gain just by repeating its name."""
+    return contexts - mentions * np.einsum("ij,ij->i", contexts, mentions)[:, None]
 
 
 def _shared_words(

@@ -19,6 +19,7 @@ _PREFIXES = {
     PRIOR: ("count", "fame", "given_prior", *STATISTICS),
     GRAPH: tuple(f"{scope}_{tie}" for scope in ("section", "nearby") for tie in ("edge", "shared", "walks")),
     CONTEXT: (
+        "topic_",
         "window_meaning",
         "section_meaning",
         "name_in_section",

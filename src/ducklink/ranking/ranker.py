@@ -12,6 +12,7 @@ from ducklink.parts import Part
 from ducklink.ranking.agreement import Agreement
 from ducklink.ranking.decision import Decision
 from ducklink.ranking.pairs import Evidence, Lists
+from ducklink.ranking.voters import Voters
 from ducklink.reading import Spans
 
 ROUNDS = 2
@@ -25,8 +26,7 @@ class Contest:
     """The candidates of some spans, and how they stand so far."""
 
     spans: Spans
-    names: Array
-    """A key for each span, equal where they spell the same name."""
+    voters: Voters
     lists: Lists
     rows: Array
     evidence: Evidence
@@ -39,17 +39,17 @@ class Contest:
         offsets, kept = best_in_lists(scores, self.lists.offsets, np.minimum(close, _SHORTLIST))
         evidence = {name: values[kept] for name, values in self.evidence.items()}
         evidence["local_score"] = behind[kept] / 4
-        return Contest(self.spans, self.names, Lists(offsets), self.rows[kept], evidence, scores[kept])
+        return Contest(self.spans, self.voters, Lists(offsets), self.rows[kept], evidence, scores[kept])
 
     def agreement(self, store: Store) -> Agreement:
-        return Agreement(store, self.spans, self.names, self.lists, self.rows)
+        return Agreement(store, self.voters, self.lists, self.rows)
 
     def vote(self, agreement: Agreement) -> None:
         """Renew the evidence from the other mentions, with the scores as they stand."""
         assert self.scores is not None
         matches = [self.evidence[name] for name in ("fuller_ends", "fuller_initials", "short_form")]
         matches += [self.evidence["similarity"] ** 2, self.evidence.get("label_share", matches[0])]
-        matches += [0.7 * self.evidence[name] for name in ("acronym", "contraction")]
+        matches += [0.7 * self.evidence[name] for name in ("acronym", "contraction", "derived")]
         self.evidence |= agreement.evidence(self.lists.softmax(self.scores), np.maximum.reduce(matches))
 
     def leaders(self) -> tuple[Array, Evidence]:

@@ -34,6 +34,8 @@ class Job:
     """Where the trainer puts its parts. A part of the source that it does not write anew is kept."""
     checkpoints: Path
     """A folder that a killed run with the same source, labels and settings finds again."""
+    held_out: bool = False
+    """Whether `dev` was taken from the user's training documents, and so may be learnt from in the end."""
 
     def settings(self, presets: Mapping[str, Settings]) -> Settings:
         """The chosen preset, a dataclass, with the user's changes checked and applied."""

@@ -11,6 +11,7 @@ from ducklink.kb.store import Store
 from ducklink.methods.hybrid.method import Hybrid
 from ducklink.network import Network
 from ducklink.ranking import ranker as r
+from ducklink.ranking.kinds import kind_of
 from ducklink.ranking.ranker import Contest, Ranker
 from ducklink.training.descent import Choices, Descent, descend
 from ducklink.training.examples import Examples, is_gold
@@ -40,7 +41,7 @@ class RankerSettings:
     ranking: Descent = field(default_factory=Descent)
     confidence: Descent = field(default_factory=Descent)
     without: tuple[str, ...] = ()
-    """Evidence to leave out, by name."""
+    """Kinds of evidence to leave out."""
 
 
 def make_lessons(
@@ -52,7 +53,9 @@ def make_lessons(
         contest.evidence = {name: values.astype(np.float16) for name, values in contest.evidence.items()}
         # The repeats of a name in one section are not independent examples.
         _, groups, sizes = np.unique(
-            contest.names + part.spans.sections.astype(np.uint64), return_inverse=True, return_counts=True
+            contest.voters.names[: len(part.spans)] + part.spans.sections.astype(np.uint64),
+            return_inverse=True,
+            return_counts=True,
         )
         lessons.append(
             Lesson(part.reading.store, contest, part.gold, weight / np.sqrt(sizes[groups]), teaches_nil)
@@ -83,7 +86,8 @@ def fit_ranker(
 
 
 def _widened(network: Network, names: Iterable[str], settings: RankerSettings) -> Network:
-    return network.with_inputs(sorted(set(names))).without_inputs(settings.without)
+    network = network.with_inputs(dict.fromkeys(sorted(set(names)), 0.0))
+    return network.without_inputs([name for name in network.inputs if kind_of(name) in settings.without])
 
 
 def ranking_choices(network: Network, lesson: Lesson) -> Choices:

@@ -11,6 +11,7 @@ from ducklink.ranking.decision import Decision
 from ducklink.ranking.evidence import local_evidence
 from ducklink.ranking.pairs import Lists
 from ducklink.ranking.ranker import Contest, Ranker
+from ducklink.ranking.voters import find_voters
 from ducklink.reading import Reading, Spans
 from ducklink.text.spelling import name_keys
 
@@ -26,7 +27,9 @@ class Hybrid:
         candidates = generate(reading.store, self.labels, queries, types)
         evidence = local_evidence(reading, spans, candidates, self.labels)
         names = name_keys(candidates.words.spellings())[candidates.query_of]
-        return Contest(spans, names, Lists(candidates.offsets), candidates.rows, evidence)
+        return Contest(
+            spans, find_voters(reading, spans, names), Lists(candidates.offsets), candidates.rows, evidence
+        )
 
     def decide(
         self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]

@@ -1,0 +1,102 @@
+"""Train the default method: remember the labels, fit the ranker on what it has not seen, calibrate on dev."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ducklink import progress
+from ducklink.errors import InputError
+from ducklink.methods.hybrid.calibration import calibrate
+from ducklink.methods.hybrid.fitting import Lesson, RankerSettings, fit_ranker, make_lessons
+from ducklink.methods.hybrid.method import Hybrid
+from ducklink.ranking.kinds import KINDS
+from ducklink.ranking.ranker import Ranker
+from ducklink.records import Document
+from ducklink.training.descent import Descent
+from ducklink.training.examples import read_examples
+from ducklink.training.job import Job
+from ducklink.training.memory import remember, save_memory, summarise
+
+# What labels are worth before any have been weighed: a few of them must already count.
+_TRUST_IN_LABELS = {"label_share": 3.0, "label_count": 1.0, "label_similarity": 1.5, "label_other_form": 1.0}
+_BLOCKS_A_FOLD = 4
+
+
+@dataclass(frozen=True)
+class Settings:
+    folds: int = 5
+    """The ranker sees each document with labels learnt from the other folds only."""
+    ranker_mentions: int = 120_000
+    """The ranker is fitted on a sample of about this size. Aliases and priors come from all labels."""
+    linear_prior: float = 10.0
+    hidden_prior: float = 20.0
+    """How firmly the ranker holds to the weights that it starts with."""
+    steps: int = 3000
+    without: tuple[str, ...] = ()
+    """Kinds of evidence to leave out."""
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.without) - set(KINDS):
+            raise InputError(f"{unknown.pop()!r} is no kind of evidence. Choose from {', '.join(KINDS)}.")
+        if self.folds < 2 or min(self.ranker_mentions, self.steps) < 1:
+            raise InputError("folds must be 2 or more, and ranker_mentions and steps 1 or more.")
+
+    def of_ranker(self) -> RankerSettings:
+        ranking = Descent(self.linear_prior, self.hidden_prior, self.steps)
+        return RankerSettings(ranking, replace(ranking, steps=self.steps // 2), self.without)
+
+
+PRESETS = {"default": Settings()}
+
+
+def train(job: Job) -> list[str]:
+    settings, rng = job.settings(PRESETS), np.random.default_rng(job.seed)
+    start = Ranker.load(job.store.snapshot.parts["ranker"])
+    start = replace(start, local=start.local.with_inputs(_TRUST_IN_LABELS))
+    with progress.task("Reading the labels"):
+        memory = remember(job.store, job.train)
+    lessons = []
+    with progress.task("Gathering evidence", settings.folds) as advance:
+        for fold in split_folds(job.train, settings.folds):
+            method = Hybrid(start, summarise(memory.without(fold)))
+            lessons += _lessons(job, method, _sample(fold, settings.ranker_mentions // settings.folds, rng))
+            advance(1)
+    ranker = fit_ranker(start, lessons, settings.of_ranker(), rng)
+    del lessons
+    method = Hybrid(ranker, summarise(memory))
+    dev = _lessons(job, method, _sample(job.dev, settings.ranker_mentions // 4, rng))
+    method = replace(method, ranker=calibrate(ranker, dev, settings.of_ranker(), rng))
+    method.ranker.save(job.draft.new_part("ranker"))
+    save_memory(
+        job.draft.new_part("labels"), remember(job.store, [*job.train, *job.dev]) if job.held_out else memory
+    )
+    return []
+
+
+def split_folds(documents: Sequence[Document], count: int) -> list[list[Document]]:
+    """Neighbouring documents tend to share a source and a story, so they stay together in blocks."""
+    block = max(len(documents) // (count * _BLOCKS_A_FOLD), 1)
+    folds = [[d for i, d in enumerate(documents) if i // block % count == fold] for fold in range(count)]
+    return [fold for fold in folds if fold]
+
+
+def _sample(documents: Sequence[Document], mentions: int, rng: np.random.Generator) -> list[Document]:
+    order = rng.permutation(len(documents))
+    sizes = np.cumsum([len(documents[place].mentions or ()) for place in order])
+    return [documents[place] for place in np.sort(order[: np.searchsorted(sizes, mentions) + 1])]
+
+
+def _lessons(job: Job, method: Hybrid, documents: Sequence[Document]) -> list[Lesson]:
+    """Candidates are always the linker's own. The lists that documents bring give further examples."""
+    store = job.store
+    listed = [
+        replace(document, mentions=mentions)
+        for document in documents
+        if (mentions := [m for m in document.mentions or () if m.candidates])
+    ]
+    return [
+        *make_lessons(method, read_examples(store, [d for d in documents if not d.partial])),
+        *make_lessons(method, read_examples(store, [d for d in documents if d.partial]), teaches_nil=False),
+        *make_lessons(method, read_examples(store, listed, given=True), weight=0.5, teaches_nil=False),
+    ]

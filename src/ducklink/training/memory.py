@@ -1,0 +1,117 @@
+"""Remember labelled mentions, and turn any subset of them into aliases, priors and typical contexts."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ducklink.arrays import Array, Ragged, group_lists, join_lists, owners_of, read_only, take_lists
+from ducklink.candidates.queries import SHORT_FORM
+from ducklink.encoders.vectors import Directions, quantise, sum_rows
+from ducklink.hashing import code_points, hash_lists, hash_strings
+from ducklink.kb.labels import Labels, Tally
+from ducklink.kb.names import index_names
+from ducklink.kb.store import Store
+from ducklink.parts import save_arrays
+from ducklink.ranking.evidence import SURROUNDING_WORDS, around
+from ducklink.records import Document
+from ducklink.text.spelling import name_keys
+from ducklink.text.words import split_words
+from ducklink.training.examples import Examples, read_examples
+
+NIL = -1
+
+
+class Memory(NamedTuple):
+    """One record for each distinct document, name and entity. A linker keeps them, to go on learning."""
+
+    documents: Array
+    """A hash of the document's text."""
+    names: Ragged
+    """Code points."""
+    rows: Array
+    shares: Array
+    """1, or less where the label accepts several entities."""
+    contexts: Array
+    surroundings: Array
+
+    def take(self, which: Array) -> "Memory":
+        places = np.flatnonzero(which)
+        return Memory._make(take_lists(f, places) if isinstance(f, Ragged) else f[places] for f in self)
+
+    @classmethod
+    def join(cls, parts: Sequence["Memory"]) -> "Memory":
+        columns = zip(*parts, strict=True)
+        return cls._make(join_lists(c) if isinstance(c[0], Ragged) else np.concatenate(c) for c in columns)
+
+    def without(self, documents: Sequence[Document]) -> "Memory":
+        return self.take(~np.isin(self.documents, hash_strings([document.text for document in documents])))
+
+
+def remember(store: Store, documents: Sequence[Document]) -> Memory:
+    """The documents' labels, added to what the linker remembers. A text labelled anew replaces its old labels."""
+    parts = [_records(examples) for examples in read_examples(store, documents)]
+    if "labels" in store.snapshot.parts:
+        parts.append(store.snapshot.parts["labels"].group("memory", Memory).without(documents))
+    return Memory.join(parts)
+
+
+def _records(examples: Examples) -> Memory:
+    reading, spans, gold = examples.reading, examples.spans, examples.gold
+    counts = np.diff(gold.offsets)
+    owners = np.concatenate([owners_of(gold.offsets), np.flatnonzero(counts == 0)])
+    rows = np.concatenate([gold.values, np.full(len(owners) - len(gold.values), NIL)])
+    # An abbreviated mention teaches both of its forms.
+    short = np.flatnonzero([examples.queries[span].relation == SHORT_FORM for span in owners])
+    names = code_points(
+        [examples.queries[s].name for s in owners] + [examples.queries[s].other for s in owners[short]]
+    )
+    owners, rows = np.append(owners, owners[short]), np.append(rows, rows[short])
+    documents = hash_lists(Ragged(reading.words.text_starts, reading.words.codes))[spans.texts[owners]]
+    _, firsts, groups = np.unique(
+        documents + hash_lists(names) + rows.astype(np.uint64), return_index=True, return_inverse=True
+    )
+    near = Directions.of(quantise(around(reading, spans, SURROUNDING_WORDS)))
+    return Memory(
+        documents[firsts],
+        take_lists(names, firsts),
+        rows[firsts],
+        1 / np.maximum(counts[owners[firsts]], 1).astype(np.float32),
+        quantise(reading.section_vectors)[spans.sections[owners[firsts]]],
+        _mean_directions(near, group_lists(groups, owners, len(firsts))),
+    )
+
+
+def _mean_directions(directions: Directions, members: Ragged) -> Array:
+    offsets, rows = members
+    return quantise(sum_rows(directions.values, rows, directions.scales[rows], offsets[:-1], offsets[1:]))
+
+
+def summarise(memory: Memory) -> Labels:
+    text = memory.names.values.tobytes().decode("utf-32-le", "surrogatepass")
+    names = np.array([text[start:end] for start, end in pairwise(memory.names.offsets.tolist())], object)
+    known = np.flatnonzero(memory.rows != NIL)
+    pairs = hash_strings(names[known].tolist()) + memory.rows[known].astype(np.uint64)
+    _, firsts, groups = np.unique(pairs, return_index=True, return_inverse=True)
+    counts, firsts, none = np.bincount(groups, memory.shares[known]), known[firsts], np.zeros(len(firsts))
+    index = index_names([names[firsts].tolist()], memory.rows[firsts], counts, none, none)
+
+    nil_keys = name_keys(split_words(names[memory.rows == NIL].tolist()).spellings())
+    rows, entities = np.unique(memory.rows[known], return_inverse=True)
+    _, once = np.unique(memory.documents[known] + entities.astype(np.uint64), return_index=True)
+    # One list more than there are entities: the row of zeros that stands for an unseen one.
+    members = group_lists(entities, known, len(rows) + 1)
+    labels = Labels(
+        index,
+        Tally(*np.unique(nil_keys, return_counts=True)),
+        Tally(rows, np.bincount(entities[once], minlength=len(rows))),
+        _mean_directions(Directions.of(memory.contexts), members),
+        _mean_directions(Directions.of(memory.surroundings), members),
+    )
+    return read_only(labels)
+
+
+def save_memory(folder: Path, memory: Memory) -> None:
+    save_arrays(folder, memory=memory, labels=summarise(memory))
