@@ -1,12 +1,13 @@
 """Opening users' files, compressed or not, and writing files that appear whole or not at all."""
 
 import codecs
+import gzip
 import io
 import os
 import secrets
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -36,19 +37,36 @@ class _CheckedStream(io.RawIOBase):
     def __init__(self, stream: Any, path: StrPath) -> None:
         self._stream = stream
         self._path = path
+        self._delivered = 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            return self._stream.readinto1(buffer)
+            count = self._stream.readinto1(buffer)
         except EOFError as error:
+            if count := self._salvage(buffer):
+                return count
             message = "The compressed file is truncated. Download or copy it again."
             raise TruncatedError(message, path=self._path) from error
         except Exception as error:  # zlib, isal, bz2, lzma and zstd share no narrower base class.
             message = f"The file is damaged, or not compressed as its name says ({error}). Fetch it again."
             raise InputError(message, path=self._path) from error
+        self._delivered += count
+        return count
+
+    def _salvage(self, buffer: Any) -> int:
+        """The fast gzip reader drops its last block when a file breaks off. Python's own hands it over."""
+        count = 0
+        if Path(self._path).is_file():
+            with suppress(EOFError, OSError), gzip.open(self._path) as again:
+                again.seek(self._delivered)
+                while chunk := again.read1(len(buffer) - count):
+                    buffer[count : count + len(chunk)] = chunk
+                    count += len(chunk)
+        self._delivered += count
+        return count
 
 
 def display_name(path: StrPath) -> str:

@@ -91,7 +91,8 @@ def format_of(path: Path) -> Format | None:
     if tabular.is_parquet(path) or format_suffix(path) in tabular.EXCEL_SUFFIXES:
         return "table"
     head = dumps.head_of(path)
-    if root := dumps.xml_root(head):
+    # Turtle may begin with what looks like two tags.
+    if format_suffix(path) != ".ttl" and (root := dumps.xml_root(head)):
         return "wikipedia" if root == "mediawiki" else "rdf" if root == "RDF" else None
     if _JSON.match(head):
         for kind, keys in _JSON_KEYS.items():

@@ -71,7 +71,9 @@ class ResourceWriter:
 
     def finish(self) -> None:
         """A predicate with no label is named after its IRI."""
-        predicates = pl.DataFrame({"id": self._predicates.explode()}).filter(pl.col("id") != terms.PAGE_LINK)
+        predicates = pl.DataFrame({"id": self._predicates.explode()}).filter(
+            ~pl.col("id").is_in([terms.PAGE_LINK, terms.ABOUT])
+        )
         self._spill.add("relations", predicates.with_columns(name=_last_words(pl.col("id"))).sort("id"))
 
     def _id(self, node: pl.Expr) -> pl.Expr:

@@ -31,7 +31,9 @@ _XML_RECORDS_PER_BATCH = 200
 def triples(path: Path) -> Iterator[rdf.Quad]:
     """Turtle includes N-Triples, so one parser reads both."""
     head = dumps.head_of(path)
-    syntax = rdf.RdfFormat.RDF_XML if dumps.xml_root(head) else _TEXT_SYNTAXES.get(format_suffix(path))
+    syntax = (
+        rdf.RdfFormat.RDF_XML if dumps.xml_root(head) == "RDF" else _TEXT_SYNTAXES.get(format_suffix(path))
+    )
     if syntax is None:
         is_json = re.match(r"[\s\[]*\{", head)
         syntax = rdf.RdfFormat.JSON_LD if is_json else rdf.RdfFormat.TURTLE
