@@ -26,7 +26,7 @@ JOB_DEFAULTS = {"dim": 400, "walks": 10, "length": 40, "window": 5, "threads": 2
 
 
 def read_lists(path: Path) -> sparse.csr_array:
-    """Lines of a node and its neighbours or labels, as a matrix of ones without empty rows or columns."""
+    """Lines of a node and its neighbours or labels, as a matrix of ones."""
     with open_text(path) as lines:
         pairs = [(int(node), int(item)) for node, *items in map(str.split, lines) for item in items]
     return sparse.csr_array((np.ones(len(pairs)), tuple(np.transpose(pairs))))

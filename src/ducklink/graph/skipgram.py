@@ -20,7 +20,6 @@ _BLOCK_CONTEXTS = 10
 _LOOK_AHEAD = 2
 _CACHE_LINE = 64
 _NOISE_EXPONENT = 0.75
-_NOISE_SLOTS_PER_NODE = 8
 
 
 class SkipGram:
@@ -48,15 +47,18 @@ class SkipGram:
         _train(self.inputs, self.outputs, walks, self._noise, self._window, self._negatives, rate, key)
 
     def finish(self) -> Array:
-        """Each node's input plus output vector. This uses the model up, so as to need no third matrix."""
+        """The mean of each node's two vectors. This uses the model up, so as to need no third matrix."""
         self.inputs += self.outputs
+        self.inputs /= 2
         del self.outputs
         return np.ascontiguousarray(self.inputs[:, : self._dim])
 
 
 def noise_table(visits: Array) -> Array:
     """Node numbers, each repeated in proportion to its chance of being drawn as a negative."""
-    slots = max(2**16, _NOISE_SLOTS_PER_NODE * np.count_nonzero(visits))
+    nodes = int(np.count_nonzero(visits))
+    # Many slots a node keep rare nodes' chances exact; a large graph makes do with fewer, to save memory.
+    slots = max(2**16, min(128 * nodes, 2**22), 8 * nodes)
     cumulative = np.cumsum(visits**_NOISE_EXPONENT)
     ends = np.rint(cumulative * (slots / cumulative[-1])).astype(np.int64)
     return np.repeat(np.arange(len(visits), dtype=np.int32), np.diff(ends, prepend=0))
