@@ -1,6 +1,7 @@
 """What every method ends with: a probability for each candidate and for NIL."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from ducklink.arrays import Array, rank_in_lists, take_ranges
@@ -40,3 +41,11 @@ class Method(Protocol):
         self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
     ) -> Decision:
         """`spans` holds whole sections of `reading`, and `queries` has one query a span."""
+
+
+class Finder(ABC):
+    """A method that finds the mentions in raw text itself, in place of the detector."""
+
+    @abstractmethod
+    def find(self, reading: Reading, types: tuple[str, ...]) -> Iterator[tuple[Spans, Decision]]:
+        """The spans to output, in order and some sections at a time. Each has a candidate."""
