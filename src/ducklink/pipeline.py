@@ -7,10 +7,10 @@ import numpy as np
 
 from ducklink.arrays import Array, take_ranges
 from ducklink.batching import slices_of_sections
-from ducklink.candidates.queries import given_queries, make_queries
+from ducklink.candidates.queries import given_queries
 from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
-from ducklink.ranking.decision import Decision, Method
+from ducklink.ranking.decision import Decision, Finder, Method
 from ducklink.reading import Reading, Spans
 from ducklink.records import Alternative, Document, Link
 
@@ -49,19 +49,18 @@ class Pipeline:
 
     def _find(self, texts: Sequence[str], wishes: Wishes) -> Iterator[list[Link]]:
         reading = Reading(texts, self.store)
-        proposals = self.detector.propose(reading)
-        queries = make_queries(reading, proposals.spans)
         links: list[list[Link]] = [[] for _ in texts]
-        for part in slices_of_sections(proposals.spans):
-            proposed = proposals.take(part)
-            decision = self.method.decide(reading, proposed.spans, queries[part], wishes.types)
-            confirmed, factors = self.detector.confirm(proposed, decision)
-            kept = np.flatnonzero((confirmed | (not wishes.nil)) & (np.diff(decision.offsets) > 0))
-            spans = proposed.spans[kept]
-            answers = self._answers(reading, spans, decision.take(kept, factors[kept]), False, wishes.top_k)
+        for spans, decision in self._found(reading, wishes):
+            answers = self._answers(reading, spans, decision, False, wishes.top_k)
             for text, link in zip(spans.texts.tolist(), answers, strict=True):
                 links[text].append(link)
         yield from links
+
+    def _found(self, reading: Reading, wishes: Wishes) -> Iterator[tuple[Spans, Decision]]:
+        if isinstance(self.method, Finder):
+            return self.method.find(reading, wishes.types)
+        answers = self.detector.answers(reading, self.method, wishes.types)
+        return (self.detector.confirm(answered, nil=wishes.nil) for answered in answers)
 
     def _answers(
         self, reading: Reading, spans: Spans, decision: Decision, nil: bool, top_k: int

@@ -1,47 +1,167 @@
-"""Find the spans worth linking in raw text."""
+"""Find the spans worth linking in raw text: propose them, let a method choose entities, then confirm."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array
+from ducklink.arrays import Array, kernel, reduce_lists
+from ducklink.batching import slices_of_sections
+from ducklink.candidates.queries import make_queries
+from ducklink.kb.names import NameIndex
 from ducklink.kb.store import Store
-from ducklink.ranking.decision import Decision
+from ducklink.mentions.confirmation import choice_evidence
+from ducklink.mentions.evidence import run_evidence
+from ducklink.mentions.lookup import Source
+from ducklink.mentions.runs import Runs, find_runs
+from ducklink.mentions.style import read_style
+from ducklink.mentions.traits import Traits, read_traits
+from ducklink.network import Network
+from ducklink.parts import Part, save_arrays
+from ducklink.ranking.decision import Decision, Method
+from ducklink.ranking.pairs import Evidence
 from ducklink.reading import Reading, Spans
-from ducklink.text import words as w
+
+PROPOSED = 0.08
+"""A span at least this likely to be a mention is put to the method."""
+CONFIRMED = 0.4
+"""A link at least this likely to be right is output. F1 peaks where this is about half of it."""
 
 
 class Proposals(NamedTuple):
+    """Spans that do not overlap, in order."""
+
     spans: Spans
-    scores: Array
-
-    def take(self, part: slice) -> "Proposals":
-        return Proposals(self.spans[part], self.scores[part])
+    evidence: Evidence
 
 
+class Answers(NamedTuple):
+    """Proposals that have a candidate, with the method's decision and the evidence for its first choice."""
+
+    spans: Spans
+    decision: Decision
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
 class Detector:
+    traits: Traits
+    spans: Network
+    """Whether a run of words mentions an entity of the KB."""
+    links: Network
+    """Whether a span and its entity are both right."""
+    names: NameIndex | None = None
+    """The names that labels have marked."""
+
     @classmethod
-    def load(cls, store: Store) -> "Detector":
-        return cls()
+    def load(cls, store: Store, part: Part | None = None) -> "Detector":
+        """The linker's own detector, or the one in `part`."""
+        part = part or store.snapshot.parts["detector"]
+        if "spans.json" not in part:  # TEMPORARY
+            from ducklink.shipped import SHIPPED
+
+            part = Part(SHIPPED / "detector")
+        return cls(
+            read_traits(store),
+            Network.load(part, "spans"),
+            Network.load(part, "links"),
+            part.group("names", NameIndex) if "names.entities" in part else None,
+        )
+
+    def save(self, folder: Path) -> None:
+        self.spans.save(folder, "spans")
+        self.links.save(folder, "links")
+        if self.names is not None:
+            save_arrays(folder, names=self.names)
+
+    def survey(self, reading: Reading) -> tuple[Runs, Evidence]:
+        """Every run that might be a mention, with its evidence."""
+        style = read_style(reading)
+        runs = find_runs(reading, style, self._sources(reading.store), np.empty((0, 2), np.int64))
+        return runs, run_evidence(reading, style, self.traits, runs)
 
     def propose(self, reading: Reading) -> Proposals:
-        """Spans that do not overlap, in order: the longest capitalised names that are not common words."""
-        words, runs, free = reading.words, [], 0
-        matches = np.concatenate(reading.matches)
-        for first, last in matches[np.lexsort((-matches[:, 1], matches[:, 0])), :2].tolist():
-            if (
-                first >= free
-                and words.shapes[first] != w.LOWER
-                and reading.rarities[first:last, 0].max() > 0.75
-            ):
-                runs.append((first, last))
-                free = last
-        firsts, lasts = np.array(runs, np.int64).reshape(-1, 2).T
-        texts = np.searchsorted(words.offsets, firsts, side="right") - 1
-        origins = words.text_starts[texts]
-        spans = reading.spans(texts, words.starts[firsts] - origins, words.ends[lasts - 1] - origins)
-        return Proposals(spans, np.ones(len(spans), np.float32))
+        runs, evidence = self.survey(reading)
+        evidence["span_odds"] = odds(self.spans, evidence)
+        chances = _logistic(evidence["span_odds"])
+        likely = np.flatnonzero(chances >= PROPOSED)
+        firsts, lasts = runs.firsts[likely], runs.lasts[likely]
+        # By length, so that a name is not lost to its own pieces; squared, so that a long shot loses to them.
+        chosen = likely[_heaviest_disjoint(firsts, lasts, chances[likely] ** 2 * (lasts - firsts))]
+        texts = np.searchsorted(reading.words.offsets, runs.firsts[chosen], side="right") - 1
+        starts, ends = runs.places[chosen].T - reading.words.text_starts[texts]
+        # Two neighbours may both lay claim to a mark between them.
+        starts[1:] = np.maximum(starts[1:], np.where(texts[1:] == texts[:-1], ends[:-1], 0))
+        return Proposals(reading.spans(texts, starts, ends), _take(evidence, chosen))
 
-    def confirm(self, proposals: Proposals, decision: Decision) -> tuple[Array, Array]:
-        """Which spans to output, and for each the factor that turns the decision's probabilities into scores."""
-        return decision.nil < 0.5, proposals.scores
+    def answers(self, reading: Reading, method: Method, types: tuple[str, ...] = ()) -> Iterator[Answers]:
+        """Put the proposals to `method`, some sections at a time."""
+        if not len(reading.words.starts):
+            return
+        spans, evidence = self.propose(reading)
+        queries = make_queries(reading, spans)
+        for part in slices_of_sections(spans):
+            decision = method.decide(reading, spans[part], queries[part], types)
+            contested = np.flatnonzero(np.diff(decision.offsets))
+            decision, places = decision.take(contested, np.ones(len(contested))), part.start + contested
+            asked = [queries[place] for place in places.tolist()]
+            chosen = choice_evidence(reading.store, self._sources(reading.store), asked, decision)
+            yield Answers(spans[places], decision, _take(evidence, places) | chosen)
+
+    def confirm(self, answers: Answers, *, nil: bool = True) -> tuple[Spans, Decision]:
+        """The spans to output. Their probabilities now allow for the span itself being wrong.
+
+        Without `nil`, a span that is likely to be a mention is kept however doubtful its entity.
+        """
+        spans, decision, evidence = answers
+        chances = _logistic(odds(self.links, evidence))
+        wanted = chances if nil else np.maximum(chances, _logistic(evidence["span_odds"]))
+        kept = np.flatnonzero(wanted >= CONFIRMED)
+        factors = chances / np.maximum(evidence["choice"], 1e-30)
+        probabilities = decision.probabilities * factors.repeat(np.diff(decision.offsets))
+        # The other candidates shrink if that is what it takes for all to add up to at most 1.
+        rest = reduce_lists(np.add, probabilities, decision.offsets) - chances
+        probabilities *= np.minimum((1 - chances) / np.maximum(rest, 1e-30), 1).repeat(
+            np.diff(decision.offsets)
+        )
+        probabilities[decision.offsets[:-1]] = chances
+        return spans[kept], decision._replace(probabilities=probabilities).take(kept, np.ones(len(kept)))
+
+    def _sources(self, store: Store) -> list[Source]:
+        barred = store.barred()
+        sources = [Source(segment.names, mask) for segment, mask in zip(store.segments, barred, strict=False)]
+        return sources if self.names is None else [*sources, Source(self.names, barred[1])]
+
+
+def odds(network: Network, evidence: Evidence) -> Array:
+    """The log odds of "yes", from a network whose outputs are "no" and "yes"."""
+    outputs = network(evidence)
+    return outputs[:, 1] - outputs[:, 0]
+
+
+def _logistic(log_odds: Array) -> Array:
+    return 1 / (1 + np.exp(-np.clip(log_odds.astype(np.float64), -30, 30)))
+
+
+def _take(evidence: Evidence, which: Array) -> Evidence:
+    return {name: values[which] for name, values in evidence.items()}
+
+
+@kernel
+def _heaviest_disjoint(firsts: Array, lasts: Array, weights: Array) -> Array:
+    """Of runs sorted by first word, those that do not overlap and weigh most together."""
+    count = len(firsts)
+    following, best = np.searchsorted(firsts, lasts), np.zeros(count + 1, np.int64)
+    taken = np.zeros(count, np.bool_)
+    for run in range(count - 1, -1, -1):
+        # Whole numbers, so that the choice does not depend on the sum of what follows in the batch.
+        total = np.int64(weights[run] * 1e6) + best[following[run]]
+        taken[run], best[run] = total >= best[run + 1], max(total, best[run + 1])
+    free = 0
+    for run in range(count):
+        taken[run] &= run >= free
+        if taken[run]:
+            free = following[run]
+    return taken

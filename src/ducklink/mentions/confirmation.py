@@ -1,0 +1,66 @@
+"""Evidence that a proposed span and the entity chosen for it are both right."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ducklink.arrays import Array, kernel, reduce_lists
+from ducklink.candidates import matching as m
+from ducklink.candidates.queries import Query
+from ducklink.candidates.search import compare_entities
+from ducklink.hashing import find, number_distinct
+from ducklink.kb.names import MAX_NAMESAKES, NameIndex
+from ducklink.kb.store import Store
+from ducklink.mentions.lookup import Source
+from ducklink.ranking.decision import Decision
+from ducklink.ranking.pairs import Evidence
+from ducklink.text import spelling as sp
+from ducklink.text import words as w
+
+_MATCHES = ("similarity", "query_covered", "name_covered", "ends_name", "acronym", "contraction")
+
+
+def choice_evidence(
+    store: Store, sources: Sequence[Source], queries: Sequence[Query], decision: Decision
+) -> Evidence:
+    """It reads only the decision, so it serves every method. Each span must have a candidate."""
+    best, rows = (values[decision.offsets[:-1]] for values in (decision.probabilities, decision.rows))
+    listed = reduce_lists(np.add, decision.probabilities, decision.offsets)
+    evidence = {
+        "choice": best,
+        "choice_odds": log_odds(best) / 4,
+        "choice_share": best / (listed + 1e-9),
+        "nil_odds": log_odds(decision.nil) / 4,
+    }
+    return evidence | _likeness(store, sources, [query.name for query in queries], rows.astype(np.int64))
+
+
+def log_odds(probabilities: Array) -> Array:
+    clipped = np.clip(probabilities, 0.002, 0.998)
+    return np.log(clipped / (1 - clipped))
+
+
+def _likeness(store: Store, sources: Sequence[Source], names: Sequence[str], rows: Array) -> Evidence:
+    """How the chosen entity's names compare with what was asked for."""
+    numbers: dict[str, int] = {}
+    asked = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
+    pairs, firsts = number_distinct(asked << 32 | rows)
+    words, rows = w.split_words([names[first] for first in firsts.tolist()]), rows[firsts]
+    match = np.zeros((len(rows), len(m.MATCH)), np.float32)
+    for found in compare_entities(store, words, np.arange(len(rows)), rows):
+        np.maximum.at(match, found.queries, found.match)
+    bears = np.logical_or.reduce([_bear_names(source.names, words, rows) for source in sources])
+    evidence = {f"choice_{name}": (match[:, m.MATCH.index(name)] * ~bears)[pairs] for name in _MATCHES}
+    return evidence | {"choice_bears_name": bears[pairs]}
+
+
+@kernel
+def _bear_names(index: NameIndex, names: w.Words, rows: Array) -> Array:
+    bears = np.zeros(len(rows), np.bool_)
+    for name in range(len(rows)):
+        start, end = names.marks[names.offsets[name]], names.marks[names.offsets[name + 1]]
+        for key in (sp.name_key(names.letters, start, end), sp.bag_key(names.letters, start, end)):
+            low, high = find(index.keys, key, MAX_NAMESAKES)
+            for place in range(low, high):
+                bears[name] |= index.entities[index.keys.values[place]] == rows[name]
+    return bears

@@ -1,0 +1,213 @@
+"""Evidence that a run of words is a mention, as numbers that mean the same in any knowledge base."""
+
+import numpy as np
+
+from ducklink.arrays import Array, kernel
+from ducklink.encoders.vectors import unit
+from ducklink.kb import usage as u
+from ducklink.mentions import lookup as lk
+from ducklink.mentions.runs import Runs, sums
+from ducklink.mentions.style import FUNCTION_WORD, Style, groups_in_texts, totals
+from ducklink.mentions.traits import Traits
+from ducklink.ranking.pairs import Evidence
+from ducklink.reading import Reading
+from ducklink.text import words as w
+
+_IDEOGRAPHS = 0x2E80
+"""From this code point on, a character carries about as much as a syllable."""
+
+
+def run_evidence(reading: Reading, style: Style, traits: Traits, runs: Runs) -> Evidence:
+    evidence = (
+        _names(runs, traits)
+        | _form(reading, runs)
+        | _case(reading, style, runs)
+        | _familiarity(reading, style, runs)
+        | _neighbours(reading, style, runs)
+        | _meaning(reading, runs)
+    )
+    evidence |= _overlaps(runs, evidence)
+    evidence |= _elsewhere(reading, style, runs, evidence)
+    return evidence | _short_forms(runs, evidence)
+
+
+def _names(runs: Runs, traits: Traits) -> Evidence:
+    evidence = dict(zip(lk.NAMED, np.ascontiguousarray(runs.named.T), strict=True))
+    named = evidence["namesakes"] > 0
+    return evidence | {
+        "named": named,
+        "only_acronym": named * (1 - evidence.pop("not_acronym")),
+        "count": np.log1p(evidence["count"]) / 4,
+        "prior": named * np.clip((evidence["prior"] - traits.fame) / 5, -1, 3),
+        "namesakes": np.log1p(evidence["namesakes"]) / 3,
+        "kb_small": np.full(len(named), traits.smallness),
+        "kb_lower_case": np.full(len(named), traits.lower_case),
+        "kb_ordinary": np.full(len(named), traits.ordinary),
+    }
+
+
+def _form(reading: Reading, runs: Runs) -> Evidence:
+    words, firsts, lasts = reading.words, runs.firsts, runs.lasts
+    # In a script without spaces every character is a word, so some three of them count as one.
+    count = 1 + sums(np.where(words.gaps == w.TOUCHING, 0.25, 1), firsts + 1, lasts).astype(np.int64)
+    syllables = sums(words.codes[words.starts] >= _IDEOGRAPHS, firsts, lasts)
+    letters = runs.places[:, 1] - runs.places[:, 0] + 2 * syllables
+    return {
+        "one_word": count == 1,
+        "words": np.log(count) / 2,
+        "letters": np.log(np.minimum(letters, 30)) / 2 - 1,
+        "very_short": letters <= 2,
+        "digits": sums(words.shapes == w.NUMBER, firsts, lasts) / (lasts - firsts),
+        "punctuated": sums(words.gaps == w.PUNCTUATED, firsts + 1, lasts) > 0,
+        "stopped": sums(words.gaps == w.STOPPED, firsts + 1, lasts) > 0,
+        "marked_end": runs.places[:, 1] > words.ends[lasts - 1],
+    }
+
+
+def _case(reading: Reading, style: Style, runs: Runs) -> Evidence:
+    shapes, firsts, lasts = reading.words.shapes, runs.firsts, runs.lasts
+    lengths, capital = lasts - firsts, style.capital
+    lower_content = (shapes == w.LOWER) & (reading.rarities[:, 0] > FUNCTION_WORD)
+    telling = capital & ~style.opens & (style.line_lower > 0.3)
+    return {
+        "first_capital": capital[firsts],
+        "last_capital": capital[lasts - 1],
+        "telling_capital": sums(telling, firsts, lasts) > 0,
+        "lower_case": sums(lower_content, firsts, lasts) / lengths * style.text_cased[firsts],
+        "half_capital": (sums(lower_content, firsts, lasts) > 0) & (sums(telling, firsts, lasts) > 0),
+        "all_capitals": sums(shapes == w.UPPER, firsts, lasts) == lengths,
+        "opens": style.opens[firsts],
+        # A script without case is read like text typed all in lower case.
+        "line_lower": np.where(shapes[firsts] == w.CASELESS, 1, style.line_lower[firsts]),
+        "line_upper": style.line_upper[firsts],
+        "text_cased": style.text_cased[firsts] * (shapes[firsts] != w.CASELESS),
+        "seen_capital": sums(style.seen_capital, firsts, lasts) / lengths,
+        "seen_lower": sums(style.seen_lower, firsts, lasts) / lengths,
+    }
+
+
+def _familiarity(reading: Reading, style: Style, runs: Runs) -> Evidence:
+    """How everyday text and the KB's own text use the words."""
+    firsts, lasts = runs.firsts, runs.lasts
+    rarities, usage = 2 * reading.rarities - 1, reading.usage.astype(np.float32)
+    as_name, as_word = usage[:, u.CAPITALISED], usage[:, u.IN_LOWER_CASE]
+    per_word = {
+        "lower_rarity": rarities[:, 0],
+        "capital_rarity": rarities[:, 1],
+        "leaning": style.leaning,
+        "kb_leaning": (as_name - as_word) / (as_name + as_word + 2),
+        "kb_in_names": np.log1p(usage[:, u.IN_NAMES]) / 6,
+    }
+    return {name: sums(values, firsts, lasts) / (lasts - firsts) for name, values in per_word.items()} | {
+        "first_rarity": rarities[firsts, 0],
+        "last_rarity": rarities[lasts - 1, 0],
+    }
+
+
+def _neighbours(reading: Reading, style: Style, runs: Runs) -> Evidence:
+    """The words on either side: a name between capitals may be only a piece of a longer one."""
+    words, evidence = reading.words, {}
+    gaps = np.append(words.gaps, w.PARAGRAPH)
+    initial = (words.ends - words.starts == 1) & style.capital
+    for side, word, gap in (
+        ("before", runs.firsts - 1, gaps[runs.firsts]),
+        ("after", runs.lasts % max(len(words.gaps), 1), gaps[runs.lasts]),
+    ):
+        near = ((gap <= w.WRAPPED) & (gap != w.TOUCHING)) | ((gap == w.STOPPED) & initial[word])
+        capital = near & style.capital[word] & (reading.rarities[word, 0] > FUNCTION_WORD)
+        evidence |= {
+            f"{side}_capital": capital * np.where(gap == w.WRAPPED, 0.5, 1),
+            f"{side}_capital_leaning": capital * style.leaning[word],
+            f"{side}_leaning": near * style.leaning[word],
+            f"{side}_rarity": near * (2 * reading.rarities[word, 0] - 1),
+            f"{side}_near": near,
+            f"{side}_joined": gap == w.JOINED,
+            f"{side}_number": near & (words.shapes[word] == w.NUMBER),
+            f"{side}_listed": (gap == w.PUNCTUATED) & style.capital[word],
+        }
+    evidence["before_opens"] = evidence["before_capital"] * style.opens[runs.firsts - 1]
+    return evidence
+
+
+def _meaning(reading: Reading, runs: Runs) -> Evidence:
+    """How near the words lie to what all of the KB's descriptions share."""
+    table, rows = reading.vectors
+    centre = unit(reading.store.base.part["centre"][None])[0]
+    lengths = np.sqrt(np.einsum("ij,ij->i", table, table)) + 1e-6
+    nearness = (4 * np.einsum("ij,j->i", table, centre) / lengths)[rows]
+    gaps, firsts, lasts = np.append(reading.words.gaps, w.PARAGRAPH), runs.firsts, runs.lasts
+    return {
+        "topical": sums(nearness, firsts, lasts) / (lasts - firsts),
+        "last_topical": nearness[lasts - 1],
+        "before_topical": nearness[firsts - 1] * (gaps[firsts] <= w.WRAPPED),
+        "after_topical": nearness.take(lasts, mode="clip") * (gaps[lasts] <= w.PUNCTUATED),
+    }
+
+
+def _overlaps(runs: Runs, evidence: Evidence) -> Evidence:
+    """Other names that hold this run, cross it or lie in it. One that is written as a name counts most."""
+    as_name = evidence["first_capital"] & evidence["last_capital"]
+    plausible = evidence["named"] & (np.minimum(evidence["first_rarity"], evidence["last_rarity"]) > -0.2)
+    strengths = np.maximum(
+        evidence["named"] * as_name, plausible * np.where(evidence["half_capital"], 0.3, 0.7)
+    )
+    strengths = strengths * np.where(evidence["punctuated"], 0.5, 1)
+    inside, crossed, holds = _strongest_overlaps(runs.firsts, runs.lasts, strengths)
+    return {"inside_name": inside, "crosses_name": crossed, "holds_name": holds}
+
+
+@kernel
+def _strongest_overlaps(firsts: Array, lasts: Array, strengths: Array) -> Array:
+    found = np.zeros((3, len(firsts)), np.float32)
+    for run in range(len(firsts)):
+        other = run + 1
+        while other < len(firsts) and firsts[other] < lasts[run]:
+            if firsts[other] > firsts[run] and lasts[other] > lasts[run]:
+                found[1, run] = max(found[1, run], strengths[other])
+                found[1, other] = max(found[1, other], strengths[run])
+            else:
+                inner, outer = (run, other) if lasts[other] > lasts[run] else (other, run)
+                share = (lasts[inner] - firsts[inner]) / (lasts[outer] - firsts[outer])
+                found[0, inner] = max(found[0, inner], strengths[outer])
+                found[2, outer] = max(found[2, outer], strengths[inner] * share)
+            other += 1
+    return found
+
+
+def _elsewhere(reading: Reading, style: Style, runs: Runs, evidence: Evidence) -> Evidence:
+    """How the text uses the same words in other places: "Jackson" after "Michael Jackson" is that man."""
+    keys, firsts, lasts = reading.words.keys, runs.firsts, runs.lasts
+    ends = keys[firsts] + np.uint64(3) * keys[lasts - 1] * (lasts - firsts).astype(np.uint64)
+    groups = groups_in_texts(ends, style.texts[firsts])
+    uses = totals(groups, np.ones(len(groups)))
+    free = evidence["inside_name"] < 0.6
+    left = (
+        evidence["before_capital"]
+        * (evidence["line_upper"] < 0.9)
+        * (evidence["before_capital_leaning"] > -0.3)
+    )
+    patterns = {
+        "ends_name": ~free & (evidence["before_near"] > 0) & (evidence["after_capital"] == 0),
+        "begins_name": ~free & (evidence["after_capital"] > 0) & (left == 0),
+        "ends_unknown": free * left * (evidence["after_capital"] == 0),
+        "begins_unknown": free * evidence["after_capital"] * (evidence["after_capital_leaning"] > -0.3),
+        "stands_alone": free & evidence["telling_capital"] & (left + evidence["after_capital"] == 0),
+    }
+    found = {f"elsewhere_{name}": np.minimum(totals(groups, at) - at, 1) for name, at in patterns.items()}
+    return found | {
+        "repeated": np.log(np.minimum(uses, 8)) / 2,
+        "elsewhere_before_topical": totals(groups, evidence["before_topical"]) / uses,
+    }
+
+
+def _short_forms(runs: Runs, evidence: Evidence) -> Evidence:
+    """An abbreviation that the text defines is as good a name as its long form, and no better."""
+    shorts, longs = runs.find(runs.short_forms[:, :2]), runs.find(runs.short_forms[:, 2:])
+    shorts, longs = shorts[(shorts >= 0) & (longs >= 0)], longs[(shorts >= 0) & (longs >= 0)]
+    inherited = ("named", "holds_name", "last_topical", "last_capital")
+    names = ("short_form", "long_form", *(f"long_{name}" for name in inherited))
+    found = {name: np.zeros(len(runs.firsts), np.float32) for name in names}
+    found["short_form"][shorts] = found["long_form"][longs] = 1
+    for name in inherited:
+        found[f"long_{name}"][shorts] = evidence[name][longs]
+    return found

@@ -1,0 +1,130 @@
+"""Every run of words that might be a mention, nested and overlapping ones too."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ducklink.arrays import Array
+from ducklink.kb.names import MAX_NAME_WORDS, scan
+from ducklink.mentions import lookup as lk
+from ducklink.mentions.short_forms import find_short_forms
+from ducklink.mentions.style import FUNCTION_WORD, Style, groups_in_texts, totals
+from ducklink.reading import Reading
+from ducklink.text import words as w
+
+_STOP, _COMMA, _OPENING, _CLOSING, _PLUS, _SHARP = map(ord, ".,()+#")
+
+
+class Runs(NamedTuple):
+    """Sorted by first word, then by last."""
+
+    firsts: Array
+    lasts: Array
+    places: Array
+    """Each run's start and end in `Words.codes`, with the marks that belong to it."""
+    named: Array
+    """The columns `lookup.NAMED`."""
+    short_forms: Array
+    """See `find_short_forms`."""
+
+    def find(self, wanted: Array) -> Array:
+        """Where each (first, last) stands, or -1."""
+        keys, asked = np.append(self.firsts << 32 | self.lasts, 1 << 62), run_keys(wanted)
+        places = np.searchsorted(keys, asked)
+        return np.where(keys[places] == asked, places, -1)
+
+
+def run_keys(runs: Array) -> Array:
+    return runs[:, 0] << 32 | runs[:, 1]
+
+
+def sums(values: Array, firsts: Array, lasts: Array) -> Array:
+    """The sum of the words' values over each run. Exact for whole numbers, and nearly so for the rest."""
+    running = np.zeros(len(values) + 1)
+    np.cumsum(values, out=running[1:])
+    return (running[lasts] - running[firsts]).astype(np.float32)
+
+
+def find_runs(reading: Reading, style: Style, sources: Sequence[lk.Source], suggested: Array) -> Runs:
+    """`sources` begins with the KB's segments. `suggested` holds more runs to consider."""
+    words = reading.words
+    content = reading.rarities[:, 0] > FUNCTION_WORD
+    learnt = [scan(source.names, words) for source in sources[len(reading.matches) :]]
+    spelt = np.concatenate([*reading.matches, *learnt])[:, :2]
+    short_forms = find_short_forms(reading)
+    found = [
+        spelt[~_accidental(words, content, spelt)],
+        *(lk.loose_matches(source.names, words, content | style.attached) for source in sources),
+        _capitalised(style),
+        _lone_words(reading, style, content, spelt),
+        short_forms[:, :2],
+        short_forms[:, 2:],
+        suggested,
+    ]
+    keys = np.sort(run_keys(np.concatenate(found)))
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    runs = np.stack([keys >> 32, keys & 0xFFFFFFFF], axis=1)
+    named, places = lk.look_up(sources, words, runs, _places(words, style, runs[:, 0], runs[:, 1]))
+    # Keys ignore spaces, but "to go" is not Togo.
+    spaced = sums(words.gaps >= w.SPACED, runs[:, 0] + 1, runs[:, 1]) > 0
+    plain = sums(~content & (words.ends - words.starts > 1), runs[:, 0], runs[:, 1]) > 0
+    kept = ~(spaced & plain & (named[:, lk.RESPACED] > named[:, lk.EXACT] + named[:, lk.AS_WRITTEN]))
+    return Runs(runs[kept, 0], runs[kept, 1], places[kept], named[kept], short_forms)
+
+
+def _accidental(words: w.Words, content: Array, runs: Array) -> Array:
+    """A large KB has names that spell the commonest words. In lower case these are not worth a look."""
+    return sums(content | (words.shapes != w.LOWER), runs[:, 0], runs[:, 1]) == 0
+
+
+def _capitalised(style: Style) -> Array:
+    """Whole runs of capitalised words, and what is left of one without the word that opens a sentence."""
+    firsts = np.flatnonzero(style.capital & ~style.attached)
+    lasts = np.flatnonzero(style.capital & ~np.roll(style.attached, -1)) + 1
+    opening = style.opens[firsts] & (lasts - firsts > 2)
+    runs = np.stack([np.append(firsts, firsts[opening] + 1), np.append(lasts, lasts[opening])], axis=1)
+    return runs[runs[:, 1] - runs[:, 0] <= MAX_NAME_WORDS]
+
+
+def _lone_words(reading: Reading, style: Style, content: Array, spelt: Array) -> Array:
+    """Words that may be a name or a short form of one, whatever their case here."""
+    ends_name = np.zeros(len(content))
+    ends_name[spelt[spelt[:, 1] - spelt[:, 0] > 1, 1] - 1] = 1
+    surname = (totals(groups_in_texts(reading.words.keys, style.texts), ends_name) > 0) & (style.leaning >= 0)
+    cased = reading.words.shapes <= w.MIXED
+    lone = np.flatnonzero(content & cased & (style.capital | (style.leaning > 0.2) | surname))
+    return np.stack([lone, lone + 1], axis=1)
+
+
+def _places(words: w.Words, style: Style, firsts: Array, lasts: Array) -> Array:
+    """Start and end with the marks that are part of any name, then how far the marks around it reach."""
+    texts, ends = style.texts[firsts], words.ends[lasts - 1]
+    lowest = np.maximum(np.append(0, words.ends)[firsts], words.text_starts[texts])
+    highest = np.minimum(np.append(words.starts, len(words.codes))[lasts], words.text_starts[texts + 1])
+
+    def mark(offset: int) -> Array:
+        return np.where(ends + offset < highest, words.codes.take(ends + offset, mode="clip"), 0)
+
+    first, second = mark(0), mark(1)
+    last = lasts - 1
+    dotted = (lasts - firsts > 1) & (words.codes[words.starts[last] - 1] == _STOP)
+    dotted &= ends - words.starts[last] <= 2
+    # The sentence goes on after the full stop, so the stop marks a contraction.
+    goes_on = (second == _COMMA) | np.append((words.shapes == w.LOWER) & (words.gaps == w.STOPPED), False)[
+        lasts
+    ]
+    contracted = goes_on & (words.shapes[last] == w.TITLE) & (second != _STOP)
+    bracket = (words.codes[words.starts - 1] == _OPENING).astype(np.int8)
+    bracket -= np.roll(words.codes.take(words.ends, mode="clip") == _CLOSING, 1)
+    extra = np.select(
+        [
+            (first == _PLUS) & (second == _PLUS),
+            (first == _SHARP) & (ends + 1 < highest)
+            | (first == _SHARP) & (ends + 1 == words.text_starts[texts + 1]),
+            (first == _STOP) & (dotted | contracted),
+            (first == _CLOSING) & (sums(bracket, firsts + 1, lasts) > 0),
+        ],
+        [2, 1, 1, 1],
+    )
+    return np.stack([words.starts[firsts], ends + extra, lowest, highest], axis=1)

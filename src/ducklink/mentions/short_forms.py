@@ -1,0 +1,32 @@
+"""Where a text uses the abbreviations that it defines."""
+
+import numpy as np
+
+from ducklink.arrays import Array
+from ducklink.candidates.abbreviations import find_abbreviations
+from ducklink.reading import Reading
+
+
+def find_short_forms(reading: Reading) -> Array:
+    """A row for each use: its first word and the word after it, then the same for its long form."""
+    words, uses = reading.words, []
+    for number, text in enumerate(reading.texts):
+        if not (defined := find_abbreviations(text)):
+            continue
+        base, stop = words.offsets[number : number + 2]
+        starts, ends = (
+            places[base:stop] - words.text_starts[number] for places in (words.starts, words.ends)
+        )
+        # A short form follows its long form, so the definition shows which word it begins with.
+        by_stem: dict[int, list[tuple[str, int, int]]] = {}
+        for short, (start, end) in defined.items():
+            first, last = np.searchsorted(ends, start, side="right"), np.searchsorted(starts, end)
+            if first < last < len(starts):
+                by_stem.setdefault(int(words.stems[base + last]), []).append((short, first, last))
+        stems = words.stems[base:stop]
+        for word in np.flatnonzero(np.isin(stems, np.array(list(by_stem), np.uint64))).tolist():
+            for short, first, last in by_stem[int(stems[word])]:
+                if text.startswith(short.removesuffix("s"), starts[word]):
+                    after = np.searchsorted(starts, starts[word] + len(short.removesuffix("s")))
+                    uses.append((base + word, base + after, base + first, base + last))
+    return np.array(uses, np.int64).reshape(-1, 4)

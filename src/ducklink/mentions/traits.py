@@ -1,0 +1,46 @@
+"""What kind of knowledge base this is, judged from a sample of fixed size."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ducklink.arrays import reduce_lists
+from ducklink.kb.segment import FAME_WEIGHTS
+from ducklink.kb.store import Store
+from ducklink.mentions.style import leaning_of
+from ducklink.text import words as w
+
+_SAMPLE_BITS = 9
+_SMALL, _LARGE = 500, 20_000
+
+
+class Traits(NamedTuple):
+    smallness: float
+    """1 for a KB so small that its names seldom turn up by chance, 0 for a large one."""
+    lower_case: float
+    """The share of its names that have no capitals."""
+    ordinary: float
+    """From 0 to 1: how far its names are made of ordinary words, as those of concepts are."""
+    fame: float
+    """What a typical entity's fame adds to the prior of its names."""
+
+
+def read_traits(store: Store) -> Traits:
+    # A power of two as the stride keeps the sample the same when a few entities are added.
+    rows = np.arange(0, store.rows, 1 << max(store.rows.bit_length() - _SAMPLE_BITS, 0))
+    rows = rows[~store.barred()[1][rows]]
+    if not len(rows):
+        return Traits(1, 0, 0, 0)
+    words = w.split_words([(name or "").partition(" (")[0] for name in store.values("name", rows)])
+
+    def per_name(values: np.ndarray) -> np.ndarray:
+        sums = reduce_lists(np.add, values.astype(np.float32), words.offsets)
+        return sums / np.maximum(np.diff(words.offsets), 1)
+
+    ordinary = np.clip(-2 * leaning_of(store.lexicon.rarities(words.keys)), 0, 1)
+    return Traits(
+        smallness=float(np.clip(np.log(_LARGE / len(store)) / np.log(_LARGE / _SMALL), 0, 1)),
+        lower_case=float(np.mean(per_name(words.shapes == w.LOWER) == 1)),
+        ordinary=float(per_name(ordinary).mean()),
+        fame=float((store.take("statistics", rows) @ np.array(FAME_WEIGHTS)).mean()),
+    )
