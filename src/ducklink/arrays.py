@@ -57,6 +57,12 @@ def join_lists(parts: Sequence[Ragged]) -> Ragged:
     return Ragged(offsets_of(lengths), np.concatenate([part.values for part in parts]))
 
 
+def keep_in_lists(lists: Ragged, kept: Array) -> Ragged:
+    """The same lists with only the values that the mask `kept` marks."""
+    dropped_before = np.searchsorted(np.flatnonzero(~kept), lists.offsets)
+    return Ragged(lists.offsets - dropped_before, lists.values[kept])
+
+
 def group_lists(owners: Array, values: Array, count: int) -> Ragged:
     """`count` lists, each with its owner's values in the order given."""
     return Ragged(offsets_of(np.bincount(owners, minlength=count)), values[np.argsort(owners, kind="stable")])

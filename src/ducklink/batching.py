@@ -1,21 +1,16 @@
 """Cut a stream of work into pieces large enough to be efficient and small enough to stay in cache."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from ducklink.reading import Spans
 from ducklink.records import Document
+from ducklink.threads import map_in_order as map_in_order
 
 BATCH_CHARACTERS = 100_000
 BATCH_SPANS = 1_000
 _DOCUMENT_OVERHEAD = 60
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
@@ -44,21 +39,3 @@ def slices_of_sections(spans: Spans) -> Iterator[slice]:
         end = int(np.searchsorted(spans.sections, last, side="right"))
         yield slice(start, end)
         start = end
-
-
-def map_in_order(work: Callable[[Item], Result], items: Iterator[Item], threads: int) -> Iterator[Result]:
-    """Like `map`, on several threads, reading only a few items ahead."""
-    if threads == 1:
-        yield from map(work, items)
-        return
-    pending: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            for item in items:
-                pending.append(pool.submit(work, item))
-                while pending and (len(pending) > 2 * threads or pending[0].done()):
-                    yield pending.popleft().result()
-        except Exception:
-            yield from (future.result() for future in pending)
-            raise
-        yield from (future.result() for future in pending)

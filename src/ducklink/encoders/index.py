@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ducklink import progress
 from ducklink.arrays import Array
 from ducklink.parts import Part
+from ducklink.threads import map_in_order
 
-_CHUNK = 1 << 16
+_CHUNK = 1 << 12
+_MAX_LISTS = 4096
 _SAMPLES_PER_LIST = 40
 
 
@@ -19,20 +22,33 @@ class VectorIndex:
         self._buffer = buffer  # The index points into it.
 
     @staticmethod
-    def write(folder: Path, name: str, count: int, vectors: Callable[[Array], Array], *, seed: int) -> None:
+    def write(
+        folder: Path, name: str, count: int, vectors: Callable[[Array], Array], *, seed: int, threads: int = 1
+    ) -> None:
         """Index rows `0:count`, whose float32 vectors `vectors(rows)` gives."""
         import faiss
+        from threadpoolctl import threadpool_limits
 
-        lists = max(1, min(int(2 * np.sqrt(count)), count // _SAMPLES_PER_LIST))
+        lists = max(1, min(int(2 * np.sqrt(count)), count // _SAMPLES_PER_LIST, _MAX_LISTS))
         rows = np.random.default_rng(seed).choice(count, min(count, lists * _SAMPLES_PER_LIST), replace=False)
         sample = vectors(np.sort(rows))
         index = faiss.index_factory(sample.shape[1], f"IVF{lists},SQ4", faiss.METRIC_INNER_PRODUCT)
         index.by_residual = False
         index.cp.seed, index.cp.niter, index.cp.min_points_per_centroid = seed % 2**31, 5, 1
-        index.train(sample)
-        for start in range(0, count, _CHUNK):
-            index.add(vectors(np.arange(start, min(start + _CHUNK, count))))
-        faiss.serialize_index(index).tofile(folder / f"{name}.faiss")
+
+        def assigned(start: int) -> tuple[Array, Array]:
+            chunk = np.ascontiguousarray(vectors(np.arange(start, min(start + _CHUNK, count))), np.float32)
+            return chunk, (chunk @ centroids.T).argmax(axis=1)
+
+        # Our own threads share the work: OpenMP's would not survive a later fork.
+        with threadpool_limits(1), progress.task("Indexing vectors", count) as advance:
+            index.train(sample)
+            centroids = index.quantizer.reconstruct_n(0, lists)
+            for chunk, nearest in map_in_order(assigned, iter(range(0, count, _CHUNK)), threads):
+                index.add_core(len(chunk), faiss.swig_ptr(chunk), None, faiss.swig_ptr(nearest))
+                advance(len(chunk))
+        with (folder / f"{name}.faiss").open("wb") as file:
+            faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
 
     @classmethod
     def load(cls, part: Part, name: str) -> "VectorIndex":

@@ -1,5 +1,6 @@
 """The linker folder: immutable parts, named by one manifest that is replaced atomically under a lock."""
 
+import errno
 import json
 import os
 import re
@@ -7,18 +8,20 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ducklink import progress
 from ducklink.errors import LinkerFolderError
+from ducklink.kb.checks import checksums, verify
 from ducklink.parts import Part, save_json
 
 FORMAT = 1
 MANIFEST = "ducklink.json"
-_PARTS = "parts"
-_PART_NAME = re.compile(r"[\w-]+")
+_PARTS, _DRAFT, _LOCK = "parts", ".ducklink-draft", ".ducklink-lock"
+_PART_NAME = re.compile(r"[\w-]+-[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
@@ -32,23 +35,35 @@ class Snapshot:
 
 
 def open_snapshot(path: Path) -> Snapshot:
+    # A writer may delete the parts while they are opened. Then the manifest has changed, and names others.
     while True:
         manifest = read_manifest(path)
         try:
-            parts = {role: Part(path / _PARTS / name) for role, name in manifest["parts"].items()}
-        except FileNotFoundError as error:
+            parts = {role: _open_part(path, name, manifest) for role, name in manifest["parts"].items()}
+        except LinkerFolderError:
             if read_manifest(path) == manifest:
-                raise LinkerFolderError(
-                    f"{error.filename} is missing. Copy the whole linker folder again, or rebuild it."
-                ) from error
-            continue
-        # A writer may have been deleting these parts while they were listed.
-        if read_manifest(path) == manifest:
-            return Snapshot(path, manifest["version"], manifest["settings"], parts)
+                raise
+        else:
+            if read_manifest(path) == manifest:
+                return Snapshot(path, manifest["version"], manifest["settings"], parts)
+
+
+def _open_part(path: Path, name: str, manifest: Mapping[str, Any]) -> Part:
+    try:
+        verify(path / _PARTS / name, manifest.get("checksums", {}).get(name, {}))
+        return Part(path / _PARTS / name)
+    except FileNotFoundError as error:
+        raise LinkerFolderError(
+            f"{error.filename} is missing. Copy the whole linker folder again, or rebuild it."
+        ) from error
 
 
 def read_manifest(path: Path) -> dict[str, Any]:
     if not (path / MANIFEST).is_file():
+        if (path / _DRAFT).exists():
+            raise LinkerFolderError(
+                f"{path} is unfinished. Wait for the command that writes it, or repeat it."
+            )
         what = f"is not a linker: it has no {MANIFEST}" if path.exists() else "does not exist"
         raise LinkerFolderError(f"{path} {what}. Give the folder that `ducklink build --out` wrote.")
     try:
@@ -58,11 +73,23 @@ def read_manifest(path: Path) -> dict[str, Any]:
                 f"{path} has format {manifest['format']}, and this release reads up to {FORMAT}. "
                 "Upgrade ducklink."
             )
-        if not all(map(_PART_NAME.fullmatch, manifest["parts"].values())) or "settings" not in manifest:
-            raise ValueError("it names a part outside the folder, or has no settings")
+        _check_manifest(manifest)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise LinkerFolderError(f"{path / MANIFEST} is damaged ({error}). Rebuild the linker.") from error
     return manifest
+
+
+def _check_manifest(manifest: Mapping[str, Any]) -> None:
+    if not all(map(_PART_NAME.fullmatch, manifest["parts"].values())):
+        raise ValueError("it names a part outside the folder")
+    given = {*manifest, *manifest["settings"].keys(), *manifest["parts"]}
+    if missing := {"version", "method", "base_iri", "base", "encoder", "lexicon", "detector"} - given:
+        raise ValueError(f"it has no {min(missing)}")
+
+
+def is_own(path: Path, linker: Path) -> bool:
+    """Whether ducklink itself keeps this file or folder in `linker`. All else there is left alone."""
+    return path.parent == linker and path.name in (MANIFEST, _PARTS, _DRAFT, _LOCK)
 
 
 class Draft:
@@ -77,6 +104,14 @@ class Draft:
         shutil.rmtree(self._root, ignore_errors=True)
         (self._root / _PARTS).mkdir(parents=True)
         self.scratch.mkdir(exist_ok=True)
+
+    def resumable(self, run: str) -> Path:
+        """A scratch folder as a killed writer left it, if that was the same `run`. Other runs' are deleted."""
+        for other in self.scratch.iterdir():
+            if other.name != run:
+                shutil.rmtree(other, ignore_errors=True)
+        (self.scratch / run).mkdir(exist_ok=True)
+        return self.scratch / run
 
     def new_part(self, role: str) -> Path:
         """An empty folder to fill."""
@@ -107,19 +142,20 @@ class Draft:
             raise LinkerFolderError(f"{source.path} has changed since it was loaded. Load it again first.")
 
     def publish(self, settings: Mapping[str, Any]) -> None:
-        manifest = {"format": FORMAT, "version": uuid.uuid4().hex, "settings": settings, "parts": self._parts}
-        save_json(self._root / MANIFEST, manifest)
-        _flush(self._root)
-        _check_replaceable(self.target)
-        if not self.target.exists():
-            self._root.rename(self.target)
-            return
-        (self.target / _PARTS).mkdir(exist_ok=True)
+        parts = self.target / _PARTS
+        flush(self._root)
+        parts.mkdir(exist_ok=True)
         for part in (self._root / _PARTS).iterdir():
-            part.rename(self.target / _PARTS / part.name)
+            part.rename(parts / part.name)
+        manifest = {"format": FORMAT, "version": uuid.uuid4().hex, "settings": settings, "parts": self._parts}
+        sums = {name: checksums(parts / name) for name in self._parts.values()}
+        save_json(self._root / MANIFEST, manifest | {"checksums": sums})
+        flush(self._root)
+        _sync(parts)
         (self._root / MANIFEST).replace(self.target / MANIFEST)
-        for part in (self.target / _PARTS).iterdir():
-            if part.name not in self._parts.values():
+        _sync(self.target)
+        for part in parts.iterdir():
+            if _PART_NAME.fullmatch(part.name) and part.name not in self._parts.values():
                 shutil.rmtree(part, ignore_errors=True)
 
 
@@ -127,16 +163,13 @@ class Draft:
 def drafting(target: Path) -> Iterator[Draft]:
     """Become the only writer of `target`. What a killed writer left in `Draft.scratch` is still there."""
     target = target.resolve()
-    _check_replaceable(target)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with _lock(target):
-        staging = _staging(target)
+    with _locked(target):
         try:
-            yield Draft(target, staging)
+            yield Draft(target, target / _DRAFT)
         except Exception:
-            shutil.rmtree(staging, ignore_errors=True)
+            shutil.rmtree(target / _DRAFT, ignore_errors=True)
             raise
-        shutil.rmtree(staging, ignore_errors=True)
+        shutil.rmtree(target / _DRAFT, ignore_errors=True)
 
 
 @contextmanager
@@ -148,36 +181,68 @@ def assisting(target: Path) -> Iterator[Draft]:
     target = target.resolve()
     with tempfile.TemporaryDirectory() as staging:
         draft = Draft(target, Path(staging))
-        draft.scratch = _staging(target) / "scratch"
+        draft.scratch = target / _DRAFT / "scratch"
         yield draft
-    with _lock(target):
+    with _locked(target):
         pass
 
 
-def _lock(target: Path) -> AbstractContextManager[Any]:
-    from filelock import FileLock
+@contextmanager
+def _locked(target: Path) -> Iterator[None]:
+    """The lock lies inside `target`. Neither it nor a folder that was made only to hold it is left behind."""
+    from filelock import FileLock, Timeout
 
-    return FileLock(target.with_name(f".{target.name}.lock"))
-
-
-def _staging(target: Path) -> Path:
-    """On the target's file system, so that publishing only renames."""
-    return target / ".draft" if (target / MANIFEST).exists() else target.with_name(f".{target.name}.draft")
+    _check_replaceable(target)
+    existed, lock = target.exists(), FileLock(target / _LOCK)
+    try:
+        lock.acquire(timeout=5)
+    except Timeout:
+        progress.note(f"Waiting for another command that is writing to {target}.")
+        lock.acquire()
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        raise LinkerFolderError(
+            f"{target} cannot be written to. Use a folder that you may change."
+        ) from error
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            (target / _LOCK).unlink()
+            if not existed:
+                target.rmdir()
+        lock.release()
 
 
 def _check_replaceable(target: Path) -> None:
-    if target.exists() and not (target / MANIFEST).is_file() and (target.is_file() or any(target.iterdir())):
-        raise LinkerFolderError(
-            f"{target} exists and is not a linker, so it is left alone. Choose another --out."
-        )
+    """A linker may be replaced, and so may an empty folder or what a killed writer left in one."""
+    if not target.exists():
+        return
+    if target.is_dir():
+        names, parts = {path.name for path in target.iterdir()}, target / _PARTS
+        is_ours = parts.is_dir() and any(_PART_NAME.fullmatch(part.name) for part in parts.iterdir())
+        if (
+            _DRAFT in names
+            or names <= {_LOCK}
+            or (is_ours and (MANIFEST in names or names <= {_PARTS, _LOCK}))
+        ):
+            return
+    raise LinkerFolderError(
+        f"{target} exists and is not a linker, so it is left alone. Choose another --out."
+    )
 
 
-def _flush(folder: Path) -> None:
-    """Put the files on disk before a manifest names them, so that a power cut cannot leave them empty."""
-    for file in folder.rglob("*"):
-        if file.is_file():
-            descriptor = os.open(file, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+def flush(folder: Path) -> None:
+    """Put the files on disk before anything names them, so that a power cut cannot leave them empty."""
+    for path in folder.rglob("*"):
+        _sync(path)
+
+
+def _sync(path: Path) -> None:
+    if os.name == "posix" or path.is_file():
+        descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, join_lists, kernel
+from ducklink.arrays import Array, Ragged, join_lists, kernel, take_lists
 from ducklink.hashing import EMPTY, HashIndex, bucket_of, extend, find, finish
 from ducklink.text import spelling as sp
 from ducklink.text import words as w
@@ -42,27 +42,52 @@ class NameIndex(NamedTuple):
     """A bit for each run of words that a longer name begins with."""
 
 
+Described = tuple[Ragged, Array, Array, Array]
+"""The spellings, surface keys, flags of case and acronym keys of some names."""
+
+
+def describe(names: Sequence[str]) -> Described:
+    return _describe_names(w.split_words(names))
+
+
 def index_names(
     chunks: Iterable[Sequence[str]], entities: Array, counts: Array, flags: Array, fame: Array
 ) -> NameIndex:
     """Index names that arrive a chunk at a time. The arrays have one value a name."""
-    described = [_describe_names(w.split_words(chunk)) for chunk in [*chunks] or [[]]]
+    return index_described([*map(describe, chunks)] or [describe([])], entities, counts, flags, fame)
+
+
+def index_described(
+    described: list[Described], entities: Array, counts: Array, flags: Array, fame: Array
+) -> NameIndex:
+    """As `index_names`. It empties `described`, to give its memory back."""
     spellings = join_lists([chunk[0] for chunk in described])
-    surfaces, cases, acronyms = (np.concatenate([chunk[i] for chunk in described]) for i in (1, 2, 3))
-    del described
+    surfaces, cases, acronyms = (np.concatenate([chunk[i] for chunk in described]) for i in (1, 2, 3))  # type: ignore[misc]
+    described.clear()
     flags = flags.astype(np.uint8) | cases
     unseen = np.where(flags & PRIMARY, 2.0, np.where(flags & BARE, 0.5, 0.3))
     priors = (np.log(counts + unseen) + fame).astype(np.float32)
-    order = np.argsort(-priors, kind="stable").astype(np.int32)
     acronyms[flags & (PRIMARY | BARE) == 0] = 0
-    keys, owners, prefixes = _keys(spellings, acronyms, order)
+    numbers = (entities.astype(np.int32), counts.astype(np.float32), priors, flags, surfaces)
+    return _indexed(numbers, spellings, acronyms)
+
+
+def some_names(chosen: Sequence[tuple[NameIndex, Array]]) -> NameIndex:
+    """An index of the given names of each index. They are no longer found by their acronyms."""
+    numbers = [np.concatenate([index[field][names] for index, names in chosen]) for field in range(5)]  # type: ignore[index]
+    spellings = join_lists([take_lists(index.spellings, names) for index, names in chosen])
+    return _indexed(numbers, spellings, np.zeros(len(numbers[0]), np.uint64))
+
+
+def _indexed(numbers: Sequence[Array], spellings: Ragged, acronyms: Array) -> NameIndex:
+    entities, counts, priors, flags, surfaces = numbers
+    keys, owners, prefixes = _keys(spellings, acronyms, np.argsort(-priors, kind="stable").astype(np.int32))
+    by_key = HashIndex.of(keys, owners)
+    del keys, owners
     # Short names come first in postings: they are nearer to a query that shares a word with them.
     shortness = -np.log(np.diff(spellings.offsets) + 1.0)
     postings = _postings(spellings, flags, np.argsort(-(priors + shortness), kind="stable"))
-    entities, counts = entities.astype(np.int32), counts.astype(np.float32)
-    return NameIndex(
-        entities, counts, priors, flags, surfaces, spellings, HashIndex.of(keys, owners), postings, prefixes
-    )
+    return NameIndex(entities, counts, priors, flags, surfaces, spellings, by_key, postings, prefixes)
 
 
 @kernel

@@ -1,14 +1,15 @@
 """What the linker keeps of each entity's names and description: vectors, word stems and citations."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, group_lists, kernel, owners_of, reduce_lists
+from ducklink.arrays import Array, Ragged, group_lists, kernel, owners_of
 from ducklink.encoders.static import StaticEncoder
-from ducklink.encoders.vectors import quantise, unit
+from ducklink.encoders.vectors import quantise, sum_rows, unit
 from ducklink.kb.citations import find_citations
 from ducklink.kb.names import NameIndex
 from ducklink.kb.usage import count_usage
@@ -35,34 +36,37 @@ class Profiles(NamedTuple):
 
 @dataclass
 class Profiler:
+    """Any number of threads may use one at once."""
+
     encoder: StaticEncoder
     lexicon: Lexicon
-    index: NameIndex
-    """The names that descriptions may cite."""
-    centre: Array | None = None
-    """What all of the KB's texts share; it is taken out of each. Set from the first chunk if not given."""
+    index: NameIndex | Callable[[Words], NameIndex]
+    """The names that descriptions may cite, or a way to get those that occur in some."""
+    centre: Array
+    """What all of the KB's texts share; it is taken out of each."""
     usage: Array | None = None
     """If given, the words read are counted into it."""
+    _counting: Lock = field(default_factory=Lock)
 
     def profile(
         self, rows: Array, names: Sequence[str], aliases: Ragged, descriptions: Sequence[str], linked: Ragged
     ) -> Profiles:
         """`aliases.values` is a list of strings; `linked` holds each entity's edge objects, sorted."""
         own, other, text = split_words(names), split_words(aliases.values), split_words(descriptions)  # type: ignore[arg-type]
-        own_vectors = unit(self._encode(own))
-        alias_vectors = reduce_lists(np.add, unit(self._encode(other)), aliases.offsets)
-        alias_vectors /= np.maximum(np.diff(aliases.offsets), 2)[:, None]
-        text_vectors = unit(unit(self._encode(text)) + 0.4 * own_vectors)
-        if self.centre is None:
-            # Shrunk for a small KB, whose mean is mostly its own few entities.
-            self.centre = text_vectors.sum(axis=0) / np.float32(len(rows) + 50)
+        own_vectors, text_vectors = _own_and_text_vectors(self.encoder, own, text)
+        alias_vectors = _directions(self.encoder, other)
+        places = np.arange(len(alias_vectors))
+        shares = 1.5 / np.maximum(np.diff(aliases.offsets), 2)[owners_of(aliases.offsets)]
+        own_vectors += sum_rows(alias_vectors, places, shares, aliases.offsets[:-1], aliases.offsets[1:])
         rarities = self.lexicon.rarities(text.keys)
         if self.usage is not None:
-            count_usage(self.usage, own, text)
-        citations = find_citations(self.index, text, rarities, rows, linked)
+            with self._counting:
+                count_usage(self.usage, own, text)
+        index = self.index if isinstance(self.index, NameIndex) else self.index(text)
+        citations = find_citations(index, text, rarities, rows, linked)
         pairs = np.unique(citations[:, 0] << 32 | citations[:, 3])
         return Profiles(
-            name_vectors=quantise(own_vectors + 1.5 * alias_vectors),
+            name_vectors=quantise(own_vectors),
             text_vectors=quantise(text_vectors - self.centre),
             name_terms=_terms(own, own.offsets, np.ones(len(own.keys), np.bool_)),
             alias_terms=_terms(other, other.offsets[aliases.offsets], np.ones(len(other.keys), np.bool_)),
@@ -70,8 +74,20 @@ class Profiler:
             cited=group_lists(pairs >> 32, pairs.astype(np.int32), len(rows)),
         )
 
-    def _encode(self, words: Words) -> Array:
-        return self.encoder.word_vectors(words).sums(words.offsets[:-1], words.offsets[1:])
+
+def centre_of(encoder: StaticEncoder, names: Sequence[str], descriptions: Sequence[str]) -> Array:
+    """The mean text vector, shrunk for a small KB, whose mean is mostly its own few entities."""
+    _, text_vectors = _own_and_text_vectors(encoder, split_words(names), split_words(descriptions))
+    return text_vectors.sum(axis=0) / np.float32(len(names) + 50)
+
+
+def _own_and_text_vectors(encoder: StaticEncoder, names: Words, descriptions: Words) -> tuple[Array, Array]:
+    own = _directions(encoder, names)
+    return own, unit(_directions(encoder, descriptions) + 0.4 * own)
+
+
+def _directions(encoder: StaticEncoder, texts: Words) -> Array:
+    return unit(encoder.word_vectors(texts).sums(texts.offsets[:-1], texts.offsets[1:]))
 
 
 def _terms(words: Words, offsets: Array, wanted: Array) -> Ragged:

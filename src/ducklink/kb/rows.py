@@ -1,14 +1,20 @@
 """Number the entities, and turn the ids in aliases and edges into those numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from ducklink.arrays import offsets_of
+from ducklink.arrays import Array, read_only
 from ducklink.errors import InputError
+from ducklink.hashing import HashIndex, find_first
 from ducklink.kb.segment import Edges
 from ducklink.tables import Tables
+
+ID_COLUMNS = ("id", "other_ids", "uri")
+"""What an entity is found by. Where two entities share a key, the earlier column wins, then the lower id."""
+_BATCH = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -24,69 +30,142 @@ class Rows:
     notes: tuple[str, ...] = ()
 
 
+class _Numbering:
+    """The row of each `key` in a table, built once and asked batch after batch."""
+
+    def __init__(self, table: pl.DataFrame) -> None:
+        self._index = read_only(HashIndex.of(_hashes(table["key"]), table["row"].to_numpy()))
+
+    @classmethod
+    def of(cls, keys: pl.Series) -> "_Numbering":
+        return cls(pl.DataFrame({"key": keys}).with_row_index("row"))
+
+    def __call__(self, keys: pl.Series) -> Array:
+        return find_first(self._index, _hashes(keys))
+
+
+def _hashes(keys: pl.Series) -> Array:
+    return keys.hash().to_numpy(writable=True)
+
+
+@dataclass
+class _Strays:
+    """The rows of one table whose `column` names no entity."""
+
+    table: str
+    column: str
+    count: int = 0
+    example: str | None = None
+
+    def placed(self, rows: pl.LazyFrame, known: _Numbering) -> Iterator[pl.DataFrame]:
+        """The other rows, each with its entity's `row`. There is at least one batch."""
+        yield rows.clear().with_columns(row=pl.lit(0, pl.Int32)).collect()
+        for batch in rows.collect_batches(chunk_size=_BATCH):
+            found = known(batch[self.column])
+            strays = batch[self.column].filter(found < 0)
+            self.count += len(strays)
+            self.example = self.example or strays.head(1).first()  # type: ignore[assignment]
+            yield batch.with_columns(row=found).filter(found >= 0)
+
+    def notes(self) -> list[str]:
+        cause = f"their {self.column} is not in the KB (such as {self.example!r})"
+        return [f"{self.count:,} {self.table} were left out: {cause}."] * bool(self.count)
+
+
 def number_rows(tables: Tables) -> Rows:
     entities = tables.entities.collect().with_row_index("row").cast({"row": pl.Int32})
     if entities.is_empty():
         raise InputError("The sources hold no entities. Give a table with the columns id and name.")
-    others = entities.select(pl.col("other_ids").alias("id"), "row").explode("id").drop_nulls()
-    known = pl.concat([entities.select("id", "row"), others]).unique("id", keep="first").lazy()
-    entities, alias_notes = _with_aliases(entities, tables.aliases, known)
-    relations = _all_relations(tables)
-    edges, outside, edge_notes = _number_edges(tables.edges, known, relations, len(entities))
-    return Rows(entities.drop("row"), edges, outside, relations, (*tables.notes, *alias_notes, *edge_notes))
+    known = _Numbering(keys_of(entities))
+    stray_aliases, stray_edges = _Strays("aliases", "entity"), _Strays("edges", "subject")
+    aliases = pl.concat(batch.drop("entity") for batch in stray_aliases.placed(tables.aliases, known))
+    entities = with_aliases(entities, aliases).drop("row")
+    relations = all_relations(tables)
+    edges, outside = _number_edges(stray_edges.placed(tables.edges, known), known, relations, len(entities))
+    notes = (*tables.notes, *stray_aliases.notes(), *stray_edges.notes())
+    return Rows(entities, edges, outside, relations, notes)
 
 
-def _unknown(frame: pl.LazyFrame, column: str, known: pl.LazyFrame, what: str) -> list[str]:
-    strays = frame.join(known, left_on=column, right_on="id", how="anti")
-    count, example = strays.select(pl.len(), pl.col(column).min()).collect(engine="streaming").row(0)
-    return [f"{count:,} {what} were left out: their {column} is not in the KB (such as {example!r})."] * bool(
-        count
-    )
+def listed(entities: pl.DataFrame, column: str) -> pl.DataFrame:
+    """A `row` and a `key` for each value of a column, be it one of lists or not."""
+    pairs = entities.select("row", key=column)
+    return (pairs.explode("key") if pairs["key"].dtype == pl.List else pairs).drop_nulls()
 
 
-def _with_aliases(
-    entities: pl.DataFrame, aliases: pl.LazyFrame, known: pl.LazyFrame
-) -> tuple[pl.DataFrame, list[str]]:
-    inline = entities.lazy().select("row", alias="aliases").explode("alias").with_columns(count=pl.lit(0.0))
-    listed = aliases.join(known, left_on="entity", right_on="id").select("row", "alias", "count")
+def keys_of(entities: pl.DataFrame) -> pl.DataFrame:
+    """Each `key` that finds a `row`, the winners first."""
+    entities = entities.select("row", *ID_COLUMNS)
+    if not entities["id"].is_sorted():
+        entities = entities.sort("id")
+    return pl.concat([listed(entities, column) for column in ID_COLUMNS])
+
+
+def with_aliases(entities: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
+    """Join each row's `alias` and `count` to the entities' own lists, the most frequent first."""
+    inline = listed(entities, "aliases").select("row", alias="key", count=pl.lit(0.0))
     merged = (
-        pl.concat([inline, listed])
-        .drop_nulls("alias")
+        pl.concat([inline, aliases.select("row", "alias", "count")])
         .group_by("row", "alias")
         .agg(pl.col("count").sum())
         .sort("row", "count", "alias", descending=[False, True, False])
         .group_by("row", maintain_order=True)
         .agg(aliases="alias", alias_counts="count")
-        .collect()
     )
-    joined = entities.drop("aliases").join(merged, on="row", how="left", maintain_order="left")
-    joined = joined.with_columns(pl.col("aliases", "alias_counts").fill_null([]))
-    return joined, _unknown(aliases, "entity", known, "aliases")
+    places = entities.select("row").join(merged, on="row", how="left", maintain_order="left")
+    lists = places.select(pl.col("aliases", "alias_counts").fill_null([]))
+    return entities.drop("aliases", "alias_counts", strict=False).hstack(lists)
 
 
-def _all_relations(tables: Tables) -> pl.DataFrame:
+def all_relations(tables: Tables) -> pl.DataFrame:
     """The relations table, and after it the relations that only edges name."""
     used = tables.edges.select(id="relation").drop_nulls().unique().sort("id").collect(engine="streaming")
-    listed = tables.relations.sort("id").collect()
-    return pl.concat([listed, used], how="diagonal").unique("id", keep="first", maintain_order=True)
+    described = tables.relations.sort("id").collect()
+    return pl.concat([described, used], how="diagonal").unique("id", keep="first", maintain_order=True)
 
 
 def _number_edges(
-    edges: pl.LazyFrame, known: pl.LazyFrame, relations: pl.DataFrame, count: int
-) -> tuple[Edges, pl.DataFrame, list[str]]:
-    strays = edges.select(id="object").join(known, on="id", how="anti")
-    outside = strays.unique().sort("id").collect(engine="streaming")
-    beyond = outside.lazy().with_columns(row=-1 - pl.int_range(pl.len(), dtype=pl.Int32))
-    kinds = relations.lazy().select(relation="id", kind=pl.int_range(pl.len(), dtype=pl.Int32))
-    numbered = (
-        edges.join(known.rename({"id": "subject", "row": "source"}), on="subject")
-        .join(pl.concat([known, beyond]).rename({"id": "object", "row": "target"}), on="object")
-        .join(kinds, on="relation", how="left")
-        .select("source", "target", pl.col("kind").fill_null(-1))
-        .collect(engine="streaming")
-        .unique()
-        .sort("source", "target", "kind")
-    )
-    offsets = offsets_of(np.bincount(numbered["source"].to_numpy(), minlength=count))
-    result = Edges(offsets, numbered["target"].to_numpy(), numbered["kind"].to_numpy())
-    return result, outside, _unknown(edges, "subject", known, "edges")
+    batches: Iterator[pl.DataFrame], known: _Numbering, relations: pl.DataFrame, count: int
+) -> tuple[Edges, pl.DataFrame]:
+    """Only numbers are kept of each batch, and once each the objects that are no entities."""
+    kinds = _Numbering.of(relations["id"])
+    pieces, beyond = [], []
+    for batch in batches:
+        objects = known(batch["object"])
+        strays = batch["object"].filter(objects < 0)
+        distinct = strays.unique()
+        objects[objects < 0] = -1 - _Numbering.of(distinct)(strays)
+        pieces.append((batch["row"].to_numpy(), objects, kinds(batch["relation"])))
+        # Through a plain Arrow array, or these few strings would hold on to all of the batch's.
+        beyond.append(pl.Series("id", distinct.to_arrow(compat_level=pl.CompatLevel.oldest())))
+    outside = pl.concat(beyond).unique().sort()
+    places = _Numbering.of(outside)
+    for (_, objects, _), distinct in zip(pieces, beyond, strict=True):
+        objects[objects < 0] = -1 - places(distinct)[-1 - objects[objects < 0]]
+    return sorted_edges(pieces, count), outside.to_frame()
+
+
+def sorted_edges(pieces: list[tuple[Array, Array, Array]], count: int) -> Edges:
+    """The distinct edges of `count` subjects, from pieces of (subjects, objects, relations), which it uses up.
+
+    An edge is packed into one integer, so that a hundred million sort in seconds and in place.
+    """
+    lowest = min(int(objects.min(initial=0)) for _, objects, _ in pieces)
+    span = max(int(objects.max(initial=0)) for _, objects, _ in pieces) + 1 - lowest
+    kinds = max(int(relations.max(initial=0)) for _, _, relations in pieces) + 2
+    if (count + 1) * span * kinds >= 1 << 63:
+        raise InputError(
+            f"{count:,} entities, {span:,} objects and {kinds:,} relations multiply to more than 2^63. "
+            "Leave out the relations that you do not need."
+        )
+    keys, end = np.empty(sum(len(subjects) for subjects, _, _ in pieces), np.int64), 0
+    while pieces:
+        subjects, objects, relations = pieces.pop()
+        start, end = end, end + len(subjects)
+        keys[start:end] = (subjects.astype(np.int64) * span + objects - lowest) * kinds + relations + 1
+    keys.sort()
+    keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
+    offsets = np.searchsorted(keys, np.arange(count + 1) * (span * kinds))
+    relations = (keys % kinds).astype(np.int32) - 1
+    keys //= kinds
+    keys %= span
+    return Edges(offsets, keys.astype(np.int32) + lowest, relations)

@@ -1,0 +1,190 @@
+"""Write the base segment in stages. Each reads what the earlier ones wrote, so a killed run can resume."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from ducklink import progress
+from ducklink.arrays import Array, Ragged, join_lists, keep_in_lists, take_lists
+from ducklink.encoders.index import VectorIndex
+from ducklink.encoders.static import StaticEncoder
+from ducklink.encoders.vectors import Directions
+from ducklink.graph.adjacency import undirected_adjacency
+from ducklink.kb import indexing, ties
+from ducklink.kb.folder import flush
+from ducklink.kb.names import NameIndex
+from ducklink.kb.profiles import Profiler, Profiles, centre_of
+from ducklink.kb.rows import Rows
+from ducklink.kb.usage import empty_usage
+from ducklink.parts import Part, save_arrays
+from ducklink.text.lexicon import Lexicon
+from ducklink.threads import map_in_order
+
+_PROFILED_AT_ONCE = 1 << 13
+_CENTRE_SAMPLE = 10_000
+_VECTORS = ("name_vectors", "text_vectors")
+
+
+class Spent(NamedTuple):
+    cpu_seconds: float
+    wall_seconds: float
+
+
+class Inherited(NamedTuple):
+    """What a new base takes over from an old one, so that all that was trained on the old one still fits."""
+
+    centre: Array
+    popularity_unit: Array
+    removed: Array
+    graph_vectors: Array
+
+
+@dataclass
+class BaseWriter:
+    """`work` holds the growing segment, and a mark for each stage that is finished."""
+
+    work: Path
+    encoder: StaticEncoder
+    lexicon: Lexicon
+    seed: int
+    threads: int
+    inherited: Inherited | None = None
+    spent: dict[str, Spent] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        return self.work / "base"
+
+    def write(self, read: Callable[[], Rows]) -> Part:
+        """`read` is not called if an earlier run has stored the records."""
+        stages: dict[str, Callable[[], None]] = {
+            "records": lambda: self._records(read()),
+            "names": self._names,
+            "profiles": self._profiles,
+            "vector index": self._vector_index,
+            "graph": self._graph,
+        }
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for name, stage in stages.items():
+            if (mark := self.work / f"{name}.done").exists():
+                progress.note(f"Kept from the interrupted run: {name}.")
+                continue
+            cpu, wall = time.process_time(), time.perf_counter()
+            with threadpool_limits(1):
+                stage()
+            flush(self.work)
+            mark.touch()
+            self.spent[name] = Spent(time.process_time() - cpu, time.perf_counter() - wall)
+        return Part(self.folder)
+
+    def _stored(self, name: str) -> Array:
+        """Only this file is mapped: others may be half written."""
+        return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
+
+    def _lists(self, name: str, values: str = "values") -> Ragged:
+        return Ragged(self._stored(f"{name}.offsets"), self._stored(f"{name}.{values}"))
+
+    def _records(self, kb: Rows) -> None:
+        count = len(kb.entities)
+        with progress.task("Storing the records"):
+            indexing.write_records(self.folder, kb, np.arange(count))
+        if self.inherited:
+            centre, unit, removed, _ = self.inherited
+        else:
+            sample = kb.entities.gather_every(-(-count // _CENTRE_SAMPLE))
+            centre = centre_of(self.encoder, *indexing.texts_of(sample))
+            unit, removed = np.array([indexing.popularity_unit(kb.entities)]), np.empty(0, np.int32)
+        save_arrays(self.folder, centre=centre, popularity_unit=unit, removed=removed)
+        in_degrees = np.bincount(kb.edges.objects[kb.edges.objects >= 0], minlength=count)
+        save_arrays(self.work, uncited=indexing.count_statistics(kb, unit[0], in_degrees))
+
+    def _names(self) -> None:
+        statistics = np.load(self.work / "uncited.npy")
+        with progress.task("Indexing names"):
+            names, first_names = indexing.index_entities(
+                indexing.read_records(self.folder), np.arange(len(statistics)), statistics
+            )
+        save_arrays(self.folder, names=names, first_names=first_names)
+        # A part of their own, which the next stage can open whatever else a kill left unfinished.
+        (self.work / "names").mkdir(exist_ok=True)
+        Part(self.folder).link_into(self.work / "names")
+
+    def _profiles(self) -> None:
+        edges = self._lists("edges", "objects")
+        count = len(edges.offsets) - 1
+        names = Part(self.work / "names").group("names", NameIndex)
+        usage = empty_usage(count)
+        profiler = Profiler(self.encoder, self.lexicon, names, self._stored("centre"), usage)
+
+        def profile(chunk: tuple[pl.DataFrame, Array]) -> Profiles:
+            return indexing.profile_entities(profiler, *chunk, take_lists(edges, chunk[1]))
+
+        lists: dict[str, list[Ragged]] = {name: [] for name in Profiles._fields if name not in _VECTORS}
+        with ExitStack() as stack:
+            advance = stack.enter_context(progress.task("Reading descriptions", count))
+            files = {name: stack.enter_context(self._vector_file(name, count)) for name in _VECTORS}
+            for profiles in map_in_order(profile, self._chunks(), self.threads):
+                for name, file in files.items():
+                    file.write(getattr(profiles, name))
+                for name, pieces in lists.items():
+                    pieces.append(getattr(profiles, name))
+                advance(len(profiles.name_vectors))
+        for name in list(lists):
+            save_arrays(self.folder, **{name: join_lists(lists.pop(name))})
+        citations = np.bincount(self._stored("cited.values"), minlength=count)
+        statistics = indexing.with_citations(np.load(self.work / "uncited.npy"), citations)
+        save_arrays(self.folder, statistics=statistics, usage=usage)
+
+    def _chunks(self) -> Iterator[tuple[pl.DataFrame, Array]]:
+        first = 0
+        for batch in indexing.read_records(self.folder):
+            for entities in batch.iter_slices(_PROFILED_AT_ONCE):
+                yield entities, np.arange(first, first + len(entities))
+                first += len(entities)
+
+    def _vector_file(self, name: str, count: int) -> BinaryIO:
+        """An array's file with its header written, for the rows to be appended to."""
+        file = (self.folder / f"{name}.npy").open("wb")
+        header: dict[str, Any] = {"descr": "|i1", "fortran_order": False, "shape": (count, self.encoder.dim)}
+        np.lib.format.write_array_header_1_0(file, header)
+        return file
+
+    def _vector_index(self) -> None:
+        vectors = self._stored("name_vectors")
+        VectorIndex.write(
+            self.folder,
+            "name_search",
+            len(vectors),
+            lambda rows: Directions.of(vectors[rows]).to_float(),
+            seed=self.seed,
+            threads=self.threads,
+        )
+
+    def _graph(self) -> None:
+        with progress.task("Finding neighbours"):
+            graph = self._adjacency()
+            degrees = np.diff(graph.offsets)
+            specificity = ties.specificity(degrees, len(degrees))
+            save_arrays(self.folder, neighbours=ties.best_neighbours(graph, degrees), specificity=specificity)
+        if self.inherited:
+            vectors = self.inherited.graph_vectors * (degrees > 0)[:, None]
+        else:
+            vectors = ties.walk_core(graph, seed=self.seed, threads=self.threads)
+        ties.spread(vectors, self._lists("neighbours"), specificity)
+        save_arrays(self.folder, graph_vectors=vectors)
+
+    def _adjacency(self) -> Ragged:
+        edges = self._lists("edges", "objects")
+        ties_out = [keep_in_lists(edges, edges.values >= 0), self._lists("cited")]
+        rows = np.arange(len(edges.offsets) - 1, dtype=np.int32)
+        subjects = np.concatenate([np.repeat(rows, np.diff(lists.offsets)) for lists in ties_out])
+        objects = np.concatenate([lists.values for lists in ties_out])
+        del ties_out, edges
+        return undirected_adjacency(subjects, objects, len(rows))
