@@ -1,0 +1,76 @@
+"""`train --method end2end`"""
+
+from dataclasses import asdict, replace
+
+from accelerate import PartialState
+
+from ducklink.errors import InputError
+from ducklink.methods.end2end.fitting import fit_network, judge
+from ducklink.methods.end2end.lessons import JOINT, OWN_CANDIDATES, joint_lessons, marked_lessons
+from ducklink.methods.end2end.method import ROLE, End2End, assemble
+from ducklink.methods.end2end.settings import PRESETS, Settings
+from ducklink.methods.end2end.text_vectors import learn_text_vectors
+from ducklink.methods.end2end.words import WordSource, import_word2vec
+from ducklink.methods.neural.prior_training import lay_groundwork, require_labels
+from ducklink.methods.neural.saved import save_weights
+from ducklink.methods.neural.threshold import Threshold
+from ducklink.methods.neural.vectors import GRAPH, TEXT, WORDS, drop_unused, learn_graph_vectors
+from ducklink.parts import Part, save_json
+from ducklink.training.job import Job
+
+
+def train(job: Job) -> list[str]:
+    settings = job.settings(PRESETS)
+    require_labels(job, "end2end")
+    if settings.network.attention and settings.entities == "graph":
+        raise InputError("Attention needs text vectors. Set network.attention = false, or choose both.")
+    pager, entities = assemble(job.store, learn_vectors(job, settings), settings)
+    ground = lay_groundwork(job)
+    train, dev = marked_lessons(pager, ground.train), marked_lessons(pager, ground.dev)
+    lines = []
+    if settings.network.joint:
+        if taught := joint_lessons(job.store, pager, ground.prior, ground.train_folds):
+            train += taught
+            dev += joint_lessons(job.store, pager, ground.prior, ground.dev_folds)
+        else:
+            settings = replace(settings, network=replace(settings.network, joint=False))
+            lines.append("No document is fully marked, so the linker's detector finds mentions in raw text.")
+    network, standing = fit_network(job, settings, entities, train, dev)
+    thresholds = []
+    for kind in (OWN_CANDIDATES, JOINT)[: 1 + settings.network.joint]:
+        tuning = dev if any(lesson.kind == kind for lesson in dev) else train
+        judged, mentions = judge(network, entities, tuning, kind)
+        thresholds.append(Threshold.fit(judged, mentions))
+        task, role = (
+            "raw text" if kind == JOINT else "given spans",
+            "dev" if job.dev and tuning is dev else "training",
+        )
+        lines.append(f"F1 on {task} in the {role} documents: {100 * judged.sweep(mentions)[1]:.1f}.")
+    folder = job.draft.new_part(ROLE)
+    save_weights(folder, network)
+    ground.prior.network.save(folder, "prior")
+    save_json(folder / "settings.json", asdict(settings))
+    save_json(folder / "thresholds.json", [asdict(threshold) for threshold in thresholds])
+    lines.insert(0, f"Trained for {standing.step:,} steps.")
+    if not settings.network.joint:
+        from ducklink.training.detector import train_detector
+
+        lines += train_detector(
+            job, End2End(network, pager, entities, ground.prior, ground.labels, thresholds)
+        )
+    return lines
+
+
+def learn_vectors(job: Job, settings: Settings) -> dict[str, Part]:
+    parts = {}
+    if settings.word2vec is not None:
+        parts[WORDS] = import_word2vec(settings.word2vec, job.draft.new_part(WORDS), settings.word2vec_words)
+    with PartialState().main_process_first():
+        if settings.entities != "graph":
+            parts[TEXT] = learn_text_vectors(
+                job, WordSource(job.store.encoder, parts.get(WORDS)), settings.text
+            )
+        if settings.entities != "text":
+            parts[GRAPH] = learn_graph_vectors(job, settings.graph)
+    drop_unused(job, parts)
+    return parts

@@ -1,0 +1,67 @@
+"""Linking with the feed-forward network."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from ducklink.arrays import Array
+from ducklink.candidates.queries import Query
+from ducklink.kb.labels import Labels, load_labels
+from ducklink.kb.store import Store
+from ducklink.methods.feedforward.doc2vec import Doc2Vec, description_vectors
+from ducklink.methods.feedforward.network import Features, FeedForwardNetwork, Inputs
+from ducklink.methods.feedforward.settings import Settings
+from ducklink.methods.neural.prior import Prior, find_named
+from ducklink.methods.neural.saved import load_weights, one_thread
+from ducklink.methods.neural.threshold import Threshold
+from ducklink.methods.neural.vectors import DOC2VEC, GRAPH, graph_vectors
+from ducklink.network import Network
+from ducklink.parts import Part
+from ducklink.ranking.decision import Decision
+from ducklink.reading import Reading, Spans
+
+ROLE = "feedforward"
+
+
+@dataclass(frozen=True)
+class FeedForward:
+    network: FeedForwardNetwork
+    features: Features
+    prior: Prior
+    labels: Labels | None
+    prior_share: float
+    threshold: Threshold
+
+    def decide(
+        self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
+    ) -> Decision:
+        priors = self.prior.shortlist(find_named(reading.store, self.labels, queries, types))
+        encoded = self.features.encode(reading, spans)
+        with one_thread():
+            scores = self.network.score_pairs(self.features, encoded, priors.offsets, priors.rows)
+        return self.threshold.decide(priors._replace(scores=mix(scores, priors.scores, self.prior_share)))
+
+
+def mix(scores: Array, log_priors: Array, prior_share: float) -> Array:
+    return (1 - prior_share) * scores + prior_share * log_priors
+
+
+def assemble(store: Store, parts: Mapping[str, Part], inputs: Inputs) -> Features:
+    graph = graph_vectors(store, parts[GRAPH]) if GRAPH in parts else None
+    model = parts[DOC2VEC].group("model", Doc2Vec)
+    return Features(inputs, model, description_vectors(store, parts[DOC2VEC]), graph)
+
+
+def load(store: Store) -> FeedForward:
+    part = store.snapshot.parts[ROLE]
+    settings, decision = msgspec.convert(part.json("settings.json"), Settings), part.json("decision.json")
+    features = assemble(store, store.snapshot.parts, settings.inputs)
+    return FeedForward(
+        load_weights(part, FeedForwardNetwork(features.dim, settings.hidden)),
+        features,
+        Prior(Network.load(part, "prior")),
+        load_labels(store.snapshot),
+        decision["prior_share"],
+        Threshold(**decision["threshold"]),
+    )

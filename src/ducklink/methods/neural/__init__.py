@@ -1,0 +1,1 @@
+"""What `feedforward` and `end2end` share: entity vectors, the prior, the threshold and saved networks."""

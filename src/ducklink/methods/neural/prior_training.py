@@ -1,0 +1,103 @@
+"""Fit the prior, and list the candidates of the labelled mentions as they will be listed in use."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ducklink import progress
+from ducklink.arrays import Array, reduce_lists
+from ducklink.errors import InputError
+from ducklink.kb.labels import Labels
+from ducklink.kb.store import Store
+from ducklink.methods.hybrid.training import split_folds
+from ducklink.methods.neural.prior import Named, Prior, Scored, find_named
+from ducklink.methods.neural.threshold import Judged
+from ducklink.records import Document
+from ducklink.training.descent import Choices, Descent, descend
+from ducklink.training.examples import Examples, read_examples
+from ducklink.training.job import Job
+from ducklink.training.memory import remember, save_memory, summarise
+
+_FOLDS = 8
+_CHOICES_OF_A_PART = 300
+
+
+class Fold(NamedTuple):
+    documents: Sequence[Document]
+    labels: Labels
+    """Counted without these documents, or a model would learn that the counts are always right."""
+
+
+class Listed(NamedTuple):
+    examples: Examples
+    priors: Scored
+    given: bool
+    """Whether the candidates are the documents' own lists."""
+
+    def judge(self, scores: Array) -> Judged:
+        offsets, rows, _ = self.priors
+        return Judged(
+            offsets, scores, self.examples.is_gold(offsets, rows), np.diff(self.examples.gold.offsets) > 0
+        )
+
+
+@dataclass(frozen=True)
+class Groundwork:
+    """`dev` is the training set again where there is nothing else to tune on."""
+
+    prior: Prior
+    labels: Labels
+    train_folds: list[Fold]
+    dev_folds: list[Fold]
+    train: list[Listed]
+    dev: list[Listed]
+
+
+def require_labels(job: Job, method: str) -> None:
+    if not job.train:
+        raise InputError(f"{method} learns from labelled text. Give --train FILE, or use the hybrid method.")
+
+
+def lay_groundwork(job: Job) -> Groundwork:
+    store, random = job.store, np.random.default_rng(job.seed)
+    memory = remember(store, job.train)
+    labels = summarise(memory)
+    train_folds = [Fold(fold, summarise(memory.without(fold))) for fold in split_folds(job.train, _FOLDS)]
+    dev_folds = [Fold(job.dev, labels)] if job.dev else train_folds
+    train = list(_name(store, train_folds))
+    prior = _fit_prior(train, random)
+    dev = _name(store, dev_folds) if job.dev else train
+    listed = [
+        [Listed(e, prior.shortlist(named), bool(named.given.any())) for e, named in s] for s in (train, dev)
+    ]
+    everything = remember(store, [*job.train, *job.dev]) if job.held_out else memory
+    save_memory(job.draft.new_part("labels"), everything)
+    return Groundwork(prior, labels, train_folds, dev_folds, *listed)
+
+
+def _name(store: Store, folds: Sequence[Fold]) -> Iterator[tuple[Examples, Named]]:
+    """Every mention with the linker's own candidates; those that bring a list, once more with that."""
+    with progress.task("Finding candidates", len(folds)) as advance:
+        for documents, labels in folds:
+            with_lists = [
+                replace(document, mentions=mentions)
+                for document in documents
+                if (mentions := [m for m in document.mentions or () if m.candidates])
+            ]
+            for examples in (*read_examples(store, documents), *read_examples(store, with_lists, given=True)):
+                yield examples, find_named(store, labels, examples.queries)
+            advance(1)
+
+
+def _fit_prior(parts: Sequence[tuple[Examples, Named]], random: np.random.Generator) -> Prior:
+    network = Prior.untrained().network.with_inputs(dict.fromkeys(parts[0][1].evidence, 0.0))
+    choices = []
+    for examples, named in parts:
+        right = examples.is_gold(named.offsets, named.rows) & (named.rows >= 0)
+        right[named.offsets[1:] - 1] = ~reduce_lists(np.logical_or, right, named.offsets)
+        count = len(named.given)
+        every = Choices(network.matrix(named.evidence).T, named.offsets, right[:, None], np.ones(count))
+        choices.append(every.take(np.sort(random.permutation(count)[:_CHOICES_OF_A_PART])))
+    return Prior(descend(network, Choices.join(choices), Descent(), random))
