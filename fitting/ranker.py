@@ -8,7 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ducklink.methods.hybrid.fitting import Lesson, RankerSettings, fit_ranker, make_lessons
+from ducklink.methods.hybrid.fitting import (
+    PARTIAL_NIL_WEIGHT,
+    Lesson,
+    RankerSettings,
+    fit_ranker,
+    make_lessons,
+)
 from ducklink.methods.hybrid.method import Hybrid
 from ducklink.ranking.ranker import Ranker
 from ducklink.shipped import SHIPPED
@@ -31,13 +37,13 @@ def world_lessons(worlds: Worlds, world: str, rng: np.random.Generator) -> list[
     for corpus in TRAIN[world]:
         every = worlds.documents(world, corpus)
         documents = [every[place] for place in rng.permutation(len(every))[:DOCUMENTS_A_CORPUS]]
-        complete = not documents[0].partial
-        lessons += make_lessons(method, read_examples(store, documents), teaches_nil=complete)
+        nil_weight = PARTIAL_NIL_WEIGHT if documents[0].partial else 1
+        lessons += make_lessons(method, read_examples(store, documents), nil_weight=nil_weight)
         for start in range(0, len(documents), THINNED_DOCUMENTS):
             examples = read_examples(
                 thinned_at_random(store, rng), documents[start : start + THINNED_DOCUMENTS]
             )
-            lessons += make_lessons(method, examples, weight=THINNED_WEIGHT, teaches_nil=complete)
+            lessons += make_lessons(method, examples, weight=THINNED_WEIGHT, nil_weight=nil_weight)
     total = sum(lesson.weights.sum() for lesson in lessons)
     for lesson in lessons:
         lesson.weights *= WEIGHT_A_WORLD / total

@@ -14,7 +14,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile a loop. Kernels are serial and release the GIL: numba's own threads do not survive a fork."""
-    compiler = numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+    fastmath = {"reassoc", "contract"}
+    compiler = numba.njit(
+        cache=True, nogil=True, fastmath=fastmath, error_model="numpy", no_cfunc_wrapper=True
+    )
     return cast(Function, compiler(function))
 
 
@@ -29,27 +32,34 @@ class Ragged(NamedTuple):
     values: Array
 
 
+# These run hundreds of times for one sentence, so they avoid numpy's slower wrappers, such as `np.diff`.
+
+
+def lengths_of(offsets: Array) -> Array:
+    return offsets[1:] - offsets[:-1]
+
+
 def offsets_of(lengths: Any) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, out=offsets[1:], dtype=np.int64)
     return offsets
 
 
 def owners_of(offsets: Array) -> Array:
     """For each value of a ragged array, the list that holds it."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    return np.arange(len(offsets) - 1).repeat(lengths_of(offsets))
 
 
 def take_ranges(starts: Array, lengths: Array) -> Ragged:
     """The positions in each range."""
     offsets = offsets_of(lengths)
-    return Ragged(offsets, np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]))
+    return Ragged(offsets, (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1]))
 
 
 def take_lists(lists: Ragged, which: Array) -> Ragged:
     starts = lists.offsets[which]
     offsets, positions = take_ranges(starts, lists.offsets[which + 1] - starts)
-    return Ragged(offsets, lists.values[positions])
+    return Ragged(offsets, lists.values.take(positions))
 
 
 def join_lists(parts: Sequence[Ragged]) -> Ragged:
@@ -65,13 +75,15 @@ def keep_in_lists(lists: Ragged, kept: Array) -> Ragged:
 
 def group_lists(owners: Array, values: Array, count: int) -> Ragged:
     """`count` lists, each with its owner's values in the order given."""
-    return Ragged(offsets_of(np.bincount(owners, minlength=count)), values[np.argsort(owners, kind="stable")])
+    return Ragged(offsets_of(np.bincount(owners, minlength=count)), values[owners.argsort(kind="stable")])
 
 
 def reduce_lists(operation: np.ufunc, values: Array, offsets: Array, empty: float = 0) -> Array:
     """Reduce each list of `values` along the first axis; a list with nothing in it gives `empty`."""
-    result = np.full((len(offsets) - 1, *values.shape[1:]), empty, values.dtype)
     filled = offsets[:-1] < offsets[1:]
+    if len(filled) and filled.all():
+        return operation.reduceat(values, offsets[:-1], axis=0, dtype=values.dtype)
+    result = np.full((len(offsets) - 1, *values.shape[1:]), empty, values.dtype)
     result[filled] = operation.reduceat(values, offsets[:-1][filled], axis=0)
     return result
 
@@ -79,16 +91,17 @@ def reduce_lists(operation: np.ufunc, values: Array, offsets: Array, empty: floa
 @kernel
 def rank_in_lists(scores: Array, offsets: Array) -> Array:
     """The order that sorts each list by falling score, keeping ties in their order."""
-    order = np.arange(len(scores))
+    order, falling = np.empty(len(scores), np.int64), -scores
     for index in range(len(offsets) - 1):
         start, end = offsets[index], offsets[index + 1]
-        order[start:end] = start + np.argsort(-scores[start:end], kind="mergesort")
+        for place, position in enumerate(np.argsort(falling[start:end], kind="mergesort")):
+            order[start + place] = start + position
     return order
 
 
 def best_in_lists(scores: Array, offsets: Array, limit: int | Array) -> tuple[Array, Array]:
     """The offsets and positions of the `limit` best in each list, best first."""
-    kept, places = take_ranges(offsets[:-1], np.minimum(np.diff(offsets), limit))
+    kept, places = take_ranges(offsets[:-1], np.minimum(lengths_of(offsets), limit))
     return kept, rank_in_lists(scores.astype(np.float32), offsets)[places]
 
 

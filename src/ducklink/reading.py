@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, offsets_of, owners_of, reduce_lists
+from ducklink.arrays import Array, Ragged, lengths_of, offsets_of, owners_of, reduce_lists
 from ducklink.encoders.static import WordVectors
 from ducklink.kb.citations import choose_citations
 from ducklink.kb.names import scan
@@ -48,7 +48,7 @@ class Reading:
     def __init__(self, texts: Sequence[str], store: Store) -> None:
         self.texts, self.store = texts, store
         self.words = split_words(texts)
-        lengths = np.diff(self.words.offsets)
+        lengths = lengths_of(self.words.offsets)
         self._first_sections = offsets_of(np.maximum(-(-lengths // SECTION_WORDS), 1))
         owners = owners_of(self._first_sections)
         shares = np.arange(len(owners)) - self._first_sections[owners]

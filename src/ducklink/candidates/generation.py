@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, owners_of, take_ranges
+from ducklink.arrays import Array, lengths_of, owners_of, take_ranges
 from ducklink.candidates import matching as m
 from ducklink.candidates.queries import Query
 from ducklink.candidates.retrieval import retrieve
@@ -53,6 +53,9 @@ class _Proposal(NamedTuple):
     support: dict[int, Array]
 
 
+_NOTHING = _Proposal(np.empty(0, np.int64), np.empty(0, np.int64), {})
+
+
 def generate(
     store: Store, labels: Labels | None, asked: Sequence[Query], types: tuple[str, ...] = ()
 ) -> Candidates:
@@ -79,7 +82,7 @@ def generate(
     limits = np.where(free, np.minimum(namesakes, _NAMESAKES) + _SIMILAR, len(prior))
     offsets, kept = found.best(prior, len(queries), limits)
 
-    offsets, places = take_ranges(offsets[query_of], np.diff(offsets)[query_of])
+    offsets, places = take_ranges(offsets[query_of], lengths_of(offsets)[query_of])
     pairs = kept[places]
     return Candidates(
         offsets, found.rows[pairs], found.match[pairs], support[pairs], queries, query_of, words, vectors
@@ -96,6 +99,8 @@ def _search(store: Store, words: w.Words, barred: tuple[Array, Array], *, thorou
 def _given(store: Store, queries: Sequence[Query]) -> _Proposal:
     """The caller's weights, relative to the heaviest. One of 0 is unlikely, not impossible."""
     listed = [(number, id, weight) for number, q in enumerate(queries) for id, weight in q.given or ()]
+    if not listed:
+        return _NOTHING
     rows = store.find([id for _, id, _ in listed]).astype(np.int64)
     owners = np.array([number for number, _, _ in listed], np.int64)[rows >= 0]
     weights = np.array([weight for _, _, weight in listed], np.float64)[rows >= 0]
@@ -106,6 +111,8 @@ def _given(store: Store, queries: Sequence[Query]) -> _Proposal:
 
 
 def _from_other_form(store: Store, others: w.Words, barred: tuple[Array, Array]) -> _Proposal:
+    if not len(others.starts):
+        return _NOTHING
     found = _search(store, others, barred, thorough=False)
     strength = found.match[:, m.SIMILARITY] + 0.1 * found.match[:, m.OWN_NAME]
     found = found.take(found.best(strength, len(others.offsets) - 1, _FROM_OTHER_FORM)[1])
@@ -118,6 +125,8 @@ def _from_labels(
 ) -> list[_Proposal]:
     proposals = []
     for forms, column in ((words, LABEL_COUNT), (others, OTHER_LABEL_COUNT)):
+        if not len(forms.starts):
+            continue
         hits = retrieve(labels.names, forms, barred, False)
         found = merged([compared(store, labels.names, forms, hits)])
         strength = found.match[:, m.SIMILARITY] + found.match[:, m.COUNT]
@@ -138,7 +147,7 @@ def _dense(store: Store, words: w.Words, vectors: Array, by_name: Found, free: A
     phrases = np.bincount(owners_of(words.offsets), plain, len(vectors)) > 0
     weak = np.flatnonzero(free & phrases & (best < _WEAK) & vectors.any(axis=1))
     if not len(weak):
-        return _Proposal(weak, weak, {})
+        return _NOTHING
     rows = store.name_search.search(vectors[weak], _FROM_DENSE, probes=_DENSE_PROBES).ravel()
     return _Proposal(np.repeat(weak, _FROM_DENSE)[rows >= 0], rows[rows >= 0], {DENSE: np.ones(1)})
 
@@ -151,10 +160,10 @@ def _unite(
     groups, firsts = number_distinct(keys)
     pairs, known = keys[firsts], len(by_name.rows)
     fresh = pairs[known:]
-    placeholders = Found(fresh >> 32, fresh & 0xFFFFFFFF, np.zeros((len(fresh), len(m.MATCH)), np.float32))
-    found = merged(
-        [by_name, placeholders, *compare_entities(store, words, placeholders.queries, placeholders.rows)]
-    )
+    found = by_name
+    if len(fresh):
+        blank = Found(fresh >> 32, fresh & 0xFFFFFFFF, np.zeros((len(fresh), len(m.MATCH)), np.float32))
+        found = merged([by_name, blank, *compare_entities(store, words, blank.queries, blank.rows)])
     support = np.zeros((len(pairs), len(SUPPORT)), np.float32)
     for proposal in proposals:
         places = groups[known : known + len(proposal.rows)]

@@ -66,24 +66,23 @@ def retrieve(index: NameIndex, queries: w.Words, barred: Array, thorough: bool) 
     offsets, hits = np.zeros(count + 1, np.int64), np.empty(count * _MAX_HITS, np.int32)
     slots, totals = np.full(_SLOTS, -1, np.int32), np.zeros(_SLOTS, np.float32)
     used, terms = np.empty(_SLOTS, np.int32), np.empty(sp.MAX_TERMS, np.uint64)
-    letters, size = queries.letters, 0
+    keys, limits = np.empty(_SUFFIX_LETTERS + 3, np.uint64), np.empty(_SUFFIX_LETTERS + 3, np.int64)
+    letters = queries.letters
     for query in range(count):
         start, end = queries.marks[queries.offsets[query]], queries.marks[queries.offsets[query + 1]]
-        first = size
+        first = size = offsets[query]
         if start < end:
-            key = sp.name_key(letters, start, end)
-            size = _by_key(index, key, MAX_NAMESAKES, barred, hits, size, size)
-            known = size > first
-            size = _by_key(index, sp.bag_key(letters, start, end), _SAME_STEMS, barred, hits, first, size)
-            if is_short_form(queries, query):
-                size = _by_key(index, sp.acronym_key(key), _SAME_INITIALS, barred, hits, first, size)
+            short, known = is_short_form(queries, query), False
+            for key in range(_keys(letters, start, end, short, keys, limits)):
+                size = _by_key(index, keys[key], limits[key], barred, hits, first, size)
+                known |= key == 0 and size > first
+            if short:
                 size = _by_contraction(index, letters, start, end, barred, hits, first, size)
             if thorough or not known:
                 words = found = sp.word_terms(letters, start, end, terms)
-                size = _by_root(index, letters, start, end, barred, hits, first, size)
                 if words == 2 and queries.offsets[query + 1] - queries.offsets[query] == 1:
                     # The best known names that begin as this word does: "Italy" for "Italian".
-                    size = _by_term(index, terms[1], 2 * _ROOTS, barred, hits, first, size)
+                    size = _by_term(index, terms[1], barred, hits, first, size)
                 if not known:
                     found = sp.gram_terms(letters, start, end, terms, found)
                 budget = _POSTINGS_IF_KNOWN if known else _POSTINGS_IF_UNKNOWN
@@ -123,22 +122,24 @@ def _by_key(
 
 
 @kernel
-def _by_root(
-    index: NameIndex, letters: Array, start: int, end: int, barred: Array, hits: Array, first: int, size: int
-) -> int:
-    """Names that the query spells once a suffix is cut off."""
+def _keys(letters: Array, start: int, end: int, short: bool, keys: Array, limits: Array) -> int:
+    """Write the keys to look up, the exact one first, and how many names each may bring."""
+    keys[0], limits[0] = sp.name_key(letters, start, end), MAX_NAMESAKES
+    keys[1], limits[1] = sp.bag_key(letters, start, end), _SAME_STEMS
+    keys[2], limits[2] = sp.acronym_key(keys[0]), _SAME_INITIALS
+    count = 2 + short
+    # The names that the query spells once a suffix is cut off.
     for cut in range(end - 2, max(end - 2 - _SUFFIX_LETTERS, start + _ROOT_LETTERS - 1), -1):
-        size = _by_key(index, sp.name_key(letters, start, cut), _ROOTS, barred, hits, first, size)
-    return size
+        keys[count], limits[count] = sp.name_key(letters, start, cut), _ROOTS
+        count += 1
+    return count
 
 
 @kernel
-def _by_term(
-    index: NameIndex, term: np.uint64, limit: int, barred: Array, hits: Array, first: int, size: int
-) -> int:
+def _by_term(index: NameIndex, term: np.uint64, barred: Array, hits: Array, first: int, size: int) -> int:
     offsets, names = index.postings
     bucket = bucket_of(term, len(offsets) - 1)
-    for name in names[offsets[bucket] : offsets[bucket + 1]][:limit]:
+    for name in names[offsets[bucket] : offsets[bucket + 1]][: 2 * _ROOTS]:
         size = size if barred[index.entities[name]] else _append(hits, first, size, name)
     return size
 
@@ -212,7 +213,8 @@ def _take_best(
     places = np.zeros(_LEVELS + 1, np.int64)
     for slot in used:
         places[_LEVELS - int(totals[slot] * scale)] += 1
-    places = np.cumsum(places)
+    for level in range(_LEVELS):
+        places[level + 1] += places[level]
     ranked = np.empty(len(used), np.int32)
     for slot in used:
         level = _LEVELS - 1 - int(totals[slot] * scale)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, group_lists, offsets_of, owners_of, reduce_lists
+from ducklink.arrays import Array, Ragged, group_lists, lengths_of, offsets_of, owners_of, reduce_lists
 from ducklink.encoders.vectors import Directions, pair_cosines, sum_rows
 from ducklink.graph.coherence import TIES, Ballot, Neighbourhood, nearby_ties, section_ties
 from ducklink.hashing import number_distinct
@@ -40,6 +40,8 @@ class Agreement:
         self._group_of = numbers[np.argsort(order)]
         self._groups = group_lists(numbers, order, len(leaders))
         self._sections = offsets_of(np.bincount(number_distinct(voters.sections[order[leaders]])[0]))
+        self._sizes = lengths_of(self._groups.offsets)[self._group_of]
+        self._section_of = owners_of(self._sections)
         self._namesakes = number_distinct(self._group_of[lists.owners] << 32 | self._entities)[0]
         self._others, self._nearness = _nearby_voters(voters, order, self._group_of)
 
@@ -63,7 +65,7 @@ class Agreement:
         }
         for kind, vectors in self._vectors.items():
             evidence |= self._closeness(kind, vectors, votes)
-        sizes = np.diff(self._groups.offsets)[self._group_of][lists.owners]
+        sizes = self._sizes[lists.owners]
         evidence |= {
             "repeats_agree": np.bincount(self._namesakes, probabilities)[self._namesakes] / sizes
             - probabilities,
@@ -77,10 +79,10 @@ class Agreement:
         of_spans = sum_rows(
             vectors.values, entities, votes * vectors.scales[entities], offsets[:-1], offsets[1:]
         )
-        shares = 1 / np.diff(groups.offsets)[self._group_of[groups.values]]
+        shares = 1 / self._sizes[groups.values]
         of_groups = sum_rows(of_spans, groups.values, shares, groups.offsets[:-1], groups.offsets[1:])
         of_sections = reduce_lists(np.add, of_groups, self._sections)
-        rest = (of_sections[owners_of(self._sections)] - of_groups)[self._group_of]
+        rest = (of_sections[self._section_of] - of_groups)[self._group_of]
         places = np.arange(len(of_spans) + 1) * self._others.shape[1]
         nearby = sum_rows(of_spans, self._others.ravel(), self._nearness.ravel(), places[:-1], places[1:])
         evidence = {}

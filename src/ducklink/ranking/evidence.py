@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, take_lists
+from ducklink.arrays import Array, Ragged, lengths_of, take_lists
 from ducklink.candidates import generation as g
 from ducklink.candidates import matching as m
 from ducklink.candidates import queries as q
@@ -68,7 +68,7 @@ def _other_forms(candidates: g.Candidates, lists: Lists) -> Evidence:
 def _span(reading: Reading, spans: Spans, candidates: g.Candidates, lists: Lists) -> Evidence:
     """The same for all of a span's candidates: it changes how much the rest counts."""
     words, match = candidates.words, candidates.match
-    lengths = np.diff(words.offsets)[candidates.query_of]
+    lengths = lengths_of(words.offsets)[candidates.query_of]
     endings = np.append(words.shapes, w.CASELESS)[words.offsets[1:] - 1][candidates.query_of]
     # A phrase such as "kidney stone" means what it says; a proper name is often short for a longer one.
     phrase = ((endings == w.LOWER) & (lengths > 0) & reading.cased[spans.sections])[lists.owners]

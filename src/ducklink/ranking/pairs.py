@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ducklink.arrays import Array, owners_of, reduce_lists
+from ducklink.arrays import Array, kernel, owners_of
 
 Evidence = dict[str, Array]
 """Each kind of evidence by name, one number a pair, scaled to lie roughly within -1 and 1."""
@@ -22,10 +22,10 @@ class Lists:
         return owners_of(self.offsets)
 
     def highest(self, values: Array) -> Array:
-        return reduce_lists(np.maximum, values, self.offsets)[self.owners]
+        return _spread(values.astype(np.float32), self.offsets, True)
 
     def total(self, values: Array) -> Array:
-        return reduce_lists(np.add, values, self.offsets)[self.owners]
+        return _spread(values.astype(np.float32), self.offsets, False)
 
     def behind(self, values: Array) -> Array:
         return values - self.highest(values)
@@ -36,3 +36,15 @@ class Lists:
 
     def softmax(self, scores: Array) -> Array:
         return np.exp(self.log_softmax(scores))
+
+
+@kernel
+def _spread(values: Array, offsets: Array, highest: bool) -> Array:
+    """Overwrite each list with its highest value, or with its sum."""
+    for index in range(len(offsets) - 1):
+        result = -np.inf if highest else 0.0
+        for position in range(offsets[index], offsets[index + 1]):
+            result = max(result, values[position]) if highest else result + values[position]
+        for position in range(offsets[index], offsets[index + 1]):
+            values[position] = result
+    return values

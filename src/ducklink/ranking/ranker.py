@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ducklink.arrays import Array, best_in_lists, offsets_of, reduce_lists
+from ducklink.arrays import Array, best_in_lists, lengths_of, offsets_of, reduce_lists
 from ducklink.kb.store import Store
 from ducklink.network import Network
 from ducklink.parts import Part
@@ -58,7 +58,7 @@ class Contest:
         offsets, best = best_in_lists(self.scores, self.lists.offsets, 1)
         logs = self.lists.log_softmax(self.scores)
         doubt = -reduce_lists(np.add, np.exp(logs) * logs, self.lists.offsets)
-        contested = np.flatnonzero(np.diff(offsets))
+        contested = np.flatnonzero(lengths_of(offsets))
         evidence = {name: values[best] for name, values in self.evidence.items()}
         return contested, evidence | {"share": np.exp(logs[best]), "doubt": doubt[contested] / 2}
 

@@ -78,10 +78,8 @@ def forward(weights: Weights, inputs: Array) -> tuple[Array, Array]:
 
 def mean_loss(outputs: Array, choices: Choices) -> float:
     lists = Lists(choices.offsets * outputs.shape[1])
-    right = np.add.reduceat(
-        lists.softmax(outputs.ravel().astype(np.float64)) * choices.right.ravel(), lists.offsets[:-1]
-    )
-    return float(np.average(-np.log(right + 1e-300), weights=choices.weights))
+    right = np.add.reduceat(lists.softmax(outputs.ravel()) * choices.right.ravel(), lists.offsets[:-1])
+    return float(np.average(-np.log(right + 1e-30), weights=choices.weights))
 
 
 def gradients(weights: Weights, choices: Choices) -> Weights:

@@ -51,7 +51,7 @@ class Memory(NamedTuple):
 
 
 def remember(store: Store, documents: Sequence[Document]) -> Memory:
-    """The documents' labels, added to what the linker remembers. A text labelled anew replaces its old labels."""
+    """What the linker remembers, and these labels. A text labelled anew loses its old labels."""
     parts = [_records(examples) for examples in read_examples(store, documents)]
     if "labels" in store.snapshot.parts:
         parts.append(store.snapshot.parts["labels"].group("memory", Memory).without(documents))

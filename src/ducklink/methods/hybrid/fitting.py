@@ -16,6 +16,9 @@ from ducklink.ranking.ranker import Contest, Ranker
 from ducklink.training.descent import Choices, Descent, descend
 from ducklink.training.examples import Examples, is_gold
 
+PARTIAL_NIL_WEIGHT = 0.15
+"""Partly marked text shows what right links look like, but never a NIL."""
+
 
 @dataclass
 class Lesson:
@@ -26,8 +29,8 @@ class Lesson:
     gold: Ragged
     weights: Array
     """How much each span counts."""
-    teaches_nil: bool = True
-    """False where NIL cannot occur, as in text that marks only the links to known entities."""
+    nil_weight: float = 1.0
+    """How much it counts toward the confidence. Little or nothing where NIL cannot occur."""
 
     def right(self) -> Array:
         return is_gold(self.gold, self.contest.lists.offsets, self.contest.rows)
@@ -45,7 +48,7 @@ class RankerSettings:
 
 
 def make_lessons(
-    method: Hybrid, examples: Iterable[Examples], *, weight: float = 1.0, teaches_nil: bool = True
+    method: Hybrid, examples: Iterable[Examples], *, weight: float = 1.0, nil_weight: float = 1.0
 ) -> list[Lesson]:
     lessons = []
     for part in examples:
@@ -58,7 +61,7 @@ def make_lessons(
             return_counts=True,
         )
         lessons.append(
-            Lesson(part.reading.store, contest, part.gold, weight / np.sqrt(sizes[groups]), teaches_nil)
+            Lesson(part.reading.store, contest, part.gold, weight / np.sqrt(sizes[groups]), nil_weight)
         )
     return lessons
 
@@ -111,13 +114,13 @@ def confidence_choices(network: Network, lesson: Lesson) -> Choices:
     contested, evidence = lesson.contest.leaders()
     outcomes = np.where(lesson.listed(), r.LISTED, np.where(np.diff(lesson.gold.offsets), r.UNLISTED, r.NIL))
     inputs = np.ascontiguousarray(network.matrix(evidence).T)
-    return Choices.of_classes(inputs, outcomes[contested], 3, lesson.weights[contested])
+    return Choices.of_classes(inputs, outcomes[contested], 3, lesson.nil_weight * lesson.weights[contested])
 
 
 def fit_confidence(
     start: Network, ranked: Sequence[Lesson], settings: RankerSettings, rng: np.random.Generator
 ) -> Network:
-    ranked = [lesson for lesson in ranked if lesson.teaches_nil]
+    ranked = [lesson for lesson in ranked if lesson.nil_weight]
     if not ranked:
         return start
     start = _widened(start, (name for lesson in ranked for name in lesson.contest.evidence), settings)

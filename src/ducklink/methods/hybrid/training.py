@@ -8,7 +8,13 @@ import numpy as np
 from ducklink import progress
 from ducklink.errors import InputError
 from ducklink.methods.hybrid.calibration import calibrate
-from ducklink.methods.hybrid.fitting import Lesson, RankerSettings, fit_ranker, make_lessons
+from ducklink.methods.hybrid.fitting import (
+    PARTIAL_NIL_WEIGHT,
+    Lesson,
+    RankerSettings,
+    fit_ranker,
+    make_lessons,
+)
 from ducklink.methods.hybrid.method import Hybrid
 from ducklink.ranking.kinds import KINDS
 from ducklink.ranking.ranker import Ranker
@@ -97,6 +103,8 @@ def _lessons(job: Job, method: Hybrid, documents: Sequence[Document]) -> list[Le
     ]
     return [
         *make_lessons(method, read_examples(store, [d for d in documents if not d.partial])),
-        *make_lessons(method, read_examples(store, [d for d in documents if d.partial]), teaches_nil=False),
-        *make_lessons(method, read_examples(store, listed, given=True), weight=0.5, teaches_nil=False),
+        *make_lessons(
+            method, read_examples(store, [d for d in documents if d.partial]), nil_weight=PARTIAL_NIL_WEIGHT
+        ),
+        *make_lessons(method, read_examples(store, listed, given=True), weight=0.5, nil_weight=0),
     ]
