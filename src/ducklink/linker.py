@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from ducklink.arrays import usable_cores
@@ -19,10 +20,15 @@ from ducklink.pipeline import Pipeline, Wishes
 from ducklink.records import Document, Entity, Link, Mention
 
 if TYPE_CHECKING:
+    from ducklink.editing import EditReport
     from ducklink.formats.corpus.options import CorpusOptions
+    from ducklink.inspection.findings import Explanation, Portrait
     from ducklink.training.labelled import Corpus
 
 StrPath = str | PathLike[str]
+
+_RELOADING = Lock()
+"""So that of two threads that edit, the slower cannot put an older version back."""
 
 
 class Linker:
@@ -94,6 +100,40 @@ class Linker:
         )
         return Linker._written(out, "\n".join(lines))
 
+    def add(self, *sources: object, **options: Any) -> "EditReport":
+        """Add or update entities, aliases, edges and relations, in the folder and in this linker."""
+        from ducklink import editing
+        from ducklink.formats.kb.options import SourceOptions
+
+        report = editing.add(self.path, sources, SourceOptions(**options))
+        self._reload()
+        return report
+
+    def remove(
+        self, *ids: str | Iterable[str], aliases: object = None, edges: object = None, **options: Any
+    ) -> "EditReport":
+        """Remove entities by id, and the rows of a table of `aliases` or `edges`."""
+        from ducklink import editing
+        from ducklink.formats.kb.options import SourceOptions
+
+        listed = [*chain.from_iterable([one] if isinstance(one, str) else one for one in ids)]
+        report = editing.remove(self.path, listed, aliases, edges, SourceOptions(**options))
+        self._reload()
+        return report
+
+    def compact(self, *, threads: int | None = None) -> str:
+        """Merge the edits into the indexes, and erase what was removed. Returns a line for the user."""
+        from ducklink import editing
+
+        merged = editing.compact(self.path, threads=_threads(threads))
+        self._reload()
+        return f"Compacted: {len(self):,} entities." if merged else "There are no edits to merge."
+
+    def _reload(self) -> None:
+        """Calls that are under way finish on the version that they began with."""
+        with _RELOADING:
+            self._pipeline = Linker.load(self.path)._pipeline
+
     @classmethod
     def _written(cls, folder: StrPath, report: str) -> "Linker":
         linker = cls.load(folder)
@@ -158,6 +198,33 @@ class Linker:
         return chain.from_iterable(
             map_in_order(lambda batch: pipeline.link(batch, wishes), work, _threads(threads))
         )
+
+    def explain(
+        self,
+        document: str | Document,
+        *,
+        focus: tuple[int, int] | None = None,
+        nil: bool = True,
+        top_k: int = 5,
+        types: str | Iterable[str] | None = None,
+    ) -> "list[Explanation]":
+        """Each link, or only that of the span `focus`, with the evidence for its `top_k` best candidates."""
+        from ducklink.inspection.explaining import explain
+
+        document = document if isinstance(document, Document) else Document(document)
+        return list(explain(self._pipeline, document, self._wishes(nil, top_k, types), focus))
+
+    def portrait(self, id: str, *, count: int = 10) -> "Portrait":
+        """An entity with up to `count` edges each way, and its nearest neighbours by text and by graph."""
+        from ducklink.inspection.portraits import portray
+
+        return portray(self.store, self.store.row(id), count)
+
+    def search(self, name: str, *, limit: int = 10) -> list[Entity]:
+        """The entity that has `name` for an id, then those with a name like it, highest prior first."""
+        [named] = next(self.candidates([Document(name, [Mention(0, len(name))])])) if name else [[]]
+        ids = dict.fromkeys(id for id in (*self.resolve([name]), *named) if id is not None)
+        return [self.entity(id) for id in list(ids)[:limit]]
 
     def candidates(self, documents: Iterable[Document]) -> Iterator[list[list[str]]]:
         """For each mention of each document, the ids that are considered, highest prior first."""

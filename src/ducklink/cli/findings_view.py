@@ -1,0 +1,114 @@
+"""Explanations and entities, as a person would rather read them."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from ducklink.cli.terminal import plain
+from ducklink.inspection.findings import Case, Edge, Explanation, Named, Neighbour, Portrait
+from ducklink.ranking.kinds import KINDS
+
+_CONTEXT_CHARACTERS, _DESCRIPTION_CHARACTERS, _MOST_ALIASES = 70, 70, 30
+_BAR_CELLS, _NEGLIGIBLE = 10, 0.05
+
+
+def show_explanation(text: str, explanation: Explanation, console: Console) -> None:
+    link = explanation.link
+    before = text[max(link.start - _CONTEXT_CHARACTERS, 0) : link.start]
+    after = text[link.end : link.end + _CONTEXT_CHARACTERS]
+    console.print(
+        Text.assemble(plain(before), plain(link.text, "bold cyan underline"), plain(after.rstrip()))
+    )
+    if link.entity is None:
+        cause = "no candidate is likely enough" if explanation.cases else "it has no candidate"
+        console.print(plain(f"  → {link.score:.2f}  NIL: {cause}", "bold yellow"))
+    for place, case in enumerate(explanation.cases):
+        chosen = case.entity.id == link.entity
+        lead = plain(f"  {'→' if chosen else ' '} {case.score:.2f}  ", "bold" if chosen else "")
+        console.print(Text.assemble(lead, _named(case.entity, "bold cyan" if chosen else "cyan")))
+        if case.evidence or case.reasons:
+            console.print(Padding(_evidence(case, place), (0, 0, 0, 10), expand=False))
+    console.print()
+
+
+def _evidence(case: Case, place: int) -> Table:
+    """The runner-up gets no weights: they would only mirror the leader's."""
+    evidence = {} if place == 1 else {k: v for k, v in case.evidence.items() if abs(v) >= _NEGLIGIBLE}
+    table = Table.grid(padding=(0, 1, 0, 0))
+    table.add_column(style="dim", width=max(map(len, KINDS)))
+    table.add_column(justify="right", width=5)
+    table.add_column(width=_BAR_CELLS)
+    table.add_column(overflow="fold")
+    scale = _BAR_CELLS / max(3.0, *map(abs, evidence.values()), 0)
+    for kind in KINDS:
+        facts = plain("\n".join(reason.text for reason in case.reasons if reason.kind == kind))
+        if (weight := evidence.get(kind)) is not None:
+            style = "green" if weight > 0 else "red"
+            bar = Text("█" * round(abs(weight) * scale), style)
+            table.add_row(kind, Text(f"{weight:+.1f}", style), bar, facts)
+        elif facts:
+            table.add_row(kind, "", "", facts)
+    return table
+
+
+def show_portrait(portrait: Portrait, console: Console) -> None:
+    entity = portrait.entity
+    console.print(Text.assemble(plain(entity.name, "bold cyan"), "  ", plain(entity.id, "dim")))
+    facts = {
+        "description": entity.description,
+        "aliases": _first(entity.aliases),
+        "types": _first(entity.types),
+        "popularity": None if entity.popularity is None else f"{entity.popularity:,.10g}",
+        "uri": entity.uri,
+        "other ids": _first(entity.other_ids),
+    }
+    _section(console, None, [(name, plain(value)) for name, value in facts.items() if value])
+    _edges(console, "Edges from it", portrait.edges_from, portrait.edges_from_count, "object")
+    _edges(console, "Edges to it", portrait.edges_to, portrait.edges_to_count, "subject")
+    show_neighbours(console, "Nearest by text", portrait.nearest_by_text)
+    show_neighbours(console, "Nearest by graph", portrait.nearest_by_graph)
+
+
+def show_neighbours(console: Console, title: str, neighbours: Iterable[Neighbour]) -> None:
+    _section(console, title, [(f"{other.similarity:.2f}", _named(other.entity)) for other in neighbours])
+
+
+def show_entities(console: Console, title: str, entities: Iterable[Named]) -> None:
+    _section(console, title, [("", _named(entity)) for entity in entities])
+
+
+def _edges(console: Console, title: str, edges: Sequence[Edge], count: int, end: str) -> None:
+    title += f" ({len(edges)} of {count:,})" if count > len(edges) else ""
+    _section(console, title, [(edge.relation, _named(getattr(edge, end))) for edge in edges])
+
+
+def _section(console: Console, title: str | None, rows: Sequence[tuple[str, Text]]) -> None:
+    if not rows:
+        return
+    if title:
+        console.print(plain(f"\n{title}", "bold"))
+    table = Table.grid(padding=(0, 2, 0, 0))
+    table.add_column(style="dim")
+    table.add_column(overflow="fold")
+    for label, value in rows:
+        table.add_row(plain(label), value)
+    console.print(Padding(table, (0, 0, 0, 2), expand=False))
+
+
+def _named(entity: Named, style: str = "cyan") -> Text:
+    description = plain(" ".join((entity.description or "").split()))
+    description.truncate(_DESCRIPTION_CHARACTERS, overflow="ellipsis")
+    parts = [
+        plain(entity.name, style),
+        description,
+        plain("" if entity.id == entity.name else entity.id, "dim"),
+    ]
+    return Text("  ").join(part for part in parts if part)
+
+
+def _first(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_ALIASES
+    return " | ".join(names[:_MOST_ALIASES]) + (f" … and {more:,} more" if more > 0 else "")

@@ -1,0 +1,102 @@
+"""`ducklink inspect`: why a mention got its answer, and what the linker knows of an entity."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from ducklink.cli.outputs import quiet_on_closed_pipe
+from ducklink.errors import InputError
+
+if TYPE_CHECKING:
+    from ducklink.linker import Linker
+
+_NAMESAKES = 5
+
+
+def inspect(
+    linker: Annotated[Path, typer.Argument(help="A linker folder.")],
+    entity: Annotated[str | None, typer.Argument(help="The id or name of an entity to show.")] = None,
+    text: Annotated[str | None, typer.Option(help="Explain the links in this text.")] = None,
+    mention: Annotated[
+        str | None, typer.Option(help="Explain only these words, where they first stand in the text.")
+    ] = None,
+    span: Annotated[str | None, typer.Option(metavar="START:END", help="Explain only this span.")] = None,
+    top_k: Annotated[
+        int | None, typer.Option(min=1, show_default="3 candidates, 8 neighbours", help="How many to list.")
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON, with each input of the ranker.")] = False,
+) -> None:
+    """Explain a decision by its evidence, or show an entity with its edges and nearest neighbours."""
+    from ducklink.linker import Linker
+
+    if (entity is None) == (text is None):
+        raise InputError("Give either an entity's id or name, or --text with a text to explain.")
+    try:
+        f"{entity}{text}".encode()
+    except UnicodeEncodeError:
+        raise InputError("What was typed is not valid UTF-8. Convert it first.") from None
+    focus = _focus(text, mention, span)
+    loaded = Linker.load(linker)
+    with quiet_on_closed_pipe():
+        if text is not None:
+            _explain(loaded, text, focus, top_k or 3, json)
+        elif entity is not None:
+            _portray(loaded, entity, top_k or 8, json)
+
+
+def _focus(text: str | None, mention: str | None, span: str | None) -> tuple[int, int] | None:
+    import regex
+
+    if mention is None and span is None:
+        return None
+    if text is None or (mention is not None and span is not None):
+        raise InputError("Give --text, and with it either --mention or --span.")
+    if span is not None:
+        if not (offsets := regex.fullmatch(r"(\d{1,12}):(\d{1,12})", span)):
+            raise InputError(f"--span is {span!r}. Write it as START:END, such as 5:10.")
+        return int(offsets[1]), int(offsets[2])
+    words = regex.escape(mention)
+    # A script without spaces has no word boundaries to prefer.
+    if not (found := regex.search(rf"(?<!\w){words}(?!\w)", text) or regex.search(words, text)):
+        raise InputError(f"The text does not hold {mention!r}. Give the mention exactly as it is written.")
+    return found.span()
+
+
+def _explain(linker: "Linker", text: str, focus: tuple[int, int] | None, top_k: int, json: bool) -> None:
+    from rich.console import Console
+
+    from ducklink.cli.findings_view import show_explanation
+
+    explanations = linker.explain(text, focus=focus, top_k=top_k)
+    if json:
+        sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(explanations))
+        return
+    console = Console(highlight=False)
+    for explanation in explanations:
+        show_explanation(text, explanation, console)
+    if not explanations:
+        console.print("No mention was found. Name one with --mention.")
+    elif any(case.evidence for explanation in explanations for case in explanation.cases):
+        console.print("Weights are log odds against the likeliest other candidate.", style="dim")
+
+
+def _portray(linker: "Linker", wanted: str, count: int, json: bool) -> None:
+    from rich.console import Console
+
+    from ducklink.cli.findings_view import show_entities, show_portrait
+    from ducklink.inspection.findings import Named
+
+    if not (found := linker.search(wanted, limit=1 + _NAMESAKES)):
+        raise InputError(f"No entity has the id {wanted!r} or a name like it. Check its spelling.")
+    portrait = linker.portrait(found[0].id, count=count)
+    if json:
+        sys.stdout.buffer.write(msgspec.json.encode(portrait) + b"\n")
+        return
+    console = Console(highlight=False)
+    show_portrait(portrait, console)
+    if linker.resolve([wanted]) == [None]:
+        others = [Named(other.id, other.name, other.description) for other in found[1:]]
+        show_entities(console, f"Other matches for {wanted!r}", others)

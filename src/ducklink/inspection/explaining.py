@@ -1,0 +1,74 @@
+"""Link a document while watching the ranker, and make the case for each candidate."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
+
+from ducklink.inspection.attribution import Hearing, by_kind
+from ducklink.inspection.findings import Case, Explanation
+from ducklink.inspection.reasons import Reasoner
+from ducklink.inspection.ties import Ties
+from ducklink.kb.store import Store
+from ducklink.methods.hybrid.method import Hybrid
+from ducklink.pipeline import Pipeline, Wishes
+from ducklink.ranking.ranker import Contest, Ranker
+from ducklink.reading import Reading
+from ducklink.records import Document, Link, Mention
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _Witness(Ranker):
+    """A ranker that remembers what it was shown, so that the explanation is of the very run that answered."""
+
+    hearings: dict[Span, Hearing] = field(default_factory=dict)
+
+    def rank(self, store: Store, contest: Contest) -> Contest:
+        ranked = super().rank(store, contest)
+        for number, span in enumerate(
+            zip(ranked.spans.starts.tolist(), ranked.spans.ends.tolist(), strict=True)
+        ):
+            self.hearings[span] = Hearing(self, contest, ranked, number)
+        return ranked
+
+
+def explain(
+    pipeline: Pipeline, document: Document, wishes: Wishes, focus: Span | None
+) -> Iterator[Explanation]:
+    """Explain every link, or only the one at `focus`, which joins the others if it is not among them."""
+    store, hearings = pipeline.store, {}
+    if isinstance(method := pipeline.method, Hybrid):
+        witness = _Witness(**{part.name: getattr(method.ranker, part.name) for part in fields(method.ranker)})
+        pipeline, hearings = replace(pipeline, method=replace(method, ranker=witness)), witness.hearings
+    # More than asked for: the answer needs a rival, and NIL may take a place.
+    links = _links(pipeline, document, replace(wishes, top_k=wishes.top_k + 2), focus)
+    ties = Ties(store)
+    reasoner = Reasoner(Reading([document.text], store), links, ties)
+    spans = [(link.start, link.end) for link in links]
+    for place in range(len(links)) if focus is None else [spans.index(focus)]:
+        link, hearing = links[place], hearings.get(spans[place])
+        scores = {
+            store.row(other.entity): other.score for other in link.alternatives if other.entity is not None
+        }
+        cases = {row: Case(ties.named(row), scores[row]) for row in list(scores)[: wishes.top_k]}
+        if hearing is not None:
+            for row, case in cases.items():
+                case.reasons = reasoner.reasons(place, row)
+                _weigh(case, row, list(scores), hearing, ties)
+        yield Explanation(replace(link, alternatives=()), list(cases.values()))
+
+
+def _weigh(case: Case, row: int, ranking: list[int], hearing: Hearing, ties: Ties) -> None:
+    if rivals := [other for other in ranking if other != row]:
+        case.rival, case.inputs = ties.named(rivals[0]), hearing.gap(row, rivals[0])
+        case.evidence = by_kind(case.inputs)
+
+
+def _links(pipeline: Pipeline, document: Document, wishes: Wishes, focus: Span | None) -> list[Link]:
+    [links] = pipeline.link([document], wishes)
+    if focus is None or focus in ((link.start, link.end) for link in links):
+        return links
+    start, end = focus
+    mentions = document.mentions or [Mention(link.start, link.end) for link in links]
+    apart = [mention for mention in mentions if mention.end <= start or mention.start >= end]
+    return pipeline.link([Document(document.text, [*apart, Mention(start, end)])], wishes)[0]

@@ -1,0 +1,84 @@
+"""What an inspection finds."""
+
+from dataclasses import dataclass, field
+
+from ducklink.records import Entity, Link
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """An entity in brief. An edge's object that lies outside the KB has its id for a name."""
+
+    id: str
+    name: str
+    description: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    subject: Named
+    relation: str
+    object: Named
+
+    def __str__(self) -> str:
+        return f"{self.subject.name} → {self.relation} → {self.object.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """A fact behind one kind of evidence."""
+
+    kind: str
+    text: str
+
+
+@dataclass(slots=True)
+class Case:
+    """What speaks for one candidate and against it."""
+
+    entity: Named
+    score: float
+    rival: Named | None = None
+    """The likeliest other candidate."""
+    evidence: dict[str, float] = field(default_factory=dict)
+    """By kind, in log odds against the rival. The values add up to `log(score / the rival's score)`."""
+    inputs: dict[str, float] = field(default_factory=dict)
+    """The same sum, by input of the ranker, largest first."""
+    reasons: list[Reason] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Explanation:
+    """An answer, and the case for each of the likeliest candidates, best first."""
+
+    link: Link
+    cases: list[Case]
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbour:
+    entity: Named
+    similarity: float
+    """A cosine."""
+
+
+@dataclass(slots=True)
+class Portrait:
+    """An entity among the others. `edges_from` and `edges_to` hold the first few of the edges counted."""
+
+    entity: Entity
+    edges_from: list[Edge]
+    edges_from_count: int
+    edges_to: list[Edge]
+    edges_to_count: int
+    nearest_by_text: list[Neighbour]
+    nearest_by_graph: list[Neighbour]
+
+
+@dataclass(slots=True)
+class Subgraph:
+    """Some entities, the neighbours through which they are tied, and the edges among all these."""
+
+    entities: list[Named]
+    connectors: list[Named]
+    edges: list[Edge]

@@ -1,0 +1,80 @@
+"""An entity with its edges and its nearest neighbours."""
+
+import numpy as np
+
+from ducklink.arrays import Array
+from ducklink.encoders.vectors import Directions, pair_cosines
+from ducklink.inspection.findings import Neighbour, Portrait
+from ducklink.inspection.ties import Ties
+from ducklink.kb.segment import STATISTICS
+from ducklink.kb.store import Store
+
+_CHUNK = 1 << 14
+
+
+def portray(store: Store, row: int, count: int) -> Portrait:
+    """`count` bounds each list of edges and neighbours. It reads all edges and vectors of the KB once."""
+    ties, removed = Ties(store), store.barred(())[1]
+    edges = store.edges(np.array([row]))
+    present = (edges.objects < 0) | ~removed[edges.objects.clip(0)]
+    objects, relations = edges.objects[present], edges.relations[present]
+    subjects, their_relations = _edges_to(store, row)
+
+    def neighbours(vectors: str) -> list[Neighbour]:
+        return [
+            Neighbour(ties.named(other), cosine) for other, cosine in _nearest(store, vectors, row, count)
+        ]
+
+    return Portrait(
+        store.entity(row),
+        [ties.labelled(row, int(relations[e]), int(objects[e])) for e in _varied(relations, count)],
+        len(objects),
+        [
+            ties.labelled(int(subjects[e]), int(their_relations[e]), row)
+            for e in _varied(their_relations, count)
+        ],
+        len(subjects),
+        neighbours("text_vectors"),
+        neighbours("graph_vectors"),
+    )
+
+
+def in_degree(store: Store, row: int) -> int:
+    """How many edges lead to the entity, as the ranker counts them."""
+    return round(float(np.expm1(store.take("statistics", np.array([row]))[0, STATISTICS.index("in_degree")])))
+
+
+def _varied(relations: Array, count: int) -> Array:
+    """The places of `count` edges, grouped by relation. Each relation gets one before any gets two."""
+    order = np.argsort(relations, kind="stable")
+    turns = np.arange(len(order)) - np.searchsorted(relations[order], relations[order])
+    return order[np.sort(np.argsort(turns, kind="stable")[:count])]
+
+
+def _edges_to(store: Store, row: int) -> tuple[Array, Array]:
+    """The subjects and relations of the edges that lead to an entity."""
+    subjects, relations = [], []
+    for segment, barred in zip(store.segments, store.barred(()), strict=False):
+        places = np.flatnonzero(segment.edges.objects == row)
+        slots = np.searchsorted(segment.edges.offsets, places, side="right") - 1
+        rows = slots if segment is store.base else store.edited_rows[slots]
+        subjects.append(rows[~barred[rows]])
+        relations.append(segment.edges.relations[places][~barred[rows]])
+    return np.concatenate(subjects), np.concatenate(relations)
+
+
+def _nearest(store: Store, vectors: str, row: int, count: int) -> list[tuple[int, float]]:
+    """An exact search. An entity with no vector, such as one without edges, is near to nothing."""
+    query = Directions.of(store.take(vectors, np.array([row]))).to_float()
+    cosines = np.empty(store.rows, np.float32)
+    for start in range(0, store.rows, _CHUNK):
+        rows = np.arange(start, min(start + _CHUNK, store.rows))
+        directions = Directions.of(store.take(vectors, rows))
+        cosines[rows] = pair_cosines(query, np.array([0, len(rows)]), directions, rows - start)
+    cosines[row] = cosines[store.removed_rows] = 0
+    best = np.argpartition(-cosines, min(count, len(cosines) - 1))[:count]
+    return [
+        (int(other), float(cosines[other]))
+        for other in best[np.lexsort((best, -cosines[best]))]
+        if cosines[other] > 0
+    ]

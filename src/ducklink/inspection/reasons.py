@@ -1,0 +1,92 @@
+"""The facts behind the evidence, in words: the name that matched, the words shared, the ties in the graph."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from ducklink.inspection.findings import Reason
+from ducklink.inspection.portraits import in_degree
+from ducklink.inspection.ties import Ties
+from ducklink.ranking import kinds
+from ducklink.reading import Reading
+from ducklink.records import Link
+
+_MOST_WORDS, _MOST_TIES = 6, 3
+_TELLING_WEIGHT = 0.05
+
+
+class Reasoner:
+    """Gives reasons for the links of one text. Like the ranker, it looks no further than their section."""
+
+    def __init__(self, reading: Reading, links: Sequence[Link], ties: Ties) -> None:
+        self._reading, self._store, self._links, self._ties = reading, reading.store, links, ties
+        starts, ends = np.array([(link.start, link.end) for link in links], np.int64).reshape(-1, 2).T
+        self._spans = reading.spans(np.zeros(len(links), np.int64), starts, ends)
+        self._rows = self._store.find([link.entity or "" for link in links])
+
+    def reasons(self, place: int, row: int) -> list[Reason]:
+        """For the entity at `row` as the answer to `links[place]`."""
+        facts = {
+            kinds.NAME: self._name(self._links[place].text, row),
+            kinds.PRIOR: self._fame(row),
+            kinds.CONTEXT: self._shared_words(place, row),
+            kinds.GRAPH: islice(self._graph_ties(place, row), _MOST_TIES),
+            kinds.OTHER_MENTIONS: islice(self._other_names(place, row), 1),
+        }
+        return [Reason(kind, text) for kind, texts in facts.items() for text in texts]
+
+    def _name(self, mention: str, row: int) -> Iterator[str]:
+        entity, wanted = self._store.entity(row), _folded(mention)
+        if _folded(entity.name) == wanted:
+            yield f"“{entity.name}” is its name"
+        elif alias := next((alias for alias in entity.aliases if _folded(alias) == wanted), None):
+            yield f"“{alias}” is one of its aliases"
+
+    def _fame(self, row: int) -> Iterator[str]:
+        if popularity := self._store.entity(row).popularity:
+            yield f"its popularity is {popularity:,.10g}"
+        if edges := in_degree(self._store, row):
+            yield f"{edges:,} edges lead to it" if edges > 1 else "1 edge leads to it"
+
+    def _shared_words(self, place: int, row: int) -> Iterator[str]:
+        reading, spans, rows = self._reading, self._spans, np.array([row])
+        terms = [self._store.take_lists(name, rows).values for name in ("name_terms", "text_terms")]
+        own = reading.short_stems[spans.firsts[place] : spans.lasts[place]]
+        words = np.arange(*reading.sections[spans.sections[place] :][:2])
+        words = words[np.isin(reading.short_stems[words], np.setdiff1d(np.concatenate(terms), own))]
+        words = np.sort(words[np.unique(reading.short_stems[words], return_index=True)[1]])
+        words = words[reading.weights[words] > _TELLING_WEIGHT]
+        words = words[np.argsort(-reading.weights[words], kind="stable")[:_MOST_WORDS]]
+        if shared := [reading.texts[0][reading.words.starts[w] : reading.words.ends[w]] for w in words]:
+            yield "its name or description shares with the text: " + ", ".join(shared)
+
+    def _graph_ties(self, place: int, row: int) -> Iterator[str]:
+        """Edges to what the other mentions mean, nearest first; then shared neighbours, rarest first."""
+        others: dict[int, str] = {}
+        for link, other in self._fellows(place):
+            if other != row:
+                others.setdefault(other, link.text)
+        ties = self._ties
+        adjacent = [other for other in others if ties.adjacent(row, other)]
+        yield from (str(edge) for other in adjacent if (edge := ties.edge(row, other)))
+        shared = [
+            (tie, other) for other in others if other not in adjacent and (tie := ties.shared(row, other))
+        ]
+        for (_, middle), other in sorted(shared, key=lambda pair: -pair[0][0]):
+            yield f"it shares the neighbour {ties.named(middle).name} with “{others[other]}”"
+
+    def _other_names(self, place: int, row: int) -> Iterator[str]:
+        return (f"“{link.text}” is linked to it" for link, other in self._fellows(place) if other == row)
+
+    def _fellows(self, place: int) -> Iterator[tuple[Link, int]]:
+        """The section's mentions of other names, with their entities' rows, nearest first."""
+        spans, name = self._spans, _folded(self._links[place].text)
+        places = np.flatnonzero((spans.sections == spans.sections[place]) & (self._rows >= 0))
+        for other in places[np.argsort(np.abs(spans.starts[places] - spans.starts[place]), kind="stable")]:
+            if _folded(self._links[other].text) != name:
+                yield self._links[other], int(self._rows[other])
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().split())
