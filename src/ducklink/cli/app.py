@@ -5,10 +5,16 @@ import sys
 import typer
 
 from ducklink import progress
+from ducklink.cli.add import add
 from ducklink.cli.build import build
+from ducklink.cli.compact import compact
+from ducklink.cli.demo import demo
 from ducklink.cli.embed import embed
 from ducklink.cli.evaluate import evaluate
+from ducklink.cli.inspect import inspect
 from ducklink.cli.link import link
+from ducklink.cli.remove import remove
+from ducklink.cli.serve import serve
 from ducklink.cli.train import train
 from ducklink.errors import DucklinkError
 
@@ -19,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-COMMANDS = (build, link, train, evaluate, embed)
+COMMANDS = (demo, build, link, train, evaluate, add, remove, compact, embed, inspect, serve)
 for command in COMMANDS:
     app.command()(command)
 

@@ -1,0 +1,1 @@
+"""ducklink inside other tools."""

@@ -1,0 +1,127 @@
+"""The Reconciliation Service API 0.2, which OpenRefine speaks."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable
+from importlib.metadata import version
+from itertools import islice
+from typing import Annotated, Any
+from weakref import WeakKeyDictionary
+
+import pyarrow.compute as pc
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import HTMLResponse
+
+from ducklink.errors import InputError
+from ducklink.formats.corpus.jsonl import checked, decode_json
+from ducklink.linker import Linker
+from ducklink.server import matching, shapes
+from ducklink.server.api import known_id
+from ducklink.server.gate import require_key
+from ducklink.server.messages import check_count, html_response, json_response, read_fields
+from ducklink.server.service import service_of
+
+router = APIRouter(prefix="/reconcile", tags=["Reconciliation"])
+
+_BATCH_SIZE, _MAX_QUERIES, _PAGE, _SEARCHED = 50, 1000, 10, 100
+_EXAMPLE = '{"q0": {"query": "Paris", "properties": [{"pid": "state", "v": "Texas"}]}}'
+_FIELDS = {"queries": {**shapes.TEXT, "description": "A JSON object of queries.", "examples": [_EXAMPLE]}}
+_types: WeakKeyDictionary[Linker, list[str]] = WeakKeyDictionary()
+
+Cursor = Annotated[int, Query(ge=0, le=1_000_000, description="How many suggestions to skip.")]
+
+
+@router.get("", openapi_extra=shapes.query(_FIELDS, []), operation_id="reconcile_by_get")
+@router.post("", openapi_extra=shapes.form(_FIELDS, ["queries"]), operation_id="reconcile")
+async def reconcile(request: Request) -> Response:
+    """Match a batch of queries, each alone. Without any, a GET gives the service manifest."""
+    service = service_of(request)
+    if request.method == "GET" and "queries" not in request.query_params:
+        return json_response(await _manifest(request, await service.linker()))
+    require_key(request.scope)
+    remedy = f"Send the field queries, such as {_EXAMPLE}."
+    if "queries" not in (fields := await read_fields(request)):
+        raise InputError(remedy)
+    queries = checked(decode_json(fields["queries"]), dict[str, matching.Query], remedy)
+    check_count(len(queries), _MAX_QUERIES, "queries")
+    results = await matching.match(service, await service.linker(), list(queries.values()))
+    return json_response({key: {"result": result} for key, result in zip(queries, results, strict=True)})
+
+
+async def _manifest(request: Request, linker: Linker) -> dict[str, Any]:
+    address, has_key = f"{request.base_url}reconcile", request.scope["has_key"]
+    preview = f"{address}/preview?id={{{{id}}}}"
+    manifest = {
+        "versions": ["0.2"],
+        "name": f"ducklink: {linker.path.name}" if has_key else "ducklink",
+        "serviceVersion": version("ducklink"),
+        "identifierSpace": linker.store.base_iri,
+        "schemaSpace": linker.store.base_iri,
+        "defaultTypes": matching.as_types((await _types_of(linker))[:_PAGE] if has_key else ()),
+        "batchSize": _BATCH_SIZE,
+        "view": {"url": preview},
+        "preview": {"url": preview, "width": 420, "height": 160},
+        "suggest": {
+            kind: {"service_url": address, "service_path": f"/suggest/{kind}"}
+            for kind in ("entity", "type", "property")
+        },
+    }
+    if request.app.state.settings.api_key:
+        manifest["authentication"] = {"type": "apiKey", "name": "Authorization", "in": "header"}
+    return manifest
+
+
+@router.get("/suggest/entity")
+async def suggest_entity(request: Request, prefix: str = "", cursor: Cursor = 0) -> Response:
+    """Entities for the beginning of a name."""
+    linker, typed = await service_of(request).linker(), prefix.strip().casefold()
+    found = await asyncio.to_thread(linker.search, prefix.strip(), limit=_SEARCHED)
+    found.sort(
+        key=lambda e: not any(name.casefold().startswith(typed) for name in (e.id, e.name, *e.aliases))
+    )
+    return _page(({**matching.suggestion(e), "notable": matching.as_types(e.types)} for e in found), cursor)
+
+
+@router.get("/suggest/type")
+async def suggest_type(request: Request, prefix: str = "", cursor: Cursor = 0) -> Response:
+    """The KB's types that hold these letters, the most used first."""
+    types = await _types_of(await service_of(request).linker())
+    return _page(matching.as_types(name for name in types if prefix.casefold() in name.casefold()), cursor)
+
+
+@router.get("/suggest/property")
+async def suggest_property(request: Request, prefix: str = "", cursor: Cursor = 0) -> Response:
+    """The KB's relations that hold these letters."""
+    linker = await service_of(request).linker()
+    rows = linker.store.segments[-1].table("relations").select(["id", "name"]).to_pylist()
+    relations = ({"id": row["id"], "name": row["name"] or row["id"]} for row in rows)
+    return _page((r for r in relations if prefix.casefold() in f"{r['id']}\n{r['name']}".casefold()), cursor)
+
+
+@router.get("/preview", response_class=HTMLResponse)
+async def preview(request: Request, id: str) -> Response:
+    """A small page about an entity."""
+    linker = await service_of(request).linker()
+    return html_response("preview.html", entity=linker.entity(known_id(linker, id)))
+
+
+def _page(suggestions: Iterable[dict[str, Any]], cursor: int) -> Response:
+    return json_response({"result": list(islice(suggestions, cursor, cursor + _PAGE))})
+
+
+async def _types_of(linker: Linker) -> list[str]:
+    """The types that some entity has now, the most used first. They are counted once for each version."""
+    if linker not in _types:
+        _types[linker] = await asyncio.to_thread(_count_types, linker)
+    return _types[linker]
+
+
+def _count_types(linker: Linker) -> list[str]:
+    store, counts = linker.store, Counter[str]()
+    for segment in store.segments:
+        tally = pc.value_counts(pc.list_flatten(segment.table("entities")["types"]))
+        counts.update({row["values"]: row["counts"] for row in tally.to_pylist()})
+    # The base still holds what was edited or removed since.
+    for row in {*store.edited_rows.tolist(), *store.removed_rows.tolist()}:
+        counts.subtract(store.base.value("types", row) if row < len(store.base) else ())
+    return [name for name, count in counts.most_common() if count > 0]
