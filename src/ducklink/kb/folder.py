@@ -105,8 +105,12 @@ class Draft:
         (self._root / _PARTS).mkdir(parents=True)
         self.scratch.mkdir(exist_ok=True)
 
+    @property
+    def has_new_parts(self) -> bool:
+        return any((self._root / _PARTS).iterdir())
+
     def resumable(self, run: str) -> Path:
-        """A scratch folder as a killed writer left it, if that was the same `run`. Other runs' are deleted."""
+        """A scratch folder as a killed writer left it, if that was the same `run`. The others are deleted."""
         for other in self.scratch.iterdir():
             if other.name != run:
                 shutil.rmtree(other, ignore_errors=True)

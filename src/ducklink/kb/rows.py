@@ -145,7 +145,7 @@ def _number_edges(
 
 
 def sorted_edges(pieces: list[tuple[Array, Array, Array]], count: int) -> Edges:
-    """The distinct edges of `count` subjects, from pieces of (subjects, objects, relations), which it uses up.
+    """The distinct edges of `count` subjects. It uses up `pieces`, each of subjects, objects and relations.
 
     An edge is packed into one integer, so that a hundred million sort in seconds and in place.
     """

@@ -29,7 +29,7 @@ class Edges(NamedTuple):
 
 
 class Segment:
-    """Its entities are numbered by slot, from 0. Names, edges and neighbours refer to rows of the whole KB."""
+    """Its entities are numbered by slot, from 0. Names, edges and neighbours refer to the KB's rows."""
 
     def __init__(self, part: Part) -> None:
         self.part = part

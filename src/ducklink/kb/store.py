@@ -1,18 +1,20 @@
 """The knowledge base as a linker reads it: a base segment, overlaid by a small one of edits."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, join_lists, read_only, take_lists
+from ducklink.arrays import Array, Ragged, join_lists, keep_in_lists, read_only, take_lists
 from ducklink.encoders.index import VectorIndex
 from ducklink.encoders.static import StaticEncoder
+from ducklink.encoders.vectors import Directions
 from ducklink.errors import InputError
 from ducklink.hashing import find, find_first, hash_strings
 from ducklink.kb.folder import Snapshot
+from ducklink.kb.nearest import NameSearch
 from ducklink.kb.segment import Edges, Segment
 from ducklink.records import Entity
 from ducklink.text.lexicon import Lexicon
@@ -34,6 +36,7 @@ class Store:
         self.edited_rows = parts["edits"]["rows"] if self.edits is not None else np.empty(0, np.int32)
         """Sorted; slot `s` of the edits is row `edited_rows[s]`."""
         self.removed_rows = self.segments[-1].part["removed"]
+        self._hides_removed = len(self.removed_rows) > len(self.base.part["removed"])
         self.rows = max(len(self.base), int(self.edited_rows.max(initial=-1)) + 1)
         self.base_iri: str = snapshot.settings["base_iri"]
         self.barred = lru_cache(maxsize=8)(self._barred)
@@ -42,9 +45,16 @@ class Store:
         return self.rows - len(self.removed_rows)
 
     @cached_property
-    def name_search(self) -> VectorIndex:
-        """Over the base's `name_vectors`."""
-        return VectorIndex.load(self.base.part, "name_search")
+    def name_search(self) -> NameSearch:
+        """Over `name_vectors`."""
+        last = self.segments[-1].part
+        slots = last["renamed"] if self.edits is not None else np.empty(0, np.int64)
+        return NameSearch(
+            VectorIndex.load(self.base.part, "name_search"),
+            partial(self.take, "name_vectors"),
+            self.edited_rows[slots],
+            Directions.of(last["name_vectors"][slots]),
+        )
 
     def find(self, ids: Sequence[str]) -> Array:
         """The row of each id, other id or IRI, or -1."""
@@ -87,16 +97,25 @@ class Store:
         return taken
 
     def take_lists(self, name: str, rows: Array) -> Ragged:
-        """Rows of one of the segments' `LISTS`. Neighbours and cited entities may since have been removed."""
-        return self._take_lists([segment.lists[name] for segment in self.segments], rows)
+        """Rows of one of the segments' `LISTS`."""
+        lists = self._take_lists([segment.lists[name] for segment in self.segments], rows)
+        if name in ("neighbours", "cited") and self._hides_removed:
+            return keep_in_lists(lists, self._still_there(lists.values))
+        return lists
 
     def edges(self, rows: Array) -> Edges:
         """The outgoing edges. Relations and outside ids are numbered as in the last segment's tables."""
         edges = [segment.edges for segment in self.segments]
-        offsets, objects = self._take_lists([Ragged(e.offsets, e.objects) for e in edges], rows)
-        return Edges(
-            offsets, objects, self._take_lists([Ragged(e.offsets, e.relations) for e in edges], rows).values
-        )
+        objects = self._take_lists([Ragged(e.offsets, e.objects) for e in edges], rows)
+        relations = self._take_lists([Ragged(e.offsets, e.relations) for e in edges], rows).values
+        if self._hides_removed:
+            kept = self._still_there(objects.values)
+            objects, relations = keep_in_lists(objects, kept), relations[kept]
+        return Edges(*objects, relations)
+
+    def _still_there(self, objects: Array) -> Array:
+        """A removal does not rewrite all who point at the entity: it is left out as their lists are read."""
+        return (objects < 0) | ~self.barred()[1][objects.clip(0)]
 
     def _take_lists(self, lists: Sequence[Ragged], rows: Array) -> Ragged:
         if self.edits is None:

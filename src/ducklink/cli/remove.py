@@ -1,0 +1,28 @@
+"""`ducklink remove`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ducklink.cli import source_options as reading
+from ducklink.errors import InputError
+
+
+def remove(
+    linker: Annotated[Path, typer.Argument(help="The linker folder to change.")],
+    ids: Annotated[
+        list[str] | None, typer.Argument(help="The entities to remove, with their aliases and edges.")
+    ] = None,
+    aliases: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of aliases to remove.")
+    ] = None,
+    edges: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of edges to remove.")] = None,
+    columns: reading.Columns = None,
+) -> None:
+    """Remove entities, aliases or edges from a linker's knowledge base."""
+    if not (ids or aliases or edges):
+        raise InputError("There is nothing to remove. Give ids, --aliases FILE or --edges FILE.")
+    from ducklink import editing
+
+    print(editing.remove(linker, ids or (), aliases, edges, reading.source_options(columns=columns)))

@@ -1,0 +1,214 @@
+"""Write the segment of edits: every entity touched since the base was written, whole and as it now is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ducklink.arrays import Array, Ragged, group_lists, join_lists, read_only, take_lists, take_ranges
+from ducklink.encoders.vectors import Directions, quantise, unit
+from ducklink.hashing import hash_strings
+from ducklink.kb import frames, indexing, ties
+from ducklink.kb.changes import Change, differing
+from ducklink.kb.frames import EDGE_COLUMNS
+from ducklink.kb.names import NameIndex, scan, some_names
+from ducklink.kb.profiles import Profiler, Profiles
+from ducklink.kb.rows import Rows, keys_of, sorted_edges
+from ducklink.kb.segment import STATISTICS
+from ducklink.kb.store import Store
+from ducklink.parts import save_arrays
+from ducklink.text.words import Words
+
+
+def write_overlay(folder: Path, store: Store, change: Change) -> None:
+    """Only the entities that change are read again. Those at the other end of a tie are only recounted."""
+    change = _with_citers_of_lost_names(store, change)
+    profiles = _profile(store, change)
+    cited = frames.pair_table(change.rows, profiles.cited)
+    ends = [
+        differing(change.edges, frames.edge_table(store, change.rows))["object"],
+        differing(cited, frames.cited_table(store, change.rows))["object"],
+    ]
+    touched = np.unique(np.concatenate([change.rows, *ends]))
+    touched = touched[touched >= 0]
+    rows = _with_rivals(store, change, touched).astype(np.int32)
+    others = np.setdiff1d(rows, change.rows)
+
+    edges = pl.concat([change.edges, frames.edge_table(store, others)])
+    kb = _as_rows(change, pl.concat([change.entities, frames.records(store, others)]).sort("row"), edges)
+    indexing.write_records(folder, kb, rows)
+    in_degrees = _recounted(store, "in_degree", rows, frames.edge_table(store, change.rows), change.edges)
+    citations = _recounted(store, "citations", rows, frames.cited_table(store, change.rows), cited)
+    statistics = indexing.count_statistics(kb, store.base.part["popularity_unit"][0], in_degrees)
+    names, first_names = indexing.index_entities([kb.entities], rows, statistics)
+    removed = np.union1d(store.removed_rows, change.removed).astype(np.int32)
+    profiles = _beside_the_stored(store, profiles, others, np.argsort(np.concatenate([change.rows, others])))
+    save_arrays(
+        folder, rows=rows, removed=removed, names=names, first_names=first_names, **profiles._asdict()
+    )
+    save_arrays(
+        folder,
+        statistics=indexing.with_citations(statistics, citations),
+        renamed=_renamed(store, rows, profiles.name_vectors),
+    )
+    _write_graph(folder, store, change, cited, touched, rows)
+
+
+def _as_rows(change: Change, entities: pl.DataFrame, edges: pl.DataFrame) -> Rows:
+    subjects, objects, relations = (edges[name].to_numpy() for name in EDGE_COLUMNS)
+    slots = np.searchsorted(entities["row"].to_numpy(), subjects)
+    by_slot = sorted_edges([(slots, objects, relations)], len(entities))
+    return Rows(entities.drop("row"), by_slot, change.outside, change.relations)
+
+
+def _with_citers_of_lost_names(store: Store, change: Change) -> Change:
+    """A description that cites an entity by a name which it no longer has must be read again."""
+    stays = change.entities.drop_nulls("id")
+    rows = stays["row"].to_numpy()
+    before, after = (indexing.names_of(entities) for entities in (frames.records(store, rows), stays))
+    lost = before.join(after, on=["slot", "name"], how="anti")
+    citers = np.setdiff1d(frames.citers_of(store, rows[lost["slot"].to_numpy()]), change.rows)
+    if not len(citers):
+        return change
+    uses_one = (
+        pl.col("description").str.to_lowercase().str.contains_any(lost["name"].str.to_lowercase().to_list())
+    )
+    stale = frames.records(store, citers).filter(uses_one)
+    return replace(
+        change,
+        entities=pl.concat([change.entities, stale]).sort("row"),
+        edges=pl.concat([change.edges, frames.edge_table(store, stale["row"].to_numpy())]),
+    )
+
+
+def _profile(store: Store, change: Change) -> Profiles:
+    rows, kb = change.rows, _as_rows(change, change.entities, change.edges)
+    in_degrees = _recounted(store, "in_degree", rows, frames.edge_table(store, rows), change.edges)
+    statistics = indexing.count_statistics(kb, store.base.part["popularity_unit"][0], in_degrees)
+    own_names = read_only(indexing.index_entities([kb.entities], rows, statistics)[0])
+    shadowed = [np.union1d(store.edited_rows, rows), rows]
+    sources = [
+        *zip((segment.names for segment in store.segments), shadowed, strict=False),
+        (own_names, rows[:0]),
+    ]
+    profiler = Profiler(
+        store.encoder, store.lexicon, lambda words: _names_in(words, sources), store.base.part["centre"]
+    )
+    return indexing.profile_entities(profiler, kb.entities, rows, Ragged(kb.edges.offsets, kb.edges.objects))
+
+
+def _names_in(words: Words, sources: Sequence[tuple[NameIndex, Array]]) -> NameIndex:
+    """One index of the names that occur in `words`, so that namesakes in different segments compete."""
+    chosen = []
+    for index, shadowed in sources:
+        starts, ends = np.unique(scan(index, words)[:, 2:], axis=0).T
+        names = np.unique(index.keys.values[take_ranges(starts, ends - starts).values])
+        chosen.append((index, names[~np.isin(index.entities[names], shadowed)]))
+    return read_only(some_names(chosen))
+
+
+def _with_rivals(store: Store, change: Change, touched: Array) -> Array:
+    """The segment's rows. All who share an id with one of them are in it too, so it alone says who wins."""
+    rows, index = np.union1d(store.edited_rows, touched), store.base.ids
+    entities = pl.concat([change.entities, frames.records(store, touched)])
+    while not entities.is_empty():
+        keys = hash_strings(keys_of(entities)["key"].to_list())
+        starts, ends = (np.searchsorted(index.keys, keys, side=side) for side in ("left", "right"))
+        rivals = np.setdiff1d(index.values[take_ranges(starts, ends - starts).values], rows)
+        rows, entities = np.union1d(rows, rivals), frames.records(store, rivals)
+    return rows
+
+
+def _stored(store: Store, array: str, rows: Array, new: float = 0) -> Array:
+    """As `Store.take`, for sorted rows of which the last may be new."""
+    held = store.take(array, rows[rows < store.rows])
+    return np.concatenate([held, np.full((len(rows) - len(held), *held.shape[1:]), new, held.dtype)])
+
+
+def _occurrences(rows: Array, values: pl.Series) -> Array:
+    ordered = np.sort(values.to_numpy())
+    return np.searchsorted(ordered, rows, side="right") - np.searchsorted(ordered, rows)
+
+
+def _recounted(store: Store, statistic: str, rows: Array, before: pl.DataFrame, after: pl.DataFrame) -> Array:
+    """How often each row is an `object`, once the pairs `before` have given way to those `after`."""
+    held = np.rint(
+        np.expm1(_stored(store, "statistics", rows)[:, STATISTICS.index(statistic)], dtype=np.float64)
+    )
+    counts = held + _occurrences(rows, after["object"]) - _occurrences(rows, before["object"])
+    return counts.clip(0)
+
+
+def _beside_the_stored(store: Store, profiles: Profiles, others: Array, order: Array) -> Profiles:
+    return Profiles._make(
+        take_lists(join_lists([fresh, store.take_lists(name, others)]), order)
+        if isinstance(fresh, Ragged)
+        else np.concatenate([fresh, store.take(name, others)])[order]
+        for name, fresh in profiles._asdict().items()
+    )
+
+
+def _renamed(store: Store, rows: Array, name_vectors: Array) -> Array:
+    """The slots that the base's vector index does not know as they now are."""
+    in_base = rows[rows < len(store.base)]
+    differs = np.ones(len(rows), np.bool_)
+    differs[: len(in_base)] = (store.base.part["name_vectors"][in_base] != name_vectors[: len(in_base)]).any(
+        axis=1
+    )
+    return np.flatnonzero(differs & name_vectors.any(axis=1))
+
+
+def _ties(*tables: pl.DataFrame) -> pl.DataFrame:
+    """Each pair of entities that the tables join, once in each direction."""
+    pairs = pl.concat(table.select("row", "object") for table in tables)
+    pairs = pairs.filter(pl.col("object") >= 0, pl.col("object") != pl.col("row"))
+    return pl.concat([pairs, pairs.select(row="object", object="row")]).unique()
+
+
+def _write_graph(
+    folder: Path, store: Store, change: Change, cited: pl.DataFrame, touched: Array, rows: Array
+) -> None:
+    """Both ends of a tie that changes are `touched`, so their edges and citations tell which those are."""
+    partners, pair = np.setdiff1d(touched, change.rows), ["row", "object"]
+    standing = frames.edge_table(store, partners), frames.cited_table(store, partners)
+    before = _ties(*standing, frames.edge_table(store, change.rows), frames.cited_table(store, change.rows))
+    after = _ties(*standing, change.edges, cited)
+    after = after.filter(~pl.any_horizontal(pl.col(pair).is_in(change.removed)))
+    gained, lost = after.join(before, on=pair, how="anti"), before.join(after, on=pair, how="anti")
+
+    held = rows[rows < store.rows]
+    pairs = frames.pair_table(held, store.take_lists("neighbours", held)).join(lost, on=pair, how="anti")
+    pairs = pl.concat([pairs, gained]).filter(~pl.any_horizontal(pl.col(pair).is_in(change.removed)))
+    pairs = pairs.unique().sort(pair)
+    # From here on the nodes are numbered by their place in `nodes`.
+    nodes = np.union1d(rows, pairs["object"].to_numpy())
+    slots = np.searchsorted(nodes, rows)
+    gains, losses = _occurrences(nodes, gained["row"]), _occurrences(nodes, lost["row"])
+    degrees = ties.degrees_of(_stored(store, "specificity", nodes, new=1), len(store.base))
+    degrees = (degrees + gains - losses).clip(0)
+    specificity = ties.specificity(degrees, len(store.base))
+    owners, neighbours = (np.searchsorted(nodes, pairs[name].to_numpy()) for name in pair)
+    graph = ties.best_neighbours(group_lists(owners, neighbours, len(nodes)), degrees)
+
+    vectors = _stored(store, "graph_vectors", nodes)
+    _follow_neighbours(vectors, graph, specificity, (gains + losses) / np.maximum(degrees + losses, 1))
+    vectors[slots[(degrees[slots] == 0) | np.isin(rows, change.removed)]] = 0
+    ties.spread(vectors, graph, specificity)
+    offsets, neighbours = take_lists(graph, slots)
+    save_arrays(
+        folder,
+        neighbours=Ragged(offsets, nodes[neighbours].astype(np.int32)),
+        specificity=specificity[slots],
+        graph_vectors=vectors[slots],
+    )
+
+
+def _follow_neighbours(vectors: Array, graph: Ragged, specificity: Array, changed_shares: Array) -> None:
+    """Move each vector towards its neighbours' by the share of its ties that have changed."""
+    known = Directions.of(vectors)
+    moved = np.flatnonzero((changed_shares > 0) & (known.scales > 0))
+    shares = changed_shares[moved, None].clip(max=1)
+    around = unit(ties.neighbour_sums(take_lists(graph, moved), known, specificity))
+    vectors[moved] = quantise((1 - shares) * Directions.of(vectors[moved]).to_float() + shares * around)
