@@ -60,9 +60,10 @@ class Ties:
         islands = _Islands(rows)
         for pair in pairs:
             islands.join(*pair)
-        bridges = [(*shared, *pair) for pair in combinations(rows, 2) if (shared := self.shared(*pair))]
+        hubs_first = sorted(rows, key=lambda row: -len(self.neighbours(row)))
+        bridges = [(*shared, *pair) for pair in combinations(hubs_first, 2) if (shared := self.shared(*pair))]
         connectors: list[int] = []
-        for _, middle, one, other in sorted(bridges, reverse=True):
+        for _, middle, one, other in sorted(bridges, key=lambda bridge: -bridge[0]):
             if (middle in connectors or len(connectors) < _MOST_CONNECTORS) and islands.join(one, other):
                 connectors += [middle] * (middle not in connectors and middle not in rows)
                 pairs |= {(end, middle): edge for end in (one, other) if (edge := self.edge(end, middle))}

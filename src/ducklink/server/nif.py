@@ -21,13 +21,10 @@ router = APIRouter(tags=["NIF"])
 
 TURTLE = "application/x-turtle"
 _EXAMPLE = f'<http://example.org/1> <{NIF}isString> "We drove from Dallas to Paris." .'
+_BODY = {**shapes.TEXT, "examples": [_EXAMPLE]}
 
 
-@router.post(
-    "/nif",
-    response_class=Response,
-    openapi_extra=shapes.body({TURTLE: {**shapes.TEXT, "examples": [_EXAMPLE]}}),
-)
+@router.post("/nif", response_class=Response, openapi_extra=shapes.body({TURTLE: _BODY, "text/plain": _BODY}))
 async def nif(request: Request, nil: Nil = True, types: Types = ()) -> Response:
     """Link the spans of a NIF document in Turtle, or find them if it has none. Any content type will do."""
     service = service_of(request)

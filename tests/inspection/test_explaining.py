@@ -1,0 +1,77 @@
+import math
+from dataclasses import replace
+
+import pytest
+
+from ducklink import Document, InputError, Linker, Mention
+
+TEXAS = "From Paris we drove to Dallas, Texas."
+TEXTS = [
+    TEXAS,
+    "Paris lies on the Seine.",
+    "Marie Curie weighed Mercury and Cadmium. Curie wrote from Paris.",
+]
+
+
+def reasons(case, kind):
+    return [reason.text for reason in case.reasons if reason.kind == kind]
+
+
+@pytest.mark.parametrize("text", TEXTS)
+def test_the_evidence_adds_up_to_the_log_odds_of_the_real_answers(linker, text):
+    explanations = linker.explain(text)
+    assert [explanation.link for explanation in explanations] == linker.link(text)
+    contested = [explanation.cases for explanation in explanations if len(explanation.cases) > 1]
+    assert contested
+    for cases in contested:
+        scores = {case.entity.id: case.score for case in cases}
+        assert [case.rival for case in cases] == [cases[1].entity] + [cases[0].entity] * (len(cases) - 1)
+        for case in cases:
+            odds = math.log(case.score / scores[case.rival.id])
+            assert sum(case.evidence.values()) == pytest.approx(odds, abs=1e-3)
+            assert sum(case.inputs.values()) == pytest.approx(odds, abs=1e-3)
+
+
+def test_the_graph_outweighs_the_prior_and_the_reasons_are_its_edges(linker):
+    [explanation] = linker.explain(TEXAS, focus=(5, 10), top_k=1)
+    [case] = explanation.cases
+    assert (case.entity.id, case.rival.id) == ("paris-tx", "paris-fr")
+    assert case.evidence["graph"] > 0 > case.evidence["prior"]
+    assert reasons(case, "graph") == [
+        "Paris → located in → Texas",
+        "it shares the neighbour Texas with “Dallas”",
+    ]
+    assert reasons(case, "context") == ["its name or description shares with the text: Texas"]
+
+
+def test_a_lone_mention_gets_nothing_from_the_graph(linker):
+    [explanation] = linker.explain("Paris", focus=(0, 5))
+    assert all("graph" not in case.evidence and not reasons(case, "graph") for case in explanation.cases)
+
+
+def test_a_span_that_was_not_found_is_linked_among_those_that_were(linker):
+    text = "Dallas, Texas, and then of"
+    [explanation] = linker.explain(text, focus=(24, 26), nil=False)
+    assert explanation.link == linker.link(text, spans=[(0, 6), (8, 13), (24, 26)], nil=False)[-1]
+    with pytest.raises(InputError, match="outside its text"):
+        linker.explain(text, focus=(24, 99))
+
+
+def test_given_candidates_and_nil(linker):
+    mentions = [Mention(0, 3, candidates={"new-york": 1}), Mention(4, 7, candidates={})]
+    only, none = linker.explain(Document("NYC NYC", mentions))
+    assert [(case.rival, reasons(case, "name")) for case in only.cases] == [
+        (None, ["“NYC” is one of its aliases"])
+    ]
+    assert (none.link.entity, none.cases) == (None, [])
+
+
+def test_another_method_gets_scores_only(linker):
+    class Other:
+        decide = staticmethod(linker._pipeline.method.decide)
+
+    other = Linker.load(linker.path)
+    other._pipeline = replace(other._pipeline, method=Other())
+    [explanation] = other.explain(Document("Paris", [Mention(0, 5)]))
+    assert len(explanation.cases) > 1
+    assert all(case.score and not case.evidence and not case.reasons for case in explanation.cases)

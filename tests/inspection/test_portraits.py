@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+
+from ducklink import Linker
+from ducklink.inspection.ties import Ties
+from tests.tiny_kb import EDGES, ENTITIES
+
+
+def test_edges_both_ways_are_the_tables(linker):
+    for id, *_ in ENTITIES:
+        portrait = linker.portrait(id)
+        assert sorted(e.object.id for e in portrait.edges_from) == sorted(b for a, _, b in EDGES if a == id)
+        assert sorted(e.subject.id for e in portrait.edges_to) == sorted(a for a, _, b in EDGES if b == id)
+    few = linker.portrait("texas", count=1)
+    assert (len(few.edges_to), few.edges_to_count, len(few.nearest_by_text)) == (1, 3, 1)
+
+
+def test_neighbours_are_the_nearest_by_cosine(linker):
+    vectors = linker.store.take("text_vectors", np.arange(len(linker))).astype(float)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    portrait = linker.portrait("venus", count=2)
+    cosines = np.sort(vectors @ vectors[linker.store.row("venus")])[::-1]
+    assert [other.similarity for other in portrait.nearest_by_text] == pytest.approx(cosines[1:3], abs=1e-5)
+    assert portrait.nearest_by_text[0].entity.id == portrait.nearest_by_graph[0].entity.id == "mercury-planet"
+    assert linker.portrait("007").nearest_by_graph == []
+
+
+def test_edits_show(linker_copy):
+    linker = Linker.load(linker_copy)
+    edge = {"subject": "waco", "relation": "lies_in", "object": "texas"}
+    linker.add({"entities": [{"id": "waco", "name": "Waco"}], "edges": [edge]})
+    linker.remove("austin")
+    portrait = linker.portrait("texas", count=50)
+    assert "Waco → lies_in → Texas" in map(str, portrait.edges_to)
+    assert "austin" not in repr(portrait)
+
+
+def test_a_subgraph_joins_its_entities_through_shared_neighbours(linker):
+    rows = linker.store.find(["dallas", "paris-tx", "lyon", "france", "007", "lyon"]).tolist()
+    graph = Ties(linker.store).subgraph(rows)
+    assert (len(graph.entities), [connector.id for connector in graph.connectors]) == (5, ["texas"])
+    assert sorted(map(str, graph.edges)) == [
+        "Dallas → located in → Texas",
+        "Lyon → country → France",
+        "Paris → located in → Texas",
+    ]
