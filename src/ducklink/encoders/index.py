@@ -11,7 +11,8 @@ from ducklink.arrays import Array
 from ducklink.parts import Part
 from ducklink.threads import map_in_order
 
-_CHUNK = 1 << 12
+COPIES = 3
+_CHUNK = 1 << 9
 _MAX_LISTS = 4096
 _SAMPLES_PER_LIST = 40
 
@@ -23,30 +24,45 @@ class VectorIndex:
 
     @staticmethod
     def write(
-        folder: Path, name: str, count: int, vectors: Callable[[Array], Array], *, seed: int, threads: int = 1
+        folder: Path,
+        name: str,
+        count: int,
+        vectors: Callable[[Array], Array],
+        *,
+        seed: int,
+        threads: int = 1,
+        shortlisting: bool = False,
     ) -> None:
-        """Index rows `0:count`, whose float32 vectors `vectors(rows)` gives."""
+        """Index rows `0:count`, whose float32 vectors `vectors(rows)` gives.
+
+        A vector is kept in one list, at four bits a dimension. A `shortlisting` index keeps it in `COPIES`
+        lists at one bit: it misses far fewer, but its answers repeat and must be ranked again.
+        """
         import faiss
         from threadpoolctl import threadpool_limits
 
         lists = max(1, min(int(2 * np.sqrt(count)), count // _SAMPLES_PER_LIST, _MAX_LISTS))
         rows = np.random.default_rng(seed).choice(count, min(count, lists * _SAMPLES_PER_LIST), replace=False)
         sample = vectors(np.sort(rows))
-        index = faiss.index_factory(sample.shape[1], f"IVF{lists},SQ4", faiss.METRIC_INNER_PRODUCT)
-        index.by_residual = False
+        codes, copies = ("RaBitQ", min(COPIES, lists)) if shortlisting else ("SQ4", 1)
+        index = faiss.index_factory(sample.shape[1], f"IVF{lists},{codes}", faiss.METRIC_INNER_PRODUCT)
+        index.by_residual = shortlisting
         index.cp.seed, index.cp.niter, index.cp.min_points_per_centroid = seed % 2**31, 5, 1
 
-        def assigned(start: int) -> tuple[Array, Array]:
-            chunk = np.ascontiguousarray(vectors(np.arange(start, min(start + _CHUNK, count))), np.float32)
-            return chunk, (chunk @ centroids.T).argmax(axis=1)
+        def assigned(start: int) -> tuple[Array, Array, list[Array]]:
+            rows = np.arange(start, min(start + _CHUNK, count))
+            chunk = np.ascontiguousarray(vectors(rows), np.float32)
+            return rows, chunk, _best_lists(chunk @ centroids.T, overlaps, copies)
 
         # Our own threads share the work: OpenMP's would not survive a later fork.
         with threadpool_limits(1), progress.task("Indexing vectors", count) as advance:
             index.train(sample)
             centroids = index.quantizer.reconstruct_n(0, lists)
-            for chunk, nearest in map_in_order(assigned, iter(range(0, count, _CHUNK)), threads):
-                index.add_core(len(chunk), faiss.swig_ptr(chunk), None, faiss.swig_ptr(nearest))
-                advance(len(chunk))
+            overlaps = centroids @ centroids.T
+            for rows, chunk, homes in map_in_order(assigned, iter(range(0, count, _CHUNK)), threads):
+                for home in homes:
+                    index.add_core(len(rows), *map(faiss.swig_ptr, (chunk, rows, home)))
+                advance(len(rows))
         with (folder / f"{name}.faiss").open("wb") as file:
             faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
 
@@ -66,3 +82,17 @@ class VectorIndex:
         parameters = faiss.SearchParametersIVF(nprobe=probes)
         found = [self._index.search(query[None], count, params=parameters)[1][0] for query in queries]
         return np.array(found, np.int64).reshape(len(queries), count)
+
+
+def _best_lists(scores: Array, overlaps: Array, copies: int) -> list[Array]:
+    """The nearest centroid, then each time the one nearest to what the earlier ones leave unexplained.
+
+    A name's vector is a sum of words, so this files it under each of them, where its neighbours are too.
+    """
+    homes = [scores.argmax(axis=1)]
+    while len(homes) < copies:
+        explained = overlaps[homes[-1]]
+        explained *= np.take_along_axis(scores, homes[-1][:, None], axis=1)
+        scores -= explained
+        homes.append(scores.argmax(axis=1))
+    return homes

@@ -165,6 +165,7 @@ class BaseWriter:
             lambda rows: Directions.of(vectors[rows]).to_float(),
             seed=self.seed,
             threads=self.threads,
+            shortlisting=True,
         )
 
     def _graph(self) -> None:

@@ -17,6 +17,7 @@ from ducklink.parts import save_arrays
 
 _HASHED_AT_ONCE = 200_000
 _QUALIFIER = r"\s*[(（][^()（）]*[)）]$|,\s.*$"
+_COMMA_QUALIFIER = r"^[^(（]*,\s"
 
 
 def write_records(folder: Path, kb: Rows, rows: Array) -> None:
@@ -76,13 +77,23 @@ def names_of(entities: pl.DataFrame) -> pl.DataFrame:
     slots = entities.select("name", "aliases", "alias_counts").with_row_index("slot").drop_nulls("name")
     own = slots.select("slot", "name", count=pl.lit(0.0), flags=pl.lit(n.PRIMARY))
     bare = own.filter(pl.col("name").str.contains(_QUALIFIER)).with_columns(
-        pl.col("name").str.replace(_QUALIFIER, ""), flags=pl.lit(n.BARE)
+        pl.col("name").str.replace(_QUALIFIER, ""),
+        flags=pl.when(pl.col("name").str.contains(_COMMA_QUALIFIER))
+        .then(n.BARE | n.BEFORE_COMMA)
+        .otherwise(n.BARE),
     )
     aliases = slots.select("slot", name="aliases", count="alias_counts").explode("name", "count")
     return (
         pl.concat([own, bare, aliases.drop_nulls().with_columns(flags=pl.lit(0))])
         .group_by("slot", "name", maintain_order=True)
-        .agg(pl.col("count").sum(), pl.col("flags").max())
+        .agg(pl.col("count").sum(), pl.col("flags").max(), repeats=pl.len())
+        # A bare form that the KB also lists as an alias is beyond doubt.
+        .select(
+            "slot",
+            "name",
+            "count",
+            pl.col("flags") & pl.when(pl.col("repeats") > 1).then(~n.BEFORE_COMMA).otherwise(-1),
+        )
         .sort("slot", maintain_order=True)
     )
 

@@ -17,6 +17,8 @@ BARE = 2
 """Its own name without a qualifier: "Mercury" for "Mercury (planet)", "Paris" for "Paris, Texas"."""
 LOWER_CASE = 4
 ALL_CAPITALS = 8
+BEFORE_COMMA = 16
+"""Bare by a cut at a comma, which may as well mark a subtype: "Anemia, Hemolytic" is not "Anemia"."""
 
 MAX_NAMESAKES = 256
 """Of the entities that share a name, only this many of the best known are looked at."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ducklink.arrays import Array, best_in_lists, offsets_of, owners_of, take_ranges
-from ducklink.encoders.index import VectorIndex
+from ducklink.encoders.index import COPIES, VectorIndex
 from ducklink.encoders.vectors import Directions, pair_cosines
 
-_SHORTLIST = 3
-"""The index ranks by four bits a dimension. This many times the rows wanted are ranked again by all eight."""
+_SHORTLIST = 4 * COPIES
+"""The index ranks by one bit a dimension. This many times the rows wanted are ranked again by all eight."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,8 @@ class NameSearch:
 
     def search(self, queries: Array, count: int, *, probes: int) -> Array:
         """The rows nearest each query, best first, padded with -1. More `probes` find more and cost more."""
-        listed = self.index.search(queries, _SHORTLIST * count, probes=probes)
+        listed = np.sort(self.index.search(queries, _SHORTLIST * count, probes=probes))
+        listed[:, 1:][listed[:, 1:] == listed[:, :-1]] = -1
         if len(self.unindexed_rows):
             listed[np.isin(listed, self.unindexed_rows)] = -1
             listed = np.hstack(
