@@ -1,0 +1,122 @@
+"""Cut texts into the passages that a transformer reads, each with the tokens that stand for the answer."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from tokenizers import Encoding, Tokenizer
+
+from ducklink.arrays import Array
+from ducklink.parts import Part, save_json
+
+MARKERS = 3
+"""Reserved tokens: the start of a mention, its end, and the end of a title."""
+_OPENING_SHARE, _MARGIN_SHARE = 12, 10
+"""A window repeats this fraction of the text's opening, and overlaps the next by this on either side."""
+_MOST_CHARACTERS_PER_TOKEN = 32
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Passage(NamedTuple):
+    """Its vector is the mean of the vectors of `tokens[start:end]`."""
+
+    tokens: tuple[int, ...]
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A mention: `tokens[first:last]` of its text."""
+
+    tokens: Array
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Passages:
+    tokenizer: Tokenizer
+    opener: int
+    """[CLS]"""
+    closer: int
+    """[SEP]"""
+    marker: int | None
+    """The first of the `MARKERS`. With them an answer is read at [CLS]; without, from its own tokens."""
+
+    def __post_init__(self) -> None:
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        # "[SEP]" in a user's text is text.
+        self.tokenizer.encode_special_tokens = True
+
+    @classmethod
+    def load(cls, part: Part) -> "Passages":
+        return cls(Tokenizer.from_buffer(part.bytes("tokenizer.json")), *part.json("reserved.json"))
+
+    def save(self, folder: Path) -> None:
+        self.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
+        save_json(folder / "reserved.json", [self.opener, self.closer, self.marker])
+
+    def place(self, texts: Sequence[str], owners: Array, starts: Array, ends: Array) -> list[Place]:
+        """Span `s` is `texts[owners[s]][starts[s]:ends[s]]`; `owners` is sorted."""
+        places = []
+        bounds = np.searchsorted(owners, np.arange(len(texts) + 1))
+        for text, own in zip(texts, map(slice, bounds[:-1], bounds[1:]), strict=True):
+            encoding = self._encode(text)
+            tokens, offsets = np.array(encoding.ids, np.int32), np.array(encoding.offsets).reshape(-1, 2)
+            firsts = np.searchsorted(offsets[:, 1], starts[own], side="right")
+            lasts = np.maximum(np.searchsorted(offsets[:, 0], ends[own]), firsts)
+            places += [Place(tokens, *span) for span in zip(firsts.tolist(), lasts.tolist(), strict=True)]
+        return places
+
+    def mention(self, place: Place, length: int) -> Passage:
+        return (
+            self._in_window(place, length)
+            if self.marker is None
+            else self._marked(place, length, self.marker)
+        )
+
+    def titled(self, title: str, text: str, length: int) -> Passage:
+        """An entity or a relation."""
+        limit = length * _MOST_CHARACTERS_PER_TOKEN
+        named = self._encode(title[:limit]).ids[: length // 2]
+        described = self._encode(text[:limit]).ids[: length - len(named) - 3]
+        between = self.closer if self.marker is None else self.marker + 2
+        tokens = (self.opener, *named, between, *described, self.closer)
+        return Passage(tokens, 1, 1 + max(len(named), 1)) if self.marker is None else Passage(tokens, 0, 1)
+
+    def _marked(self, place: Place, length: int, marker: int) -> Passage:
+        """The mention between two markers, with as much context on each side as fits."""
+        tokens, first = place.tokens, place.first
+        last = min(place.last, first + length // 2)
+        room = length - 4 - (last - first)
+        left = min(first, max(room // 2, room - (len(tokens) - last)))
+        before, own, after = (
+            tokens[first - left : first],
+            tokens[first:last],
+            tokens[last : last + room - left],
+        )
+        marked = (*before.tolist(), marker, *own.tolist(), marker + 1, *after.tolist())
+        return Passage((self.opener, *marked, self.closer), 0, 1)
+
+    def _in_window(self, place: Place, length: int) -> Passage:
+        """The windows depend on the text alone, so the mentions that fall in one share its pass."""
+        tokens, first = place.tokens, place.first
+        opening, margin = length // _OPENING_SHARE, length // _MARGIN_SHARE
+        size = length - 3 - opening
+        stride = size - 2 * margin
+        start = max(first - margin - opening, 0) // stride * stride
+        if start:
+            start = min(start + opening, max(len(tokens) - size, opening))
+        head = [self.opener, *tokens[:opening].tolist(), self.closer] if start else [self.opener]
+        body = tokens[start : start + length - len(head) - 1].tolist()
+        at = len(head) + min(first - start, len(body))
+        end = min(len(head) + place.last - start, len(head) + len(body))
+        return Passage((*head, *body, self.closer), at, max(end, at + 1))
+
+    def _encode(self, text: str) -> Encoding:
+        return self.tokenizer.encode(_SURROGATE.sub("\ufffd", text), add_special_tokens=False)

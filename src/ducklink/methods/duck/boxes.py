@@ -1,0 +1,124 @@
+"""Relations as boxes, and the loss that puts entities and mentions inside theirs."""
+
+import math
+from importlib.util import find_spec
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from ducklink.methods.duck import geometry
+from ducklink.methods.duck.settings import Types
+
+_START_WIDTH = 0.1
+
+
+def angles_of(vectors: Tensor) -> Tensor:
+    """As `geometry.angles_of`. The paper's arccos has an infinite slope at the poles; atan2 has none."""
+    tails = vectors[:, 1:].square().flip(1).cumsum(1).flip(1)
+    return torch.atan2((tails + geometry.TINY).sqrt(), vectors[:, :-1])
+
+
+def box_distances(points: Tensor, centres: Tensor, widths: Tensor) -> Tensor:
+    """(points, boxes), from (points, d) and twice (boxes, d). See `geometry`."""
+    return _Distances.apply(points.contiguous(), centres.contiguous(), widths.contiguous())
+
+
+class _Distances(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, points: Tensor, centres: Tensor, widths: Tensor) -> Tensor:
+        distances = _fused("box_distances", points, centres, widths)
+        context.save_for_backward(points, centres, widths, distances)
+        return distances
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, ...]:
+        *inputs, distances = context.saved_tensors
+        return _fused("box_gradients", *inputs, (gradient / distances).contiguous())
+
+
+def _fused(name: str, *tensors: Tensor) -> Any:
+    """Run the Triton kernel of this name, or the CPU's where there is no Triton for the device."""
+    device = tensors[0].device
+    if device.type == "cuda" and find_spec("triton"):
+        from ducklink.methods.duck import geometry_gpu
+
+        return getattr(geometry_gpu, name)(*tensors)
+    result = getattr(geometry, name)(*(tensor.detach().cpu().numpy() for tensor in tensors))
+    if isinstance(result, tuple):
+        return tuple(torch.from_numpy(array).to(device) for array in result)
+    return torch.from_numpy(result).to(device)
+
+
+def sample_negatives(distances: Tensor, member: Tensor, count: int, alpha: float) -> Tensor:
+    """A mask of `count` boxes for each point, or all that it is no member of if those are fewer.
+
+    They are drawn without replacement from softmax(-alpha * distance), as the first to finish in a race.
+    """
+    if count >= distances.shape[1]:
+        return ~member
+    times = torch.rand_like(distances).log_().neg_().log_().add_(distances.detach(), alpha=alpha)
+    winners = times.masked_fill_(member, math.inf).topk(count, largest=False, sorted=False).indices
+    return torch.zeros_like(member).scatter_(1, winners, True) & ~member
+
+
+def typing_loss(
+    distances: Tensor, member: Tensor, negative: Tensor, margin: float, sharpness: float
+) -> Tensor:
+    """L_Duck of each point: the mean over its own boxes plus the mean over its negative ones, if any."""
+    beyond = (distances - margin) * sharpness
+    counts = torch.where(member, member.sum(1, keepdim=True), negative.sum(1, keepdim=True).clamp(min=1))
+    return (softplus(torch.where(member, beyond, -beyond)) * ((member | negative) / counts)).sum(1)
+
+
+class Boxes(nn.Module):
+    """Two feed-forward networks turn each relation's frozen vector into the corners of its box."""
+
+    relations: Tensor
+
+    def __init__(self, relations: Tensor, dim: int, settings: Types) -> None:
+        super().__init__()
+        self.settings, self.polar = settings, settings.coordinates == "polar"
+        self.register_buffer("relations", relations)
+        width = relations.shape[1]
+        outputs = [nn.Linear(width, dim - self.polar) for _ in range(2)]
+        self.lower, self.extent = (
+            nn.Sequential(nn.Linear(width, width), nn.ReLU(), last) for last in outputs
+        )
+        if settings.centred:
+            for last, bias in zip(outputs, self._centred_biases(), strict=True):
+                nn.init.normal_(last.weight, std=0.02 / math.sqrt(width))
+                nn.init.constant_(last.bias, bias)
+
+    def _centred_biases(self) -> tuple[float, float]:
+        half = (self.settings.min_width + _START_WIDTH) / 2
+        if not self.polar:
+            return -half, _START_WIDTH
+        room = math.pi / 2 + half - self.settings.min_width
+        return math.log((math.pi / 2 - half) / (math.pi / 2 + half)), -math.log(room / _START_WIDTH - 1)
+
+    def forward(self) -> tuple[Tensor, Tensor]:
+        """Each box's centre and width."""
+        lower, extent, least = (
+            self.lower(self.relations),
+            self.extent(self.relations),
+            self.settings.min_width,
+        )
+        if self.polar:
+            lower = lower.sigmoid() * math.pi
+            # A lower corner within `least` of π leaves no room, and must not make the box narrower.
+            widths = least + extent.sigmoid() * (math.pi - lower - least).clamp(min=0)
+        else:
+            widths = least + extent.relu()
+        return lower + widths / 2, widths
+
+    def loss(self, vectors: Tensor, member: Tensor, alpha: float) -> tuple[Tensor, Tensor]:
+        """Each vector's typing loss, and the mean squared width of the boxes that took part."""
+        settings = self.settings
+        centres, widths = self()
+        distances = box_distances(angles_of(vectors) if self.polar else vectors, centres, widths)
+        negative = sample_negatives(distances, member, settings.negatives, alpha)
+        used = (member | negative).any(0)
+        penalty = (widths.square().mean(1) * used).sum() / used.sum().clamp(min=1)
+        return typing_loss(distances, member, negative, settings.margin, settings.sharpness), penalty

@@ -1,0 +1,37 @@
+"""Encode many entities, sharing the work among the processes and keeping it through a kill."""
+
+from pathlib import Path
+
+import numpy as np
+from accelerate import PartialState
+from safetensors.numpy import load_file, save_file
+
+from ducklink import progress
+from ducklink.arrays import Array
+from ducklink.encoders.vectors import Directions
+from ducklink.formats.files import atomic_output
+from ducklink.methods.duck.scorer import compact
+from ducklink.methods.duck.towers import Towers
+
+BATCHES_PER_FILE = 16
+
+
+def encode_entities(towers: Towers, rows: Array, folder: Path) -> Directions:
+    """`folder` must belong to these weights and rows alone: what it already holds is not encoded again."""
+    state, size = PartialState(), BATCHES_PER_FILE * towers.batch
+    files = {start: folder / f"{start}.safetensors" for start in range(0, len(rows), size)}
+    own = list(files.items())[state.process_index :: state.num_processes]
+    folder.mkdir(parents=True, exist_ok=True)
+    with progress.task("Encoding entities", len(own)) as advance:
+        for start, file in own:
+            if not file.exists():
+                vectors = compact(towers.entity_vectors(rows[start : start + size]))
+                with atomic_output(file) as scratch:
+                    save_file(vectors._asdict(), scratch)
+            advance(1)
+    state.wait_for_everyone()
+    table = Directions(np.empty((len(rows), towers.dim), np.int8), np.empty(len(rows), np.float32))
+    for start, file in files.items():
+        table.values[start : start + size], table.scales[start : start + size] = Directions(**load_file(file))
+    state.wait_for_everyone()
+    return table

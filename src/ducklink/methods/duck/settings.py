@@ -1,0 +1,184 @@
+"""What `train --method duck` can be told, and its presets."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+Count = Annotated[int, Meta(ge=0)]
+Size = Annotated[int, Meta(ge=1)]
+Length = Annotated[int, Meta(ge=16)]
+Amount = Annotated[float, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, lt=1)]
+
+
+@dataclass(frozen=True)
+class Static:
+    """A small network on each side, over the linker's own frozen token table."""
+
+    dim: Annotated[int, Meta(ge=2)] = 256
+    wired: Count = 96
+    """This many dimensions start out comparing names, and as many comparing context with description."""
+    hidden: Size = 256
+    dropout: Share = 0.2
+
+
+@dataclass(frozen=True)
+class Transformer:
+    model: str | None = None
+    """A Hugging Face encoder, by name or folder. Without one the bi-encoder is static."""
+    pooling: Literal["spans", "markers"] = "spans"
+    """One pass for all the mentions in a window, or the paper's pass for each mention, read at [CLS]."""
+    shared: bool = True
+    """Whether mentions and entities go through the same weights."""
+    entity_length: Length = 64
+    relation_length: Length = 64
+    context: Length = 128
+    """The tokens of one pass when linking."""
+
+
+@dataclass(frozen=True)
+class Types:
+    weight: Amount = 1.0
+    """λ_Duck. At 0 there are no boxes."""
+    coordinates: Literal["polar", "cartesian"] = "polar"
+    width_penalty: Amount = 0.1
+    margin: Amount = 2.0
+    """γ"""
+    sharpness: Amount = 2.0
+    """What the sigmoid's argument is multiplied by. The paper has 1."""
+    min_width: Annotated[float, Meta(ge=0, le=1)] = 0.05
+    negatives: Size = 32
+    """k"""
+    centred: bool = True
+    """Whether boxes start narrow and in the middle of the space, where the vectors are."""
+    relations: Size | None = 300
+    """Only this many relations, the most frequent, get a box."""
+    facts: Count = 100
+    """Further boxes for the most frequent pairs of a relation and an object, such as "sport: cricket"."""
+    extra_entities: Count = 128
+    """Typed entities, drawn from the whole KB, that join the typing loss in each batch."""
+    held_out: Share = 0.03
+    """The share of typed entities whose relations are hidden, to test the boxes on."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    epochs: Amount = 1.0
+    """At 0 the stage is left out."""
+    steps: Size | None = None
+    """If given, it replaces `epochs`."""
+    batch: Size = 128
+    accumulation: Size = 1
+    priors: Count = 2
+    """Negatives for each mention: its wrong candidates with the highest prior."""
+    drawn: Count = 2
+    """Negatives drawn from its other candidates."""
+    mined: Count = 0
+    """Negatives that the model, as it stands before the stage, scores highest."""
+    max_entities: Size | None = None
+    """The most entities in one process's batch. Gold entities are never left out."""
+    alpha: Amount = 0.1
+    min_relations: Count = 0
+    """Mentions of entities with fewer relations are left out."""
+    context: Length = 128
+    """A transformer's tokens for each mention."""
+    rate: Amount = 2e-3
+    warmup: Count = 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    static: Static = Static()
+    transformer: Transformer = Transformer()
+    types: Types = Types()
+    first: Stage = Stage()
+    second: Stage = Stage(priors=1, drawn=1, mined=2, alpha=0.5, rate=1.5e-3)
+    third: Stage = Stage(priors=1, drawn=1, mined=3, alpha=1.0, rate=1e-3)
+    fine_tuning: Stage = Stage(epochs=2, priors=2, drawn=2, mined=3, alpha=1.0, rate=1e-3)
+    """It replaces the three stages when the linker already has a bi-encoder of this shape."""
+    afresh: bool = False
+    """Ignore the bi-encoder that the linker has."""
+    mining: Literal["candidates", "mentions", "entities"] = "candidates"
+    """Among the mention's candidates, nearest the mention in the whole KB, or nearest its entity."""
+    beside_prior: bool = False
+    """Add each candidate's rank to its score in training, so that the vectors learn what the prior lacks."""
+    small_corpus: Count = 30_000
+    """An epoch of a smaller corpus repeats it until it has this many mentions, but at most four times."""
+    decay: bool = True
+    weight_decay: Amount = 0.05
+    validate_every: Size = 300
+    patience: Size | None = None
+    dev_mentions: Size = 6_000
+    """The most mentions to validate and calibrate on."""
+    search: Literal["candidates", "kb"] = "candidates"
+    """Where the linker looks for a mention that brings no candidates of its own."""
+
+
+DEFAULT = Settings()
+
+FOR_HYBRID = Settings(
+    static=Static(dim=64, wired=0, hidden=128),
+    types=Types(relations=150, facts=50, extra_entities=64),
+    third=Stage(epochs=0),
+    validate_every=1_000,
+    beside_prior=True,
+)
+"""The bi-encoder that serves the default method as evidence. Its ranker compares names and words itself."""
+
+_TUNED = Stage(batch=128, priors=2, drawn=1, rate=1e-4, warmup=50)
+_TRANSFORMER = Settings(
+    transformer=Transformer("sentence-transformers/all-MiniLM-L6-v2"),
+    types=Types(extra_entities=64),
+    first=_TUNED,
+    second=replace(_TUNED, priors=1, mined=2, alpha=0.5, rate=7e-5),
+    third=replace(_TUNED, priors=1, mined=3, alpha=1.0, rate=4e-5),
+    fine_tuning=replace(_TUNED, mined=3, alpha=1.0, rate=4e-5),
+    weight_decay=0.01,
+    validate_every=1_000,
+    dev_mentions=2_000,
+)
+
+# Table 9 and appendices D and G.
+_EARLY = Stage(batch=16, priors=3, drawn=0, max_entities=32, min_relations=5, rate=1e-5, warmup=5_000)
+_LATE = replace(_EARLY, batch=4, accumulation=4, mined=5, alpha=1.0, min_relations=0, context=512)
+_PAPER = Settings(
+    transformer=Transformer(
+        "FacebookAI/roberta-large",
+        "markers",
+        shared=False,
+        entity_length=128,
+        relation_length=256,
+        context=512,
+    ),
+    types=Types(
+        weight=0.1,
+        width_penalty=0.1,
+        margin=2.0,
+        sharpness=1.0,
+        min_width=0.1,
+        negatives=512,
+        centred=False,
+        relations=None,
+        facts=0,
+        extra_entities=0,
+        held_out=0.0,
+    ),
+    first=_EARLY,
+    second=replace(_EARLY, priors=0, mined=3, alpha=0.5),
+    third=replace(_LATE, steps=10_000),
+    fine_tuning=replace(_LATE, rate=1e-6),
+    mining="entities",
+    small_corpus=0,
+    decay=False,
+    weight_decay=0.01,
+    validate_every=5_000,
+)
+
+PRESETS = {
+    "default": DEFAULT,
+    "no-types": replace(DEFAULT, types=replace(DEFAULT.types, weight=0.0)),
+    "cartesian": replace(DEFAULT, types=replace(DEFAULT.types, coordinates="cartesian")),
+    "transformer": _TRANSFORMER,
+    "paper": _PAPER,
+}

@@ -1,0 +1,98 @@
+"""The static bi-encoder: a small trained head on each side, over frozen sums of word vectors."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ducklink.arrays import Array
+from ducklink.encoders.vectors import unit
+from ducklink.errors import InputError
+from ducklink.kb.store import Store
+from ducklink.methods.duck import features as f
+from ducklink.methods.duck.relations import Label
+from ducklink.methods.duck.serving import Head
+from ducklink.methods.duck.settings import Static
+from ducklink.methods.duck.towers import Towers
+from ducklink.parts import save_arrays
+from ducklink.training.examples import Examples
+
+Wire = tuple[tuple[int, float], tuple[int, float]]
+"""The pool, and its first gain, that feeds the name dimensions; the same for the context dimensions."""
+_MENTION_WIRES: list[Wire] = [((f.NAME, 0.6), (f.SECTION, 0.4)), ((f.SECTION, 0.1), (f.WINDOW, 0.2))]
+_ENTITY_WIRES: list[Wire] = [((0, 0.5), (1, 0.5))]
+
+
+class _Head(nn.Module):
+    """Trains a `serving.Head`. Through its wires, it compares like with like before any training."""
+
+    sources: Tensor
+
+    def __init__(self, inputs: int, table: int, wires: Sequence[Wire], settings: Static) -> None:
+        super().__init__()
+        self.hidden, self.output = (
+            nn.Linear(inputs, settings.hidden),
+            nn.Linear(settings.hidden, settings.dim),
+        )
+        self.dropout = nn.Dropout(settings.dropout)
+        wired = min(settings.wired, table)
+        sources = torch.zeros(len(wires) if wired else 0, settings.dim, dtype=torch.int64)
+        gains = torch.zeros(sources.shape)
+        for number, wire in enumerate(wires[: len(sources)]):
+            for half, (pool, gain) in enumerate(wire):
+                outputs = slice(half * wired, (half + 1) * wired)
+                sources[number, outputs], gains[number, outputs] = pool * table + torch.arange(wired), gain
+        self.register_buffer("sources", sources)
+        self.gains = nn.Parameter(gains)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        outputs = self.output(self.dropout(self.hidden(inputs).relu()))
+        for sources, gains in zip(self.sources, self.gains, strict=True):
+            outputs = outputs + inputs.gather(1, sources.expand(len(inputs), -1)) * gains
+        return outputs
+
+    def served(self) -> Head:
+        weights = (*self.hidden.parameters(), *self.output.parameters(), self.sources, self.gains)
+        return Head(*(tensor.detach().cpu().numpy() for tensor in weights))
+
+
+class StaticTowers(Towers):
+    batch = 2048
+
+    def __init__(self, store: Store, settings: Static, *, fuller_names: bool) -> None:
+        super().__init__()
+        if 2 * settings.wired > settings.dim:
+            raise InputError(
+                f"static.wired is {settings.wired}, over half of static.dim ({settings.dim}). Lower it."
+            )
+        self.store, self.dim, self.fuller_names = store, settings.dim, fuller_names
+        table = store.encoder.dim
+        self.mention = _Head(f.mention_width(table), table, _MENTION_WIRES, settings)
+        self.entity = _Head(2 * table, table, _ENTITY_WIRES, settings)
+
+    def read(self, examples: Examples) -> Array:
+        queries = examples.queries if self.fuller_names else None
+        features = f.mention_features(examples.reading, examples.spans, queries)
+        return torch.from_numpy(features).half().numpy()
+
+    def mention_inputs(self, kept: Array, context: int) -> Tensor:
+        return torch.from_numpy(kept).float()
+
+    def entity_inputs(self, rows: Array) -> Tensor:
+        return torch.from_numpy(f.entity_features(self.store, rows))
+
+    def encode(self, inputs: Tensor, *, entities: bool) -> Tensor:
+        return self.entity(inputs) if entities else self.mention(self.mention.dropout(inputs))
+
+    def relation_vectors(self, labels: Sequence[Label]) -> Tensor:
+        encode = self.store.encoder.encode
+        names, texts = (
+            encode([label.name for label in labels]),
+            encode([label.description for label in labels]),
+        )
+        return torch.from_numpy(unit(unit(names) + unit(texts) / 2) * np.float32(f.POOL_LENGTH))
+
+    def export(self, folder: Path) -> None:
+        save_arrays(folder, mention=self.mention.served(), entity=self.entity.served())
