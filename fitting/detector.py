@@ -23,7 +23,7 @@ from ducklink.formats.kb.options import SourceOptions
 from ducklink.kb.folder import open_snapshot
 from ducklink.kb.store import DEFAULT_BASE_IRI, Store
 from ducklink.linker import Linker
-from ducklink.mentions.detector import Detector, odds
+from ducklink.mentions.detector import Detector
 from ducklink.mentions.traits import read_traits
 from ducklink.methods.hybrid.method import Hybrid
 from ducklink.network import Network
@@ -34,12 +34,15 @@ from ducklink.records import Document
 from ducklink.shipped import SHIPPED
 from ducklink.training import detector_examples as ex
 from ducklink.training.descent import Descent
+from fitting import rewriting
 from fitting import small_worlds as small
 
 CORPORA = {"wiki": "aida", "places": "lgl", "diseases": "ncbi"}
-SPAN_DESCENT = Descent(linear_prior=2, hidden_prior=4, steps=4000, batch=512, rate=0.012)
+SPAN_DESCENT = Descent(linear_prior=2, hidden_prior=10, steps=6000, batch=512, rate=0.012)
 LINK_DESCENT = Descent(linear_prior=8, hidden_prior=15, steps=1500, batch=512)
 _SPAN_UNITS, _LINK_UNITS = 40, 12
+_PLAIN_NAME_LIFT = 2.0
+"""Added to the fitted weight: on text unlike any of the corpora, a plain name must still be found."""
 _TRAIT_NOISE = {"kb_small": 0.15, "kb_lower_case": 0.05, "kb_ordinary": 0.08}
 
 
@@ -52,6 +55,8 @@ class Lesson:
     store: Store
     documents: list[Document]
     weight: float = 1.0
+    any_size: bool = False
+    """Whether it also stands for large KBs of its kind."""
 
     def detector(self, spans: Network, links: Network) -> Detector:
         return Detector(read_traits(self.store), spans, links)
@@ -61,11 +66,18 @@ def read_corpus(data: Path, world: str, name: str) -> list[Document]:
     return list(read_documents([data / world / f"{name}.jsonl.gz"]))
 
 
+def loosened(document: Document, rng: np.random.Generator) -> Document:
+    draw = rng.random()
+    if draw < 0.06:
+        return rewriting.careless(document, rng)
+    return rewriting.abbreviated(document) if draw > 0.92 else document
+
+
 def varied(documents: list[Document], rng: np.random.Generator) -> list[Document]:
     """Some whole and some as lone sentences, then some of both again in another case."""
     cut = len(documents) // 4
     documents = small.sample(documents, len(documents), rng)
-    mixed = [*small.sentences(documents[:cut]), *documents[cut:]]
+    mixed = [*rewriting.sentences(documents[:cut]), *documents[cut:]]
     return mixed + ex.recased(mixed, 0.3, rng)
 
 
@@ -74,10 +86,15 @@ def large_lessons(
 ) -> Iterator[Lesson]:
     for world, weight in (("wiki", 0.6), ("places", 1.5), ("diseases", 1.0)):
         yield Lesson({world}, stores[world], varied(train[world], rng), weight)
-    # Text on another subject, taken to mention nothing.
-    for world, other in (("places", "diseases"), ("diseases", "wiki")):
+    for script in ("Cyrillic", "Han"):
+        foreign = rewriting.with_foreign_names(
+            stores["places"], small.sample(train["places"], 70, rng), script
+        )
+        yield Lesson({"places"}, stores["places"], varied(foreign, rng))
+    # Text on another subject, taken to mention nothing. News does now and then name a disease.
+    for world, other, weight in (("places", "diseases", 1.0), ("diseases", "wiki", 0.3)):
         texts = [Document(document.text, []) for document in small.sample(train[other], 100, rng)]
-        yield Lesson({world, other}, stores[world], varied(texts, rng))
+        yield Lesson({world, other}, stores[world], varied(texts, rng), weight)
 
 
 def small_worlds(
@@ -87,20 +104,31 @@ def small_worlds(
     rng: np.random.Generator,
 ) -> Iterator[tuple[str, small.SmallWorld]]:
     def excerpt(world: str, bare: bool) -> small.SmallWorld:
-        return small.excerpt(stores[world], small.sample(train[world], 70, rng), rng, bare=bare)
+        return small.excerpt(stores[world], small.sample(train[world], 100, rng), rng, bare=bare)
+
+    def unlabelled() -> small.SmallWorld:
+        return small.SmallWorld([], [Document(a.text[:1500], []) for a in small.sample(articles, 80, rng)])
 
     concepts = small.common_concepts(stores["wiki"], articles)
-    words = [concept["name"] for concept in concepts if " " not in concept["name"]]
+    phrases = [concept for concept in concepts if " " in concept["name"]]
+    for world, script in (("wiki", "Cyrillic"), ("places", "Hebrew"), ("wiki", "Han")):
+        yield world, small.enciphered(excerpt(world, True), script)
     for bare in (True, False):
         for world in CORPORA:
             yield world, excerpt(world, bare)
-        yield "wiki", small.renamed(excerpt("wiki", bare), words, 0.5, rng)
-        yield "places", small.renamed(excerpt("places", bare), words, 0.3, rng)
+        yield "wiki", small.renamed(excerpt("wiki", bare), 0.4, rng)
+        yield "places", small.renamed(excerpt("places", bare), 0.35, rng)
         some = [c | {"description": None} if bare else c for c in concepts[bare::2]]
-        yield "wiki", small.with_concepts(excerpt("wiki", bare), some, capitalised=False)
+        mixed = small.with_concepts(excerpt("wiki", bare), some, capitalised=False)
+        yield "wiki", small.renamed(mixed, 0.2, rng)
+        entities, documents = small.with_concepts(excerpt("wiki", bare), phrases, capitalised=True)
+        yield (
+            "wiki",
+            small.SmallWorld(entities, [rewriting.abbreviated(d) for d in documents[:30]] + documents[30:]),
+        )
+        yield "wiki", small.inverted(small.with_concepts(unlabelled(), phrases, capitalised=True))
         for capitalised in (True, False):
-            texts = [Document(article.text[:1500], []) for article in small.sample(articles, 80, rng)]
-            yield "wiki", small.with_concepts(small.SmallWorld([], texts), some, capitalised=capitalised)
+            yield "wiki", small.with_concepts(unlabelled(), some, capitalised=capitalised)
 
 
 def built(entities: list[small.Record], out: Path) -> Store:
@@ -108,23 +136,27 @@ def built(entities: list[small.Record], out: Path) -> Store:
     return Store(open_snapshot(out))
 
 
-def blurred(parts: list[ex.Verdicts], weight: float, rng: np.random.Generator) -> ex.Verdicts:
+def blurred(parts: list[ex.Verdicts], lesson: Lesson, rng: np.random.Generator) -> ex.Verdicts:
     """With noise on the KB's traits, so that they cannot serve to tell these few KBs apart."""
     evidence, right, weights = ex.joined(parts)
-    noisy = {name: evidence[name] + rng.normal(0, size, len(right)) for name, size in _TRAIT_NOISE.items()}
-    return ex.Verdicts(evidence | noisy, right, weights * weight)
+    noises = [(name, size) for name, size in _TRAIT_NOISE.items() if name in evidence]
+    noisy = {name: evidence[name] + rng.normal(0, size, len(right)) for name, size in noises}
+    if lesson.any_size:
+        noisy["kb_small"] = rng.random(len(right))
+    return ex.Verdicts(evidence | noisy, right, weights * lesson.weight)
 
 
 def fit_spans(verdicts: list[ex.Verdicts], rng: np.random.Generator) -> Network:
     every = ex.joined(verdicts)
     start = Network.linear([dict.fromkeys(every.evidence, 0.0), {"bias": -2.0}], width=_SPAN_UNITS)
-    return ex.fit(start, every, SPAN_DESCENT, rng)
+    network = ex.fit(start, every, SPAN_DESCENT, rng)
+    network.weights.linear[network.inputs.index("plain_name"), 1] += _PLAIN_NAME_LIFT
+    return network
 
 
-def fit_links(spans: Network, verdicts: list[ex.Verdicts], rng: np.random.Generator) -> Network:
+def fit_links(verdicts: list[ex.Verdicts], rng: np.random.Generator) -> Network:
     every = ex.joined(verdicts)
     start = Network.linear([dict.fromkeys(every.evidence, 0.0), {"span_odds": 0.7}], width=_LINK_UNITS)
-    every.evidence["span_odds"] = odds(spans, every.evidence)
     return ex.fit(start, every, LINK_DESCENT, rng)
 
 
@@ -140,10 +172,13 @@ def make_lessons(
     data: Path, stores: dict[str, Store], scratch: Path, rng: np.random.Generator
 ) -> list[Lesson]:
     train = {world: read_corpus(data, world, f"{corpus}-train") for world, corpus in CORPORA.items()}
+    train = {world: [loosened(d, rng) for d in documents] for world, documents in train.items()}
     lessons = list(large_lessons(stores, train, rng))
     articles = read_corpus(data, "wiki", "wikipedia-train")
     for number, (world, (entities, documents)) in enumerate(small_worlds(stores, train, articles, rng)):
-        lessons.append(Lesson({world}, built(entities, scratch / str(number)), varied(documents, rng)))
+        concepts = all(entity["id"].startswith(small.CONCEPT) for entity in entities)
+        store = built(entities, scratch / str(number))
+        lessons.append(Lesson({world}, store, varied(documents, rng), any_size=concepts))
     return lessons
 
 
@@ -158,14 +193,14 @@ def main(data: Path, linkers: Path, scratch: Path, leave_out: bool) -> None:
     of_spans = []
     for lesson, parts in zip(lessons, marked, strict=True):
         detector = lesson.detector(blank, blank)
-        of_spans.append(blurred([ex.span_verdicts(detector, p, rng) for p in parts], lesson.weight, rng))
+        of_spans.append(blurred([ex.span_verdicts(detector, p, rng) for p in parts], lesson, rng))
     spans = fit_spans(of_spans, rng)
     of_links = []
     for lesson, parts in zip(lessons, marked, strict=True):
         detector = lesson.detector(spans, blank)
         verdicts = [v for part in parts for v in ex.link_verdicts(detector, method, part)]
-        of_links.append(blurred(verdicts, lesson.weight, rng))
-    links = fit_links(spans, of_links, rng)
+        of_links.append(blurred(verdicts, lesson, rng))
+    links = fit_links(of_links, rng)
     lessons[0].detector(spans, links).save(SHIPPED / "detector")
 
     for world, corpus in CORPORA.items():
@@ -173,12 +208,11 @@ def main(data: Path, linkers: Path, scratch: Path, leave_out: bool) -> None:
         if leave_out:
             others = [place for place, lesson in enumerate(lessons) if world not in lesson.worlds]
             without = fit_spans([of_spans[place] for place in others], rng)
-            fitted["other worlds"] = without, fit_links(without, [of_links[place] for place in others], rng)
+            fitted["other worlds"] = without, fit_links([of_links[place] for place in others], rng)
         store, dev = stores[world], read_corpus(data, world, f"{corpus}-dev")
         for name, networks in fitted.items():
-            print(
-                f"{corpus}-dev, {name}: {figures(store, Detector(read_traits(store), *networks), method, dev)}"
-            )
+            detector = Detector(read_traits(store), *networks)
+            print(f"{corpus}-dev, {name}: {figures(store, detector, method, dev)}")
 
 
 if __name__ == "__main__":

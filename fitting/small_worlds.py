@@ -1,18 +1,34 @@
-"""Small knowledge bases with labelled text, made from the large ones: most users bring a short list of names."""
+"""Small knowledge bases with labelled text, made from the large ones. Many users bring a list of names."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ducklink.kb.store import Store
 from ducklink.records import Document, Mention
+from fitting.rewriting import encipher, rewritten
 
 Record = dict[str, Any]
-_SENTENCE_END = re.compile(r"(?<=[a-z]{4}[.?!]) (?=[A-Z])|\n")
+CONCEPT = "concept:"
+"""What the ids of concepts begin with."""
+_CODES = (
+    "{0}",
+    "{1}",
+    "{0}++",
+    "{0}#",
+    "{0}{1}",
+    "{0}{1}{2}",
+    "{0}{3}",
+    "{3}{0}",
+    "{4} {3}",
+    "{4}!",
+    "i{4}",
+    "{4}{0}",
+)
 
 
 class SmallWorld(NamedTuple):
@@ -22,16 +38,6 @@ class SmallWorld(NamedTuple):
 
 def sample(items: Sequence[Any], count: int, rng: np.random.Generator) -> list[Any]:
     return [items[place] for place in rng.permutation(len(items))[:count]]
-
-
-def sentences(documents: Sequence[Document]) -> Iterator[Document]:
-    """Each sentence as a document of its own, which gives no help from the rest of the text."""
-    for document in documents:
-        cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(document.text)), len(document.text)]
-        for start, end in zip(cuts, cuts[1:], strict=False):
-            inside = [m for m in document.mentions or () if start <= m.start and m.end <= end]
-            moved = [replace(m, start=m.start - start, end=m.end - start) for m in inside]
-            yield Document(document.text[start:end], moved)
 
 
 def excerpt(store: Store, documents: list[Document], rng: np.random.Generator, *, bare: bool) -> SmallWorld:
@@ -55,7 +61,7 @@ def common_concepts(store: Store, documents: Sequence[Document]) -> list[Record]
     for (name, id), _ in uses.most_common(12_000):
         if name.islower() and name.replace(" ", "").isalpha() and name == id.replace("_", " ").lower():
             description = store.entity(store.row(id)).description
-            concepts[name] = {"id": f"concept:{name}", "name": name, "description": description}
+            concepts[name] = {"id": CONCEPT + name, "name": name, "description": description}
     return list(concepts.values())
 
 
@@ -75,26 +81,44 @@ def with_concepts(world: SmallWorld, pool: list[Record], *, capitalised: bool) -
                 beside_capital or re.match(" [A-Z][a-z]", text[end : end + 3])
             )
             if not proper and not any(m.start < end and start < m.end for m in mentions):
-                mentions.append(Mention(start, end, (f"concept:{found[1].lower()}",)))
+                mentions.append(Mention(start, end, (CONCEPT + found[1].lower(),)))
         documents.append(Document(text, mentions))
     written = [c | {"name": c["name"].capitalize()} if capitalised else c for c in concepts]
     return SmallWorld(world.entities + written, documents)
 
 
-def renamed(world: SmallWorld, words: list[str], share: float, rng: np.random.Generator) -> SmallWorld:
-    """Give a share of the entities an ordinary word as their name, as products often have."""
-    chosen = sample(world.entities, int(share * len(world.entities)), rng)
-    names = {e["id"]: word.title() for e, word in zip(chosen, sample(words, len(chosen), rng), strict=False)}
+def renamed(world: SmallWorld, share: float, rng: np.random.Generator) -> SmallWorld:
+    """Name a share of the entities as products often are: with a word that the text also uses, or a code."""
+    chosen = sample(
+        [e for e in world.entities if e["name"][0].isupper()], int(share * len(world.entities)), rng
+    )
+    uses = Counter(word for d in world.documents for word in re.findall(r"(?<= )[a-z]{2,}(?= )", d.text))
+    taken = {entity["name"].lower() for entity in world.entities}
+    words = sample([word.title() for word, _ in uses.most_common(1500)[50:] if word not in taken], 1500, rng)
+    names = {}
+    for entity, word in zip(chosen, words, strict=False):
+        code = rng.choice(_CODES).format(*sample(ascii_uppercase, 3, rng), rng.integers(2, 400), word)
+        names[entity["id"]] = code if rng.random() < 0.3 else word
     entities = [{"id": e["id"], "name": names[e["id"]]} if e["id"] in names else e for e in world.entities]
-    documents = []
-    for document in world.documents:
-        text, mentions, done = "", [], 0
-        for mention in sorted(document.mentions or (), key=lambda m: m.start):
-            if mention.start >= done:
-                text += document.text[done : mention.start]
-                old = document.text[mention.start : mention.end]
-                new = names.get(mention.gold[0], old) if mention.gold else old
-                mentions.append(Mention(len(text), len(text) + len(new), mention.gold))
-                text, done = text + new, mention.end
-        documents.append(Document(text + document.text[done:], mentions))
+    documents = [rewritten(d, lambda entity, name: [names.get(entity, name)]) for d in world.documents]
     return SmallWorld(entities, documents)
+
+
+def inverted(world: SmallWorld) -> SmallWorld:
+    """Every other concept is named as in an index, with its last word first."""
+    entities = list(world.entities)
+    for place, entity in list(enumerate(entities))[::2]:
+        if entity["id"].startswith(CONCEPT):
+            modifiers, _, head = entity["name"].title().rpartition(" ")
+            entities[place] = entity | {"name": f"{head}, {modifiers}"}
+    return SmallWorld(entities, world.documents)
+
+
+def enciphered(world: SmallWorld, script: str) -> SmallWorld:
+    def cipher(text: str) -> str:
+        return encipher(text, script)
+
+    entities = [{"id": entity["id"], "name": cipher(entity["name"])} for entity in world.entities]
+    return SmallWorld(
+        entities, [rewritten(d, lambda _, name: [cipher(name)], cipher) for d in world.documents]
+    )

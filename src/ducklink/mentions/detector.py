@@ -16,7 +16,10 @@ from ducklink.mentions.confirmation import choice_evidence
 from ducklink.mentions.evidence import run_evidence
 from ducklink.mentions.lookup import Source
 from ducklink.mentions.runs import Runs, find_runs
+from ducklink.mentions.short_forms import find_short_forms
 from ducklink.mentions.style import read_style
+from ducklink.mentions.tagger import Tagger, tag
+from ducklink.mentions.tagger_inputs import tagger_inputs
 from ducklink.mentions.traits import Traits, read_traits
 from ducklink.network import Network
 from ducklink.parts import Part, save_arrays
@@ -28,6 +31,8 @@ PROPOSED = 0.08
 """A span at least this likely to be a mention is put to the method."""
 CONFIRMED = 0.4
 """A link at least this likely to be right is output. F1 peaks where this is about half of it."""
+_PASSED_ON = ("span_odds", "named", "as_written", "one_word", "final_stop", "short_form", "kb_small")
+"""What confirmation sees of a span's evidence. It is little, so that it stays right when spans are learnt."""
 
 
 class Proposals(NamedTuple):
@@ -54,6 +59,7 @@ class Detector:
     """Whether a span and its entity are both right."""
     names: NameIndex | None = None
     """The names that labels have marked."""
+    tagger: Tagger | None = None
 
     @classmethod
     def load(cls, store: Store, part: Part | None = None) -> "Detector":
@@ -68,6 +74,7 @@ class Detector:
             Network.load(part, "spans"),
             Network.load(part, "links"),
             part.group("names", NameIndex) if "names.entities" in part else None,
+            part.group("tagger", Tagger) if "tagger.sparse" in part else None,
         )
 
     def save(self, folder: Path) -> None:
@@ -75,12 +82,17 @@ class Detector:
         self.links.save(folder, "links")
         if self.names is not None:
             save_arrays(folder, names=self.names)
+        if self.tagger is not None:
+            save_arrays(folder, tagger=self.tagger)
 
     def survey(self, reading: Reading) -> tuple[Runs, Evidence]:
         """Every run that might be a mention, with its evidence."""
-        style = read_style(reading)
-        runs = find_runs(reading, style, self._sources(reading.store), np.empty((0, 2), np.int64))
-        return runs, run_evidence(reading, style, self.traits, runs)
+        style, short_forms = read_style(reading), find_short_forms(reading)
+        lattice = tag(self.tagger, tagger_inputs(reading, style, short_forms)) if self.tagger else None
+        suggested = lattice.suggestions() if lattice else np.empty((0, 2), np.int64)
+        runs = find_runs(reading, style, self._sources(reading.store), suggested, short_forms)
+        evidence = run_evidence(reading, style, self.traits, runs)
+        return runs, evidence | (lattice.evidence(runs) if lattice else {})
 
     def propose(self, reading: Reading) -> Proposals:
         runs, evidence = self.survey(reading)
@@ -108,7 +120,9 @@ class Detector:
             decision, places = decision.take(contested, np.ones(len(contested))), part.start + contested
             asked = [queries[place] for place in places.tolist()]
             chosen = choice_evidence(reading.store, self._sources(reading.store), asked, decision)
-            yield Answers(spans[places], decision, _take(evidence, places) | chosen)
+            yield Answers(
+                spans[places], decision, {name: evidence[name][places] for name in _PASSED_ON} | chosen
+            )
 
     def confirm(self, answers: Answers, *, nil: bool = True) -> tuple[Spans, Decision]:
         """The spans to output. Their probabilities now allow for the span itself being wrong.
@@ -116,7 +130,7 @@ class Detector:
         Without `nil`, a span that is likely to be a mention is kept however doubtful its entity.
         """
         spans, decision, evidence = answers
-        chances = _logistic(odds(self.links, evidence))
+        chances = chance(self.links, evidence)
         wanted = chances if nil else np.maximum(chances, _logistic(evidence["span_odds"]))
         kept = np.flatnonzero(wanted >= CONFIRMED)
         factors = chances / np.maximum(evidence["choice"], 1e-30)
@@ -132,13 +146,17 @@ class Detector:
     def _sources(self, store: Store) -> list[Source]:
         barred = store.barred()
         sources = [Source(segment.names, mask) for segment, mask in zip(store.segments, barred, strict=False)]
-        return sources if self.names is None else [*sources, Source(self.names, barred[1])]
+        return sources if self.names is None else [*sources, Source(self.names, barred[1], learnt=True)]
 
 
 def odds(network: Network, evidence: Evidence) -> Array:
     """The log odds of "yes", from a network whose outputs are "no" and "yes"."""
     outputs = network(evidence)
     return outputs[:, 1] - outputs[:, 0]
+
+
+def chance(network: Network, evidence: Evidence) -> Array:
+    return _logistic(odds(network, evidence))
 
 
 def _logistic(log_odds: Array) -> Array:

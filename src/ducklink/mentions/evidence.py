@@ -3,7 +3,6 @@
 import numpy as np
 
 from ducklink.arrays import Array, kernel
-from ducklink.encoders.vectors import unit
 from ducklink.kb import usage as u
 from ducklink.mentions import lookup as lk
 from ducklink.mentions.runs import Runs, sums
@@ -18,17 +17,14 @@ _IDEOGRAPHS = 0x2E80
 
 
 def run_evidence(reading: Reading, style: Style, traits: Traits, runs: Runs) -> Evidence:
-    evidence = (
-        _names(runs, traits)
-        | _form(reading, runs)
-        | _case(reading, style, runs)
-        | _familiarity(reading, style, runs)
-        | _neighbours(reading, style, runs)
-        | _meaning(reading, runs)
-    )
+    itself = _names(runs, traits) | _form(reading, runs) | _familiarity(reading, style, runs)
+    itself |= _case(reading, style, runs)
+    itself |= _miscasing(itself, traits)
+    evidence = itself | _neighbours(reading, style, runs) | _meaning(reading, traits, runs)
     evidence |= _overlaps(runs, evidence)
     evidence |= _elsewhere(reading, style, runs, evidence)
-    return evidence | _short_forms(runs, evidence)
+    evidence["plain_name"] = traits.smallness * _is_plain_name(evidence)
+    return evidence | _short_forms(runs, evidence, [*itself, "topical", "last_topical", "plain_name"])
 
 
 def _names(runs: Runs, traits: Traits) -> Evidence:
@@ -39,6 +35,7 @@ def _names(runs: Runs, traits: Traits) -> Evidence:
         "only_acronym": named * (1 - evidence.pop("not_acronym")),
         "count": np.log1p(evidence["count"]) / 4,
         "prior": named * np.clip((evidence["prior"] - traits.fame) / 5, -1, 3),
+        "learnt": np.log1p(evidence["learnt"]) / 2,
         "namesakes": np.log1p(evidence["namesakes"]) / 3,
         "kb_small": np.full(len(named), traits.smallness),
         "kb_lower_case": np.full(len(named), traits.lower_case),
@@ -52,6 +49,7 @@ def _form(reading: Reading, runs: Runs) -> Evidence:
     count = 1 + sums(np.where(words.gaps == w.TOUCHING, 0.25, 1), firsts + 1, lasts).astype(np.int64)
     syllables = sums(words.codes[words.starts] >= _IDEOGRAPHS, firsts, lasts)
     letters = runs.places[:, 1] - runs.places[:, 0] + 2 * syllables
+    marked, stop = runs.places[:, 1] > words.ends[lasts - 1], words.codes[runs.places[:, 1] - 1] == ord(".")
     return {
         "one_word": count == 1,
         "words": np.log(count) / 2,
@@ -60,19 +58,22 @@ def _form(reading: Reading, runs: Runs) -> Evidence:
         "digits": sums(words.shapes == w.NUMBER, firsts, lasts) / (lasts - firsts),
         "punctuated": sums(words.gaps == w.PUNCTUATED, firsts + 1, lasts) > 0,
         "stopped": sums(words.gaps == w.STOPPED, firsts + 1, lasts) > 0,
-        "marked_end": runs.places[:, 1] > words.ends[lasts - 1],
+        "final_stop": marked & stop,
+        "final_mark": marked & ~stop,
     }
 
 
 def _case(reading: Reading, style: Style, runs: Runs) -> Evidence:
     shapes, firsts, lasts = reading.words.shapes, runs.firsts, runs.lasts
     lengths, capital = lasts - firsts, style.capital
-    lower_content = (shapes == w.LOWER) & (reading.rarities[:, 0] > FUNCTION_WORD)
+    lower_content = (shapes == w.LOWER) & (style.rarities[:, 0] > FUNCTION_WORD)
     telling = capital & ~style.opens & (style.line_lower > 0.3)
     return {
         "first_capital": capital[firsts],
         "last_capital": capital[lasts - 1],
         "telling_capital": sums(telling, firsts, lasts) > 0,
+        "caseless": sums(shapes == w.CASELESS, firsts, lasts) > 0,
+        "all_lower": sums(shapes == w.LOWER, firsts, lasts) == lengths,
         "lower_case": sums(lower_content, firsts, lasts) / lengths * style.text_cased[firsts],
         "half_capital": (sums(lower_content, firsts, lasts) > 0) & (sums(telling, firsts, lasts) > 0),
         "all_capitals": sums(shapes == w.UPPER, firsts, lasts) == lengths,
@@ -81,15 +82,30 @@ def _case(reading: Reading, style: Style, runs: Runs) -> Evidence:
         "line_lower": np.where(shapes[firsts] == w.CASELESS, 1, style.line_lower[firsts]),
         "line_upper": style.line_upper[firsts],
         "text_cased": style.text_cased[firsts] * (shapes[firsts] != w.CASELESS),
+        "text_has_capitals": style.text_has_capitals[firsts],
+        "text_familiar": style.text_familiar[firsts],
         "seen_capital": sums(style.seen_capital, firsts, lasts) / lengths,
         "seen_lower": sums(style.seen_lower, firsts, lasts) / lengths,
+    }
+
+
+def _miscasing(evidence: Evidence, traits: Traits) -> Evidence:
+    """An ordinary word where the KB has a capital: "apple" is not Apple, unless the KB is one of concepts."""
+    ordinary = (evidence["lower_rarity"] < 0.95) & evidence["one_word"]
+    miscased = ordinary * evidence["all_lower"] * (1 - evidence["lower_name"])
+    # A KB that writes some of its names in lower case means the capitals of the others.
+    of_concepts = np.clip((traits.ordinary - 0.24) / 0.16, 0, 1) * max(1 - 4 * traits.lower_case, 0)
+    return {
+        "miscased": miscased * (1 - of_concepts),
+        "miscased_among_capitals": miscased * (1 - of_concepts) * evidence["text_has_capitals"],
+        "concept": of_concepts * evidence["named"],
     }
 
 
 def _familiarity(reading: Reading, style: Style, runs: Runs) -> Evidence:
     """How everyday text and the KB's own text use the words."""
     firsts, lasts = runs.firsts, runs.lasts
-    rarities, usage = 2 * reading.rarities - 1, reading.usage.astype(np.float32)
+    rarities, usage = 2 * style.rarities - 1, reading.usage.astype(np.float32)
     as_name, as_word = usage[:, u.CAPITALISED], usage[:, u.IN_LOWER_CASE]
     per_word = {
         "lower_rarity": rarities[:, 0],
@@ -114,12 +130,12 @@ def _neighbours(reading: Reading, style: Style, runs: Runs) -> Evidence:
         ("after", runs.lasts % max(len(words.gaps), 1), gaps[runs.lasts]),
     ):
         near = ((gap <= w.WRAPPED) & (gap != w.TOUCHING)) | ((gap == w.STOPPED) & initial[word])
-        capital = near & style.capital[word] & (reading.rarities[word, 0] > FUNCTION_WORD)
+        capital = near & style.capital[word] & (style.rarities[word, 0] > FUNCTION_WORD)
         evidence |= {
             f"{side}_capital": capital * np.where(gap == w.WRAPPED, 0.5, 1),
             f"{side}_capital_leaning": capital * style.leaning[word],
             f"{side}_leaning": near * style.leaning[word],
-            f"{side}_rarity": near * (2 * reading.rarities[word, 0] - 1),
+            f"{side}_rarity": near * (2 * style.rarities[word, 0] - 1),
             f"{side}_near": near,
             f"{side}_joined": gap == w.JOINED,
             f"{side}_number": near & (words.shapes[word] == w.NUMBER),
@@ -129,16 +145,17 @@ def _neighbours(reading: Reading, style: Style, runs: Runs) -> Evidence:
     return evidence
 
 
-def _meaning(reading: Reading, runs: Runs) -> Evidence:
-    """How near the words lie to what all of the KB's descriptions share."""
+def _meaning(reading: Reading, traits: Traits, runs: Runs) -> Evidence:
+    """How near the words lie to the KB's subject, and to people's names."""
     table, rows = reading.vectors
-    centre = unit(reading.store.base.part["centre"][None])[0]
     lengths = np.sqrt(np.einsum("ij,ij->i", table, table)) + 1e-6
-    nearness = (4 * np.einsum("ij,j->i", table, centre) / lengths)[rows]
+    nearness, personal = (4 * np.einsum("ij,kj->ki", table, traits.directions) / lengths)[:, rows]
     gaps, firsts, lasts = np.append(reading.words.gaps, w.PARAGRAPH), runs.firsts, runs.lasts
     return {
         "topical": sums(nearness, firsts, lasts) / (lasts - firsts),
         "last_topical": nearness[lasts - 1],
+        "personal": personal[firsts] / 2,
+        "before_personal": personal[firsts - 1] * (gaps[firsts] <= w.WRAPPED) / 2,
         "before_topical": nearness[firsts - 1] * (gaps[firsts] <= w.WRAPPED),
         "after_topical": nearness.take(lasts, mode="clip") * (gaps[lasts] <= w.PUNCTUATED),
     }
@@ -187,6 +204,7 @@ def _elsewhere(reading: Reading, style: Style, runs: Runs, evidence: Evidence) -
         * (evidence["before_capital_leaning"] > -0.3)
     )
     patterns = {
+        "surname": (evidence["inside_name"] == 1) & (left > 0) & (evidence["after_capital"] == 0),
         "ends_name": ~free & (evidence["before_near"] > 0) & (evidence["after_capital"] == 0),
         "begins_name": ~free & (evidence["after_capital"] > 0) & (left == 0),
         "ends_unknown": free * left * (evidence["after_capital"] == 0),
@@ -196,18 +214,37 @@ def _elsewhere(reading: Reading, style: Style, runs: Runs, evidence: Evidence) -
     found = {f"elsewhere_{name}": np.minimum(totals(groups, at) - at, 1) for name, at in patterns.items()}
     return found | {
         "repeated": np.log(np.minimum(uses, 8)) / 2,
+        "elsewhere_before_personal": totals(groups, evidence["before_personal"]) / uses,
         "elsewhere_before_topical": totals(groups, evidence["before_topical"]) / uses,
     }
 
 
-def _short_forms(runs: Runs, evidence: Evidence) -> Evidence:
-    """An abbreviation that the text defines is as good a name as its long form, and no better."""
+def _is_plain_name(evidence: Evidence) -> Array:
+    """A name that nothing speaks against. In a small KB that is nearly always a mention."""
+    e = evidence
+    alone = e["inside_name"] + e["before_capital"] + e["after_capital"] == 0
+    unbroken = (e["as_written"] > 0) | ~(e["punctuated"] | e["stopped"])
+    phrase = ~e["one_word"] & (np.minimum(e["first_rarity"], e["last_rarity"]) > -0.2)
+    word = (e["caseless"] | (e["lower_name"] > 0) | (e["concept"] > 0.5)) & ~e["very_short"]
+    written_as_name = e["telling_capital"] & (e["as_written"] > 0)
+    surname = (
+        e["last_capital"] & e["one_word"] & (e["elsewhere_surname"] > 0) & (e["elsewhere_ends_unknown"] == 0)
+    )
+    return alone & ((e["named"] & unbroken & (phrase | word | written_as_name)) | surname)
+
+
+def _short_forms(runs: Runs, evidence: Evidence, of_words: list[str]) -> Evidence:
+    """An abbreviation that the text defines for a name takes over the evidence of that name's own words."""
     shorts, longs = runs.find(runs.short_forms[:, :2]), runs.find(runs.short_forms[:, 2:])
     shorts, longs = shorts[(shorts >= 0) & (longs >= 0)], longs[(shorts >= 0) & (longs >= 0)]
-    inherited = ("named", "holds_name", "last_topical", "last_capital")
-    names = ("short_form", "long_form", *(f"long_{name}" for name in inherited))
-    found = {name: np.zeros(len(runs.firsts), np.float32) for name in names}
+    hints = ("named", "holds_name", "last_topical")
+    names = ("short_form", "long_form", *(f"long_{name}" for name in hints))
+    found: Evidence = {name: np.zeros(len(runs.firsts), np.float32) for name in names}
     found["short_form"][shorts] = found["long_form"][longs] = 1
-    for name in inherited:
+    for name in hints:
         found[f"long_{name}"][shorts] = evidence[name][longs]
+    if (named := evidence["named"][longs]).any():
+        origins = np.arange(len(runs.firsts))
+        origins[shorts[named]] = longs[named]
+        found |= {name: evidence[name][origins] for name in of_words}
     return found

@@ -24,6 +24,7 @@ NAMED = (
     "count",
     "prior",
     "namesakes",
+    "learnt",
 )
 (
     EXACT,
@@ -38,6 +39,7 @@ NAMED = (
     COUNT,
     PRIOR,
     NAMESAKES,
+    LEARNT,
 ) = range(len(NAMED))
 _WIDTH = len(NAMED)
 _NAMES_READ = 32
@@ -50,6 +52,8 @@ class Source(NamedTuple):
 
     names: n.NameIndex
     barred: Array
+    learnt: bool = False
+    """Whether labels gave these names, and not the KB."""
 
 
 @kernel
@@ -77,7 +81,9 @@ def look_up(sources: Sequence[Source], words: w.Words, runs: Array, places: Arra
     """
     named, places = np.zeros((len(runs), _WIDTH), np.float32), places.copy()
     for source in sources:
+        before = named[:, COUNT].copy()
         _look_up(source.names, source.barred, words, runs, places, named)
+        named[:, LEARNT] += source.learnt * (named[:, COUNT] - before)
     return named, places[:, :2]
 
 
@@ -124,7 +130,7 @@ def _look_up(
 
 @kernel
 def _fit_marks(codes: Array, places: Array, run: int, surfaces: Array, count: int) -> bool:
-    """Widen a place by the fewest marks that make it read as one of the surfaces, as in "Yahoo!" or ".NET"."""
+    """Widen a place by the fewest marks that make it one of the surfaces, as in "Yahoo!" or ".NET"."""
     start, end = places[run, 0], places[run, 1]
     for before in range(min(start - places[run, 2], _MARKS_READ) + 1):
         for after in range(min(places[run, 3] - end, _MARKS_READ) + 1):

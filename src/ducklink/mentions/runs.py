@@ -8,12 +8,12 @@ import numpy as np
 from ducklink.arrays import Array
 from ducklink.kb.names import MAX_NAME_WORDS, scan
 from ducklink.mentions import lookup as lk
-from ducklink.mentions.short_forms import find_short_forms
 from ducklink.mentions.style import FUNCTION_WORD, Style, groups_in_texts, totals
 from ducklink.reading import Reading
 from ducklink.text import words as w
 
 _STOP, _COMMA, _OPENING, _CLOSING, _PLUS, _SHARP = map(ord, ".,()+#")
+NO_SHORT_FORMS = np.empty((0, 4), np.int64)
 
 
 class Runs(NamedTuple):
@@ -26,7 +26,7 @@ class Runs(NamedTuple):
     named: Array
     """The columns `lookup.NAMED`."""
     short_forms: Array
-    """See `find_short_forms`."""
+    """See `short_forms.find_short_forms`."""
 
     def find(self, wanted: Array) -> Array:
         """Where each (first, last) stands, or -1."""
@@ -46,13 +46,18 @@ def sums(values: Array, firsts: Array, lasts: Array) -> Array:
     return (running[lasts] - running[firsts]).astype(np.float32)
 
 
-def find_runs(reading: Reading, style: Style, sources: Sequence[lk.Source], suggested: Array) -> Runs:
-    """`sources` begins with the KB's segments. `suggested` holds more runs to consider."""
+def find_runs(
+    reading: Reading,
+    style: Style,
+    sources: Sequence[lk.Source],
+    suggested: Array,
+    short_forms: Array = NO_SHORT_FORMS,
+) -> Runs:
+    """`suggested` holds more runs (first, last) to consider."""
     words = reading.words
-    content = reading.rarities[:, 0] > FUNCTION_WORD
-    learnt = [scan(source.names, words) for source in sources[len(reading.matches) :]]
+    content = style.rarities[:, 0] > FUNCTION_WORD
+    learnt = [scan(source.names, words) for source in sources if source.learnt]
     spelt = np.concatenate([*reading.matches, *learnt])[:, :2]
-    short_forms = find_short_forms(reading)
     found = [
         spelt[~_accidental(words, content, spelt)],
         *(lk.loose_matches(source.names, words, content | style.attached) for source in sources),
@@ -106,25 +111,20 @@ def _places(words: w.Words, style: Style, firsts: Array, lasts: Array) -> Array:
     def mark(offset: int) -> Array:
         return np.where(ends + offset < highest, words.codes.take(ends + offset, mode="clip"), 0)
 
-    first, second = mark(0), mark(1)
-    last = lasts - 1
-    dotted = (lasts - firsts > 1) & (words.codes[words.starts[last] - 1] == _STOP)
-    dotted &= ends - words.starts[last] <= 2
+    first, second, finals = mark(0), mark(1), lasts - 1
+    short = words.ends - words.starts <= 2
+    dotted = (lasts - firsts > 1) & (words.codes[words.starts[finals] - 1] == _STOP)
+    dotted &= short[finals] & short[finals - 1]
     # The sentence goes on after the full stop, so the stop marks a contraction.
-    goes_on = (second == _COMMA) | np.append((words.shapes == w.LOWER) & (words.gaps == w.STOPPED), False)[
-        lasts
-    ]
-    contracted = goes_on & (words.shapes[last] == w.TITLE) & (second != _STOP)
-    bracket = (words.codes[words.starts - 1] == _OPENING).astype(np.int8)
-    bracket -= np.roll(words.codes.take(words.ends, mode="clip") == _CLOSING, 1)
-    extra = np.select(
-        [
-            (first == _PLUS) & (second == _PLUS),
-            (first == _SHARP) & (ends + 1 < highest)
-            | (first == _SHARP) & (ends + 1 == words.text_starts[texts + 1]),
-            (first == _STOP) & (dotted | contracted),
-            (first == _CLOSING) & (sums(bracket, firsts + 1, lasts) > 0),
-        ],
-        [2, 1, 1, 1],
+    goes_on = np.append((words.shapes == w.LOWER) & (words.gaps == w.STOPPED), False)[lasts]
+    contracted = (goes_on | (second == _COMMA)) & (words.shapes[finals] == w.TITLE) & (second != _STOP)
+    brackets = (words.codes[words.starts - 1] == _OPENING).astype(np.int8)
+    brackets -= np.roll(words.codes.take(words.ends, mode="clip") == _CLOSING, 1)
+    word_follows = (ends + 1 == highest) & (highest < words.text_starts[texts + 1])
+    one_mark = (
+        ((first == _SHARP) & ~word_follows)
+        | ((first == _STOP) & (dotted | contracted))
+        | ((first == _CLOSING) & (sums(brackets, firsts + 1, lasts) > 0))
     )
-    return np.stack([words.starts[firsts], ends + extra, lowest, highest], axis=1)
+    two_marks = (first == _PLUS) & (second == _PLUS)
+    return np.stack([words.starts[firsts], ends + one_mark + 2 * two_marks, lowest, highest], axis=1)

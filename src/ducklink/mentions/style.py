@@ -11,12 +11,15 @@ from ducklink.text import words as w
 
 FUNCTION_WORD = 0.4
 """Words less rare than this in the lexicon are articles, prepositions and the like."""
+_COMMON = 0.72
 
 
 class Style(NamedTuple):
     """One value a word."""
 
     texts: Array
+    rarities: Array
+    """See `cased_rarities`."""
     capital: Array
     opens: Array
     """It is the first of a sentence or a line."""
@@ -28,11 +31,20 @@ class Style(NamedTuple):
     """The share of its sentence or line that is in lower case."""
     line_upper: Array
     """The share that is all in capitals."""
+    text_has_capitals: Array
     text_cased: Array
     """From 0 to 1: how clearly its text uses capitals to mark names."""
+    text_familiar: Array
+    """The share of its text's uncapitalised words that are common: low in most other languages."""
     seen_capital: Array
     """From 0 to 1: how often its text capitalises it where only a name would be."""
     seen_lower: Array
+
+
+def cased_rarities(rarities: Array, words: w.Words) -> Array:
+    """Without case the lexicon cannot tell a known name from an ordinary word, so only the commonest count."""
+    caseless = (words.shapes == w.CASELESS) & (rarities[:, 0] > _COMMON)
+    return np.where(caseless[:, None], np.float32(1), rarities)
 
 
 def leaning_of(rarities: Array) -> Array:
@@ -41,7 +53,8 @@ def leaning_of(rarities: Array) -> Array:
 
 def read_style(reading: Reading) -> Style:
     words = reading.words
-    texts = owners_of(words.offsets)
+    texts, rarities = owners_of(words.offsets), cased_rarities(reading.rarities, words)
+    lengths = np.diff(words.offsets)[texts]
     lower, upper = words.shapes == w.LOWER, words.shapes == w.UPPER
     capital = (words.shapes >= w.TITLE) & (words.shapes <= w.MIXED)
     opens = _opens(words)
@@ -54,13 +67,17 @@ def read_style(reading: Reading) -> Style:
     as_name, as_word = totals(same_word, telling), totals(same_word, lower & (marked > 0))
     return Style(
         texts=texts,
+        rarities=rarities,
         capital=capital,
         opens=opens,
         attached=capital & np.roll(capital, 1) & (words.gaps <= w.SPACED),
-        leaning=leaning_of(reading.rarities),
+        leaning=leaning_of(rarities),
         line_lower=line_lower,
         line_upper=totals(lines, upper) / cased,
-        text_cased=np.minimum(marked / (0.02 * np.diff(words.offsets)[texts] + 1), 1),
+        text_has_capitals=totals(texts, capital) > 0,
+        text_cased=np.minimum(marked / (0.02 * lengths + 1), 1),
+        text_familiar=(totals(texts, ~capital & (rarities[:, 0] < _COMMON)) + 1)
+        / (totals(texts, ~capital) + 2),
         seen_capital=as_name / (as_name + as_word + 1),
         seen_lower=as_word / (as_name + as_word + 1),
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -29,9 +30,6 @@ class Verdicts(NamedTuple):
     evidence: Evidence
     right: Array
     weights: Array
-
-    def weighing(self, total: float) -> "Verdicts":
-        return self._replace(weights=self.weights * (total / max(self.weights.sum(), 1e-9)))
 
 
 class Marked(NamedTuple):
@@ -81,18 +79,15 @@ def joined(parts: Sequence[Verdicts]) -> Verdicts:
 
 
 def fit(start: Network, verdicts: Verdicts, settings: Descent, rng: np.random.Generator) -> Network:
-    start = start.with_inputs(sorted(verdicts.evidence))
+    start = start.with_inputs(dict.fromkeys(sorted(verdicts.evidence), 0.0))
     inputs = np.ascontiguousarray(start.matrix(verdicts.evidence).T)
     choices = Choices.of_classes(inputs, verdicts.right.astype(np.int64), 2, verdicts.weights)
     return descend(start, choices, settings, rng)
 
 
 def recased(documents: Sequence[Document], share: float, rng: np.random.Generator) -> list[Document]:
-    """Copies of some documents, two in lower case for each in capitals: so that case is not all it knows."""
-    copies = []
-    for number, place in enumerate(np.flatnonzero(rng.random(len(documents)) < share).tolist()):
-        text = documents[place].text
-        changed = text.upper() if number % 3 == 2 else text.lower()
-        if len(changed) == len(text):
-            copies.append(replace(documents[place], text=changed))
-    return copies
+    """Copies of some documents in lower case, in capitals or as headlines, to vary how names look."""
+    chosen = [document for document in documents if rng.random() < share]
+    changes = cycle((str.lower, str.upper, str.lower, str.title))
+    copies = [(document, next(changes)(document.text)) for document in chosen]
+    return [replace(document, text=text) for document, text in copies if len(text) == len(document.text)]

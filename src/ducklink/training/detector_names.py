@@ -1,0 +1,50 @@
+"""The names that labels have marked, which the detector then looks for like the KB's own."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ducklink.arrays import owners_of, read_only
+from ducklink.candidates.queries import MAX_QUERY_CHARACTERS
+from ducklink.kb.names import NameIndex, index_names
+from ducklink.kb.segment import FAME_WEIGHTS
+from ducklink.kb.store import Store
+from ducklink.parts import Part, save_json
+from ducklink.records import Document
+from ducklink.training.examples import gold_rows
+
+NameCounts = Counter[tuple[str, int]]
+"""How many documents give each name to each row."""
+
+_FILE = "name_counts.json"
+
+
+def count_names(store: Store, documents: Sequence[Document]) -> NameCounts:
+    marked = [
+        (number, document.text[mention.start : mention.end])
+        for number, document in enumerate(documents)
+        for mention in document.mentions or ()
+    ]
+    offsets, rows = gold_rows(store, documents)
+    uses = {
+        (*marked[place], row) for place, row in zip(owners_of(offsets).tolist(), rows.tolist(), strict=True)
+    }
+    return Counter((name, row) for _, name, row in uses if len(name) <= MAX_QUERY_CHARACTERS)
+
+
+def index_counts(store: Store, counts: NameCounts) -> NameIndex:
+    pairs = sorted(counts)
+    rows = np.array([row for _, row in pairs], np.int64)
+    fame = store.take("statistics", rows) @ np.array(FAME_WEIGHTS, np.float32)
+    uses = np.array([counts[pair] for pair in pairs], np.float32)
+    return read_only(index_names([[name for name, _ in pairs]], rows, uses, np.zeros(len(pairs)), fame))
+
+
+def load_counts(part: Part) -> NameCounts:
+    return Counter({(name, row): count for name, row, count in part.json(_FILE)} if _FILE in part else {})
+
+
+def save_counts(folder: Path, counts: NameCounts) -> None:
+    save_json(folder / _FILE, [(*pair, count) for pair, count in sorted(counts.items())])
