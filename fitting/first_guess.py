@@ -7,6 +7,8 @@ from ducklink.network import Network
 from ducklink.ranking.ranker import ROUNDS, Ranker
 
 WIDTH = 32
+OVERLAP = 0.75
+"""Each weight below is what its evidence would be worth alone. Together they say much the same."""
 
 LOCAL = {
     "exact": 1.5,
@@ -50,7 +52,6 @@ LOCAL = {
     "query_in_description": 0.5,
 }
 VOTES = {
-    "local_score": 4.0,
     "section_same": 1.0,
     "section_edge": 1.5,
     "section_shared": 1.5,
@@ -68,7 +69,8 @@ UNLISTED = {"bias": -1.5}
 
 
 def first_guess() -> Ranker:
-    rounds = tuple(Network.linear([VOTES], width=WIDTH) for _ in range(ROUNDS))
+    local, votes = ({name: OVERLAP * weight for name, weight in sums.items()} for sums in (LOCAL, VOTES))
+    rounds = tuple(Network.linear([{"local_score": 4.0} | votes], width=WIDTH) for _ in range(ROUNDS))
     return Ranker(
-        Network.linear([LOCAL], width=WIDTH), rounds, Network.linear([LISTED, UNLISTED, {}], width=WIDTH)
+        Network.linear([local], width=WIDTH), rounds, Network.linear([LISTED, UNLISTED, {}], width=WIDTH)
     )

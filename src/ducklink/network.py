@@ -50,7 +50,7 @@ class Network:
         save_arrays(folder, **{name: self.weights})
 
     def with_inputs(self, linear_weights: Mapping[str, float]) -> "Network":
-        """With those of these inputs that it lacks, each entering at the given weight."""
+        """With those of these inputs that it lacks, each entering the first output at the given weight."""
         added = [name for name in linear_weights if name not in self.inputs]
         linear, hidden = (np.pad(values, ((0, len(added)), (0, 0))) for values in self.weights[:2])
         linear[len(self.inputs) :, 0] = [linear_weights[name] for name in added]

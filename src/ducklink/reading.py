@@ -12,7 +12,7 @@ from ducklink.encoders.static import WordVectors
 from ducklink.kb.citations import choose_citations
 from ducklink.kb.names import scan
 from ducklink.kb.store import Store
-from ducklink.kb.usage import ENTITIES, usage_of
+from ducklink.kb.usage import CAPITALISED, ENTITIES, IN_LOWER_CASE, usage_of
 from ducklink.records import Document
 from ducklink.text.lexicon import short_keys
 from ducklink.text.words import LOWER, TITLE, UPPER, split_words
@@ -69,16 +69,18 @@ class Reading:
     @cached_property
     def topic_vectors(self) -> Array:
         """Each section's direction without its names and numbers; its opening words count for more."""
-        ordinary = (self.rarities[:, 0] <= self.rarities[:, 1]) & (self.rarities[:, 0] < 1)
-        places = np.arange(len(ordinary)) - np.repeat(self.sections[:-1], np.diff(self.sections))
-        weights = ordinary * self.weights * np.where(places < _OPENING_WORDS, 3, 1)
+        common = (self.rarities[:, 0] <= self.rarities[:, 1]) & (self.rarities[:, 0] < 1)
+        places = np.arange(len(common)) - np.repeat(self.sections[:-1], np.diff(self.sections))
+        weights = common * self.weights * np.where(places < _OPENING_WORDS, 3, 1)
         return self.vectors.sums(self.sections[:-1], self.sections[1:], weights)
 
     @cached_property
-    def cased(self) -> Array:
-        """For each section, whether it has capitals, so that lower case in it tells something."""
-        shapes = self.words.shapes
-        return reduce_lists(np.logical_or, (shapes == TITLE) | (shapes == UPPER), self.sections)
+    def ordinary(self) -> Array:
+        """The words in lower case. In a section with no capitals, only those that are usually written so."""
+        shapes, usage, (lower, capitalised) = self.words.shapes, self.usage, self.rarities.T
+        cased = reduce_lists(np.logical_or, (shapes == TITLE) | (shapes == UPPER), self.sections)
+        usually = (lower < capitalised) | (usage[:, IN_LOWER_CASE] > usage[:, CAPITALISED])
+        return (shapes == LOWER) & (usually | cased.repeat(lengths_of(self.sections)))
 
     @cached_property
     def short_stems(self) -> Array:

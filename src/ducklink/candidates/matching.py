@@ -74,6 +74,7 @@ def compare(index: n.NameIndex, queries: w.Words, hits: Ragged, frequencies: Arr
             continue
         key, short = sp.name_key(letters, start, end), is_short_form(queries, query)
         stopped = queries.codes[queries.text_starts[query + 1] - 1] == ord(".")
+        phrase = queries.shapes[queries.offsets[query + 1] - 1] == w.LOWER
         surface = n.surface_key(queries.codes, queries.text_starts[query], queries.text_starts[query + 1])
         our_words = _parse(letters, start, end, frequencies, names, ours)
         for position in range(start, end - 1):
@@ -81,6 +82,8 @@ def compare(index: n.NameIndex, queries: w.Words, hits: Ragged, frequencies: Arr
         for hit in range(hits.offsets[query], hits.offsets[query + 1]):
             name, row = hits.values[hit], match[hit]
             begin, stop, flags = places[name], places[name + 1], index.flags[name]
+            if phrase and flags & n.BEFORE_COMMA:
+                continue
             if sp.name_key(spellings, begin, stop) == key:
                 row[EXACT] = row[SAME_STEMS] = 1
                 row[TRIGRAMS : SIMILARITY + 1] = 1

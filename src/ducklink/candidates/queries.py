@@ -33,12 +33,14 @@ def make_queries(
 ) -> list[Query]:
     fuller = _fuller_names(reading, spans)
     long_forms: dict[str, str] = {}
+    lost_capitals = np.append((reading.words.shapes == w.LOWER) & ~reading.ordinary, False)[spans.lasts - 1]
+    lost_capitals &= spans.firsts < spans.lasts
     queries, current = [], -1
     for index, (text, surface) in enumerate(zip(spans.texts.tolist(), reading.surfaces(spans), strict=True)):
         if text != current:
             current, content = text, reading.texts[text]
             long_forms = {short: content[a:b] for short, (a, b) in find_abbreviations(content).items()}
-        surface = surface[:MAX_QUERY_CHARACTERS]
+        surface = (surface.title() if lost_capitals[index] else surface)[:MAX_QUERY_CHARACTERS]
         name = spell_out(surface, long_forms)[:MAX_QUERY_CHARACTERS] if long_forms else surface
         other, relation = (surface, SHORT_FORM) if name != surface else fuller.get(index, ("", NO_OTHER))
         weights = given[index] if given is not None else None
@@ -55,22 +57,24 @@ def given_queries(reading: Reading, spans: Spans, documents: Sequence[Document],
 def _fuller_names(reading: Reading, spans: Spans) -> dict[int, tuple[str, int]]:
     """For a span of one word, a longer name in its text that ends or begins with it, or has it as initials.
 
-    A longer name is another span, or a capitalised name of the KB. The nearest one before the span is taken.
+    A longer name is another span or a name of the KB; only for initials need it not be a proper name.
+    The nearest one before the span is taken.
     """
     words = reading.words
+    common = reading.ordinary
+    lone = np.flatnonzero(spans.lasts - spans.firsts == 1)
+    lone = lone[~common[spans.firsts[lone]]]
     runs = np.concatenate(
         [np.stack([spans.firsts, spans.lasts], axis=1), *(m[:, :2] for m in reading.matches)]
     )
-    lone = np.flatnonzero(spans.lasts - spans.firsts == 1)
+    marked = (np.arange(len(runs)) < len(spans))[runs[:, 1] - runs[:, 0] > 1]
     runs = runs[runs[:, 1] - runs[:, 0] > 1]
-    common = (words.shapes == w.LOWER) & np.repeat(reading.cased, np.diff(reading.sections))
-    lone = lone[~common[spans.firsts[lone]]]
+    proper = ~common[runs[:, 0]] & ~common[runs[:, 1] - 1]
     # Punctuation inside a run, as in "Paris, France", joins two names and makes no fuller one.
     breaks = np.cumsum(words.gaps == w.PUNCTUATED)
-    runs = runs[
-        ~common[runs[:, 0]] & ~common[runs[:, 1] - 1] & (breaks[runs[:, 0]] == breaks[runs[:, 1] - 1])
-    ]
-    runs = runs[np.lexsort((-runs[:, 0], runs[:, 1]))]
+    kept = np.flatnonzero((proper | marked) & (breaks[runs[:, 0]] == breaks[runs[:, 1] - 1]))
+    kept = kept[np.lexsort((-runs[kept, 0], runs[kept, 1]))]
+    runs, proper = runs[kept], proper[kept]
     fuller: dict[int, tuple[str, int]] = {}
     if not len(runs) or not len(lone):
         return fuller
@@ -78,9 +82,9 @@ def _fuller_names(reading: Reading, spans: Spans) -> dict[int, tuple[str, int]]:
     texts = np.searchsorted(words.offsets, runs[:, 0], side="right") - 1
     lone_keys = words.keys[positions] + spans.texts[lone].astype(np.uint64)
     relations = (
-        (BEGINS_FULLER, words.keys[runs[:, 0]]),
+        (BEGINS_FULLER, words.keys[runs[:, 0]] * proper),
         (INITIALS, w.initials_keys(words, runs)),
-        (ENDS_FULLER, words.keys[runs[:, 1] - 1]),
+        (ENDS_FULLER, words.keys[runs[:, 1] - 1] * proper),
     )
     for relation, keys in relations:
         chosen = _nearest_before(keys + texts.astype(np.uint64), runs[:, 1], lone_keys, positions)

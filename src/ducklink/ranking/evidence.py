@@ -30,7 +30,7 @@ def local_evidence(
     evidence = (
         _names(candidates, lists)
         | _other_forms(candidates, lists)
-        | _span(reading, spans, candidates, lists)
+        | _span(candidates, lists)
         | _fame(reading.store.take("statistics", rows)[entities], candidates, lists)
         | _meaning(reading, spans, candidates, lists, rows, entities)
         | _shared_words(reading, spans, candidates, lists, rows, entities)
@@ -65,19 +65,19 @@ def _other_forms(candidates: g.Candidates, lists: Lists) -> Evidence:
     }
 
 
-def _span(reading: Reading, spans: Spans, candidates: g.Candidates, lists: Lists) -> Evidence:
+def _span(candidates: g.Candidates, lists: Lists) -> Evidence:
     """The same for all of a span's candidates: it changes how much the rest counts."""
     words, match = candidates.words, candidates.match
     lengths = lengths_of(words.offsets)[candidates.query_of]
     endings = np.append(words.shapes, w.CASELESS)[words.offsets[1:] - 1][candidates.query_of]
     # A phrase such as "kidney stone" means what it says; a proper name is often short for a longer one.
-    phrase = ((endings == w.LOWER) & (lengths > 0) & reading.cased[spans.sections])[lists.owners]
+    phrase = ((endings == w.LOWER) & (lengths > 0))[lists.owners]
     return {
         "one_word": (lengths == 1)[lists.owners],
         "phrase": phrase,
         "phrase_exact": phrase * match[:, m.EXACT],
         "phrase_same_stems": phrase * match[:, m.SAME_STEMS],
-        "phrase_name_covered": phrase * match[:, m.NAME_COVERED],
+        "phrase_name_covered": phrase * match[:, m.NAME_COVERED] ** 2,
         "namesakes": np.log1p(lists.total(match[:, m.EXACT])) / 3,
         "any_exact": lists.highest(match[:, m.EXACT]),
         "any_own_name": lists.highest(match[:, m.OWN_NAME]),

@@ -143,12 +143,12 @@ def capitalised(shape: int) -> bool:
 
 @kernel
 def initials_keys(words: Words, runs: Array) -> Array:
-    """For each run of words (first, last), the key of the word that its capitalised words' initials spell."""
+    """For each run of words (first, last), the key of the word that its initials spell."""
     keys = np.empty(len(runs), np.uint64)
     for run in range(len(runs)):
-        state = EMPTY
+        state, proper = EMPTY, capitalised(words.shapes[runs[run, 1] - 1])
         for word in range(runs[run, 0], runs[run, 1]):
-            if capitalised(words.shapes[word]):
+            if capitalised(words.shapes[word]) or not proper:
                 state = extend(state, words.letters[words.marks[word]])
         keys[run] = finish(state)
     return keys

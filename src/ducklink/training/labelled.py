@@ -20,19 +20,21 @@ _HELD_OUT_SHARE, _HELD_OUT_MENTIONS = 0.1, 5_000
 
 def read_labelled(corpus: Corpus, options: CorpusOptions | None) -> list[Document]:
     """Documents from files, or as given."""
+    items = [corpus] if isinstance(corpus, str | PathLike) else list(corpus)
     documents: list[Document] = []
-    for item in [corpus] if isinstance(corpus, str | PathLike) else corpus:
-        if isinstance(item, Document):
-            read, path = [item], None
-        else:
-            read, path = list(read_documents([Path(item)], options)), item
-            if not any(document.mentions for document in read):
-                raise InputError(
-                    "There is no labelled mention here. Give documents with mentions.", path=path
-                )
-        # A document with no list of mentions was not labelled, and must not pass for one that has none.
-        documents += [document for document in read if document.mentions is not None]
-    return documents
+    for item in items:
+        documents += (
+            [item] if isinstance(item, Document) else _labelled(read_documents([Path(item)], options), item)
+        )
+    return _labelled(documents, None) if items else []
+
+
+def _labelled(documents: Iterable[Document], path: str | PathLike[str] | None) -> list[Document]:
+    """A document with no list of mentions was not labelled, and must not pass for one that has none."""
+    labelled = [document for document in documents if document.mentions is not None]
+    if not any(document.mentions for document in labelled):
+        raise InputError("There is no labelled mention here. Give documents with mentions.", path=path)
+    return labelled
 
 
 def describe_labels(store: Store, documents: Sequence[Document], role: str) -> str:

@@ -58,6 +58,14 @@ def remember(store: Store, documents: Sequence[Document]) -> Memory:
     return Memory.join(parts)
 
 
+def unseen(store: Store, documents: Sequence[Document]) -> list[Document]:
+    """The documents that the linker has not been trained on."""
+    parts = store.snapshot.parts
+    known = parts["labels"]["memory.documents"] if "labels" in parts else np.empty(0, np.uint64)
+    seen = np.isin(hash_strings([document.text for document in documents]), known)
+    return [document for document, old in zip(documents, seen, strict=True) if not old]
+
+
 def _records(examples: Examples) -> Memory:
     reading, spans, gold = examples.reading, examples.spans, examples.gold
     counts = np.diff(gold.offsets)

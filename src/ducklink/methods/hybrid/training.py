@@ -7,6 +7,7 @@ import numpy as np
 
 from ducklink import progress
 from ducklink.errors import InputError
+from ducklink.methods.hybrid.biencoders import Biencoders
 from ducklink.methods.hybrid.calibration import calibrate
 from ducklink.methods.hybrid.fitting import (
     PARTIAL_NIL_WEIGHT,
@@ -16,25 +17,30 @@ from ducklink.methods.hybrid.fitting import (
     make_lessons,
 )
 from ducklink.methods.hybrid.method import Hybrid
-from ducklink.ranking.kinds import KINDS
+from ducklink.ranking.kinds import BI_ENCODER, KINDS
 from ducklink.ranking.ranker import Ranker
 from ducklink.records import Document
 from ducklink.training.descent import Descent
+from ducklink.training.detector import train_detector
 from ducklink.training.examples import read_examples
 from ducklink.training.job import Job
-from ducklink.training.memory import remember, save_memory, summarise
+from ducklink.training.memory import remember, save_memory, summarise, unseen
 
 # What labels are worth before any have been weighed: a few of them must already count.
 _TRUST_IN_LABELS = {"label_share": 3.0, "label_count": 1.0, "label_similarity": 1.5, "label_other_form": 1.0}
+_TRUST_IN_BIENCODER = {"biencoder_behind": 1.5}
+_LISTED_BY_LABELS = {"label_share": 5.0, "label_similarity": 2.0, "label_nil_share": -6.0}
 _BLOCKS_A_FOLD = 4
 
 
 @dataclass(frozen=True)
 class Settings:
-    folds: int = 5
-    """The ranker sees each document with labels learnt from the other folds only."""
+    folds: int = 4
+    """The ranker sees each document with labels and a bi-encoder learnt from the other folds only."""
     ranker_mentions: int = 120_000
     """The ranker is fitted on a sample of about this size. Aliases and priors come from all labels."""
+    biencoder_mentions: int = 1000
+    """With fewer labelled mentions than this, no bi-encoder is trained."""
     linear_prior: float = 10.0
     hidden_prior: float = 20.0
     """How firmly the ranker holds to the weights that it starts with."""
@@ -58,26 +64,42 @@ PRESETS = {"default": Settings()}
 
 def train(job: Job) -> list[str]:
     settings, rng = job.settings(PRESETS), np.random.default_rng(job.seed)
-    start = Ranker.load(job.store.snapshot.parts["ranker"])
-    start = replace(start, local=start.local.with_inputs(_TRUST_IN_LABELS))
+    if not job.train:
+        from ducklink.methods.hybrid.from_kb import train_from_kb
+
+        return train_from_kb(job)
     with progress.task("Reading the labels"):
         memory = remember(job.store, job.train)
+    biencoders = Biencoders(job, settings.biencoder_mentions, wanted=BI_ENCODER not in settings.without)
+    scorer = biencoders.fit(job.train)
+    start = _starting_ranker(job, scored=scorer is not None)
     lessons = []
-    with progress.task("Gathering evidence", settings.folds) as advance:
-        for fold in split_folds(job.train, settings.folds):
-            method = Hybrid(start, summarise(memory.without(fold)))
+    for number, fold in enumerate(split_folds(job.train, settings.folds)):
+        if biencoders.inherited is not None:
+            fold = unseen(job.store, fold)  # Every bi-encoder here descends from one that learnt from those.
+        held = set(map(id, fold))
+        others = [document for document in job.train if id(document) not in held]
+        method = Hybrid(
+            start, summarise(memory.without(fold)), biencoders.fit(others, number) if fold else None
+        )
+        with progress.task(f"Gathering evidence, fold {number + 1}"):
             lessons += _lessons(job, method, _sample(fold, settings.ranker_mentions // settings.folds, rng))
-            advance(1)
-    ranker = fit_ranker(start, lessons, settings.of_ranker(), rng)
+    ranker = fit_ranker(start, lessons, settings.of_ranker(), rng) if lessons else start
     del lessons
-    method = Hybrid(ranker, summarise(memory))
+    method = Hybrid(ranker, summarise(memory), scorer)
     dev = _lessons(job, method, _sample(job.dev, settings.ranker_mentions // 4, rng))
     method = replace(method, ranker=calibrate(ranker, dev, settings.of_ranker(), rng))
     method.ranker.save(job.draft.new_part("ranker"))
     save_memory(
         job.draft.new_part("labels"), remember(job.store, [*job.train, *job.dev]) if job.held_out else memory
     )
-    return []
+    return biencoders.notes + train_detector(job, method)
+
+
+def _starting_ranker(job: Job, *, scored: bool) -> Ranker:
+    start = Ranker.load(job.store.snapshot.parts["ranker"])
+    local = start.local.with_inputs(_TRUST_IN_LABELS | (_TRUST_IN_BIENCODER if scored else {}))
+    return Ranker(local, start.rounds, start.confidence.with_inputs(_LISTED_BY_LABELS))
 
 
 def split_folds(documents: Sequence[Document], count: int) -> list[list[Document]]:

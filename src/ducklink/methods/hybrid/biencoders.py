@@ -1,0 +1,47 @@
+"""Bi-encoders for the ranker to weigh: one for each fold that has not seen it, and one for the linker."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from ducklink.methods.duck.scorer import ROLE, Scorer, load_scorer
+from ducklink.methods.hybrid.method import scorer_of
+from ducklink.parts import Part
+from ducklink.records import Document
+from ducklink.training.job import Job
+
+
+class Biencoders:
+    """Where none can be trained, the one that the source linker uses, if any, serves as it is."""
+
+    def __init__(self, job: Job, least_mentions: int, *, wanted: bool) -> None:
+        self._job = job
+        self.inherited = scorer_of(job.store) if wanted else None
+        self.notes = _obstacles(job, least_mentions) if wanted else []
+        self._prepared = None
+        if wanted and not self.notes:
+            from ducklink.methods.duck.training import prepare_static
+
+            self._prepared = prepare_static(job, job.train)
+        elif self.inherited is None:
+            job.draft.drop(ROLE)
+
+    def fit(self, documents: Sequence[Document], fold: int | None = None) -> Scorer | None:
+        """Without `fold` this is the linker's own, and is written to its folder."""
+        if self._prepared is None or not documents:
+            return self.inherited
+        from ducklink.methods.duck.training import fit_static
+
+        job, name = self._job, "all" if fold is None else f"fold {fold + 1}"
+        folder = job.draft.new_part(ROLE) if fold is None else job.checkpoints / f"{ROLE} of {name}"
+        fit_static(job, documents, folder, prepared=self._prepared, name=name, precompute=fold is None)
+        return load_scorer(job.store, Part(folder))
+
+
+def _obstacles(job: Job, least_mentions: int) -> list[str]:
+    if not (find_spec("torch") and find_spec("accelerate")):
+        return [
+            "Only the ranker was fitted. To train the bi-encoder too, in a clone run: pip install '.[train]'"
+        ]
+    if sum(len(document.mentions or ()) for document in job.train) < least_mentions:
+        return [f"Only the ranker was fitted: the bi-encoder needs {least_mentions:,} labelled mentions."]
+    return []

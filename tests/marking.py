@@ -1,0 +1,17 @@
+"""Write labelled documents as text with brackets."""
+
+import re
+
+from ducklink import Document, Mention
+
+_MARK = re.compile(r"\[([^\]|]+)(?:\|([^\]]+))?\]")
+
+
+def marked(text: str, **fields) -> Document:
+    """ "[Paris|paris-fr]" is a mention with its label, and "[Paris]" one with none."""
+    plain, mentions, position = "", [], 0
+    for match in _MARK.finditer(text):
+        plain += text[position : match.start()]
+        mentions.append(Mention(len(plain), len(plain) + len(match[1]), (match[2],) if match[2] else ()))
+        plain, position = plain + match[1], match.end()
+    return Document(plain + text[position:], mentions, **fields)
