@@ -19,7 +19,7 @@ class Lexicon:
         self._keys, self._ranks = part["keys"], part["ranks"]
 
     def rarities(self, keys: Array) -> Array:
-        """Two columns, lower case and capitalised: the log of the word's rank, scaled so that unlisted is 1."""
+        """Two columns, lower case and capitalised: the log of each word's rank, scaled so unlisted is 1."""
         distinct, inverse = np.unique(short_keys(keys), return_inverse=True)
         places = np.minimum(np.searchsorted(self._keys, distinct), len(self._keys) - 1)
         ranks = np.where((self._keys[places] == distinct)[:, None], self._ranks[places], UNKNOWN)

@@ -24,7 +24,7 @@ from ducklink.training.descent import Descent
 from ducklink.training.detector import train_detector
 from ducklink.training.examples import read_examples
 from ducklink.training.job import Job
-from ducklink.training.memory import remember, save_memory, summarise, unseen
+from ducklink.training.memory import Memory, remember, save_memory, summarise, unseen
 
 # What labels are worth before any have been weighed: a few of them must already count.
 _TRUST_IN_LABELS = {"label_share": 3.0, "label_count": 1.0, "label_similarity": 1.5, "label_other_form": 1.0}
@@ -62,12 +62,32 @@ class Settings:
 PRESETS = {"default": Settings()}
 
 
+@dataclass(frozen=True)
+class Material:
+    """What the ranker is fitted on, and what it will be served with."""
+
+    method: Hybrid
+    """With the ranker that fitting starts from."""
+    lessons: list[Lesson]
+    memory: Memory
+    notes: list[str]
+
+
 def train(job: Job) -> list[str]:
     settings, rng = job.settings(PRESETS), np.random.default_rng(job.seed)
     if not job.train:
         from ducklink.methods.hybrid.from_kb import train_from_kb
 
         return train_from_kb(job)
+    material = gather(job, settings, rng)
+    method = fit(job, material, settings, rng)
+    method.ranker.save(job.draft.new_part("ranker"))
+    memory = remember(job.store, [*job.train, *job.dev]) if job.held_out else material.memory
+    save_memory(job.draft.new_part("labels"), memory)
+    return material.notes + train_detector(job, method)
+
+
+def gather(job: Job, settings: Settings, rng: np.random.Generator) -> Material:
     with progress.task("Reading the labels"):
         memory = remember(job.store, job.train)
     biencoders = Biencoders(job, settings.biencoder_mentions, wanted=BI_ENCODER not in settings.without)
@@ -75,25 +95,24 @@ def train(job: Job) -> list[str]:
     start = _starting_ranker(job, scored=scorer is not None)
     lessons = []
     for number, fold in enumerate(split_folds(job.train, settings.folds)):
-        if biencoders.inherited is not None:
-            fold = unseen(job.store, fold)  # Every bi-encoder here descends from one that learnt from those.
-        held = set(map(id, fold))
+        # Every bi-encoder here descends from the inherited one, and knows its documents too well.
+        fresh = fold if biencoders.inherited is None else unseen(job.store, fold)
+        if not fresh:
+            continue
+        held = set(map(id, fresh))
         others = [document for document in job.train if id(document) not in held]
-        method = Hybrid(
-            start, summarise(memory.without(fold)), biencoders.fit(others, number) if fold else None
-        )
+        method = Hybrid(start, summarise(memory.without(fresh)), biencoders.fit(others, number))
         with progress.task(f"Gathering evidence, fold {number + 1}"):
-            lessons += _lessons(job, method, _sample(fold, settings.ranker_mentions // settings.folds, rng))
-    ranker = fit_ranker(start, lessons, settings.of_ranker(), rng) if lessons else start
-    del lessons
-    method = Hybrid(ranker, summarise(memory), scorer)
-    dev = _lessons(job, method, _sample(job.dev, settings.ranker_mentions // 4, rng))
-    method = replace(method, ranker=calibrate(ranker, dev, settings.of_ranker(), rng))
-    method.ranker.save(job.draft.new_part("ranker"))
-    save_memory(
-        job.draft.new_part("labels"), remember(job.store, [*job.train, *job.dev]) if job.held_out else memory
-    )
-    return biencoders.notes + train_detector(job, method)
+            lessons += _lessons(job, method, _sample(fresh, settings.ranker_mentions // settings.folds, rng))
+    return Material(Hybrid(start, summarise(memory), scorer), lessons, memory, biencoders.notes)
+
+
+def fit(job: Job, material: Material, settings: Settings, rng: np.random.Generator) -> Hybrid:
+    ranker = material.method.ranker
+    if material.lessons:
+        ranker = fit_ranker(ranker, material.lessons, settings.of_ranker(), rng)
+    dev = _lessons(job, material.method, _sample(job.dev, settings.ranker_mentions // 4, rng))
+    return replace(material.method, ranker=calibrate(ranker, dev, settings.of_ranker(), rng))
 
 
 def _starting_ranker(job: Job, *, scored: bool) -> Ranker:

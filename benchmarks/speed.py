@@ -1,0 +1,120 @@
+"""Time the product as users call it: building, starting, and linking inputs of very different shapes."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.accuracy import print_table
+from ducklink import Linker
+from fitting.worlds import TEST, Worlds
+
+SENTENCE = "From Paris we drove to Dallas, Texas."
+DUCKLINK = str(Path(sys.executable).with_name("ducklink"))
+# Bytecode is cached as on a user's machine, whatever this shell says.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
+def run(*arguments: object, **variables: str) -> tuple[float, str]:
+    """The command's seconds, and its peak resident memory, mapped files included."""
+    start = time.perf_counter()
+    command = [DUCKLINK, *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=ENVIRONMENT | variables)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command} failed")
+    return time.perf_counter() - start, f"{usage.ru_maxrss / 1024:,.0f} MB"
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def building(worlds: Worlds, scratch: Path) -> Iterator[list[object]]:
+    cold = {"NUMBA_CACHE_DIR": str(scratch / "kernels")}
+    for title, world in (("wiki, compiling every kernel", "wiki"), *((w, w) for w in TEST)):
+        took, peak = run("build", worlds.data / world / "kb", "--out", scratch / world, **cold)
+        size = sum(file.stat().st_size for file in (scratch / world).rglob("*")) / 2**20
+        yield [title, f"{took:.0f} s", peak, f"{size:,.0f} MB"]
+
+
+def starting(worlds: Worlds, scratch: Path) -> Iterator[list[object]]:
+    for folder in (worlds.linkers / name for name in ("wiki", "wiki-trained")):
+        if folder.exists():
+            runs = [run("link", folder, "--text", SENTENCE) for _ in range(6)][1:]
+            yield [folder.name, f"{statistics.median(took for took, _ in runs):.2f} s", runs[-1][1]]
+    took, peak = run(
+        "link", worlds.linkers / "wiki", "--text", SENTENCE, NUMBA_CACHE_DIR=str(scratch / "none")
+    )
+    yield ["wiki, compiling the linking kernels", f"{took:.0f} s", peak]
+
+
+def shapes(worlds: Worlds, scratch: Path) -> Iterator[list[object]]:
+    wiki = worlds.linker("wiki")
+    wiki.warm_up()
+    yield [
+        "one sentence, `Linker.link`",
+        f"{1000 * statistics.median(seconds(lambda: wiki.link(SENTENCE)) for _ in range(300)):.1f} ms",
+    ]
+    book = "\n\n".join(document.text for document in worlds.documents("wiki", "cweb"))
+    for text in (book[: len(book) // 10], book):
+        yield [
+            f"one document of {len(text.split()):,} words",
+            f"{seconds(lambda text=text: wiki.link(text)):.1f} s",
+        ]
+    names = pl.read_parquet(worlds.data / "places" / "kb" / "entities.parquet").sample(
+        1_000_000, with_replacement=True, seed=0
+    )
+    names.select(text=pl.format("Shipped to {}", "name")).write_ndjson(scratch / "rows.jsonl")
+    took, peak = run(
+        "link", worlds.linker("places").path, scratch / "rows.jsonl", "--out", scratch / "linked.jsonl"
+    )
+    yield ["a million short rows, `ducklink link`", f"{took:.0f} s, {peak}"]
+    yield from _odd_kbs(scratch)
+
+
+def _odd_kbs(scratch: Path) -> Iterator[list[object]]:
+    numbers = np.arange(1_000_000).astype(str)
+    kbs = {
+        "a KB of 20 entities": [pl.DataFrame({"id": numbers[:20], "name": "Springfield " + numbers[:20]})],
+        "a name with 10,000 entities": [pl.DataFrame({"id": numbers[:10_000], "name": "Springfield"})],
+        "a hub with a million edges": [
+            pl.DataFrame({"id": numbers, "name": np.append("Springfield", "Node " + numbers[1:])}),
+            pl.DataFrame({"subject": "0", "object": numbers[1:]}),
+        ],
+    }
+    texts = [f"Springfield is near Node {number}." for number in range(1, 2001)]
+    for title, tables in kbs.items():
+        built = seconds(lambda tables=tables: Linker.build(*tables, out=scratch / "odd"))
+        linker = Linker.load(scratch / "odd")
+        linked = seconds(lambda linker=linker: list(linker.link_many(texts, threads=1)))
+        yield [title, f"built in {built:.1f} s; {len(texts) / linked:,.0f} sentences a second"]
+        shutil.rmtree(scratch / "odd")
+
+
+def main() -> None:
+    tables = {
+        "building": (building, ["`ducklink build`", "time", "peak memory", "folder"]),
+        "starting": (starting, ["From process start to the first answer", "time", "peak memory"]),
+        "shapes": (shapes, ["Input", "time"]),
+    }
+    parser = Worlds.parser(__doc__)
+    parser.add_argument("--only", nargs="+", choices=list(tables), default=list(tables))
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir=arguments.linkers) as scratch:
+        for measure, header in (tables[name] for name in arguments.only):
+            print_table(header, measure(Worlds(arguments.data, arguments.linkers), Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()
