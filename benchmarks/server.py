@@ -139,7 +139,8 @@ def latency(linker: Linker, server: Server, sentences: list[Document]) -> None:
     print(
         f"\nOne sentence, one client: median {1e3 * statistics.median(seconds):.2f} ms, "
         f"99th percentile {1e3 * statistics.quantiles(seconds, n=100)[98]:.1f} ms, "
-        f"server CPU {1e3 * cpu / len(bodies):.2f} ms. Linker.link: median {1e3 * statistics.median(own):.2f} ms."
+        f"server CPU {1e3 * cpu / len(bodies):.2f} ms. "
+        f"Linker.link: median {1e3 * statistics.median(own):.2f} ms."
     )
 
 
@@ -175,9 +176,7 @@ def main() -> None:
         if options.memory:
             return memory(server, sentences, options.memory)
         linker = Linker.load(options.linker)
-        print(
-            "| One request is | library, a second | HTTP, a second | share | share by CPU time | same answers |"
-        )
+        print("| One request is | library, a second | HTTP, a second | share | by CPU time | same answers |")
         print("|---|---|---|---|---|---|")
         compare("a document with spans", linker, server, spans, options.rounds)
         compare("a raw document", linker, server, [Document(d.text) for d in documents], options.rounds)

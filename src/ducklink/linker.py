@@ -22,7 +22,7 @@ from ducklink.records import Document, Entity, Link, Mention
 if TYPE_CHECKING:
     from ducklink.editing import EditReport
     from ducklink.formats.corpus.options import CorpusOptions
-    from ducklink.inspection.findings import Explanation, Portrait
+    from ducklink.inspection.findings import Explanation, Member, Portrait
     from ducklink.training.labelled import Corpus
 
 StrPath = str | PathLike[str]
@@ -219,6 +219,12 @@ class Linker:
         from ducklink.inspection.portraits import portray
 
         return portray(self.store, self.store.row(id), count)
+
+    def near_box(self, relation: str, *, count: int = 10) -> "list[Member]":
+        """The entities nearest the box of a relation, given by its id or its name. It needs training."""
+        from ducklink.inspection.boxes import members
+
+        return members(self.store, relation, count)
 
     def search(self, name: str, *, limit: int = 10) -> list[Entity]:
         """The entity that has `name` for an id, then those with a name like it, highest prior first."""

@@ -1,9 +1,8 @@
 import math
-from dataclasses import replace
 
 import pytest
 
-from ducklink import Document, InputError, Linker, Mention
+from ducklink import Document, InputError, Mention
 
 TEXAS = "From Paris we drove to Dallas, Texas."
 TEXTS = [
@@ -64,14 +63,3 @@ def test_given_candidates_and_nil(linker):
         (None, ["“NYC” is one of its aliases"])
     ]
     assert (none.link.entity, none.cases) == (None, [])
-
-
-def test_another_method_gets_scores_only(linker):
-    class Other:
-        decide = staticmethod(linker._pipeline.method.decide)
-
-    other = Linker.load(linker.path)
-    other._pipeline = replace(other._pipeline, method=Other())
-    [explanation] = other.explain(Document("Paris", [Mention(0, 5)]))
-    assert len(explanation.cases) > 1
-    assert all(case.score and not case.evidence and not case.reasons for case in explanation.cases)

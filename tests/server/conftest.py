@@ -9,6 +9,7 @@ from fastapi.testclient import TestClient
 from ducklink import Linker
 from ducklink.server.app import create_app
 from ducklink.server.settings import Settings
+from tests.inspection.boxed import with_boxes
 from tests.server.awkward_kb import AWKWARD
 
 
@@ -39,6 +40,11 @@ def awkward_address(tmp_path_factory) -> Iterator[str]:
 @pytest.fixture
 def keyed_address(linker) -> Iterator[str]:
     yield from _running(linker.path, api_key="open-sesame")
+
+
+@pytest.fixture
+def boxed_address(linker) -> Iterator[str]:
+    yield from _running(with_boxes(linker).path)
 
 
 @pytest.fixture(scope="module")

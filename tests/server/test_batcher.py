@@ -1,4 +1,5 @@
 import asyncio
+import statistics
 
 from ducklink import Document, InputError
 from ducklink.pipeline import Wishes
@@ -32,6 +33,23 @@ def test_the_first_goes_at_once_and_those_who_waited_go_together_if_they_ask_the
     answers = ask(linker := Echo(), ("a", 0), ("bc", 0), ("d", 1), ("", 0), ("e", 0))
     assert linker.batches == [["a"], ["b", "c", "e"], ["d"]]
     assert answers == [[["a"]], [["b"], ["c"]], [["d"]], [], [["e"]]]
+
+
+def test_steady_clients_share_the_threads_evenly_and_a_lone_one_is_still_answered(monkeypatch):
+    monkeypatch.setattr("ducklink.server.batcher._PATIENCE_SECONDS", 0.2)
+    linker, batcher = Echo(), Batcher(2, Metrics())
+
+    async def client(requests):
+        for _ in range(requests):
+            await batcher.link(linker, [Document("a" * 2000)], Wishes())
+
+    async def crowd_then_one():
+        await asyncio.gather(*(client(10) for _ in range(16)))
+        await asyncio.wait_for(client(1), 30)
+
+    asyncio.run(crowd_then_one())
+    sizes = [len(batch) for batch in linker.batches]
+    assert (sum(sizes), max(sizes), statistics.median(sizes)) == (161, 8, 8)
 
 
 def test_a_failure_stays_with_its_request():

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.inspection.boxed import with_boxes
 from tests.server import awkward_kb
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -99,6 +100,17 @@ def test_selected_words_are_linked_and_a_checked_text_is_complete(visit, address
     labels = {TEXT[mention["start"] : mention["end"]]: mention["entity"] for mention in document["mentions"]}
     assert not document["partial"]
     assert labels == {"From": "007", "Paris": "paris-tx", "Texas": "texas", "mercury": None}
+
+
+def test_a_mention_leads_to_its_boxes_and_a_box_to_its_entities(visit, boxed_address, linker):
+    [box, *_] = with_boxes(linker).explain("The probe flew past Mercury.", focus=(20, 27))[0].boxes
+    [member] = with_boxes(linker).near_box(box.name, count=1)
+    page = visit(boxed_address, "The probe flew past Mercury.")
+    page.locator("#text").evaluate("e => e.setSelectionRange(20, 27)")
+    page.get_by_role("button", name="Link selection").click()
+    page.get_by_role("button", name=box.name, exact=True).click()
+    expect(page.locator("#panel h2")).to_have_text(box.name)
+    expect(page.locator("#panel li").first).to_contain_text(member.entity.name)
 
 
 def test_markup_stays_text(visit, awkward_address):

@@ -15,6 +15,7 @@ def results(client, *queries):
     return [reply[str(key)]["result"] for key in range(len(queries))]
 
 
+@pytest.mark.filterwarnings("ignore:The inplace keyword")
 def test_a_real_client_matches_a_column_with_the_help_of_another(address):
     table = pd.DataFrame({"city": ["Zurich", "Paris", "NYC"], "area": ["Switzerland", "Texas", "USA"]})
     options = {"type_id": "city", "reconciliation_endpoint": f"{address}/reconcile"}

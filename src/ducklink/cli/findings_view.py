@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ducklink.cli.terminal import plain
-from ducklink.inspection.findings import Case, Edge, Explanation, Named, Neighbour, Portrait
+from ducklink.inspection.findings import Box, Case, Edge, Explanation, Member, Named, Neighbour, Portrait
 from ducklink.ranking.kinds import KINDS
 
 _CONTEXT_CHARACTERS, _DESCRIPTION_CHARACTERS, _MOST_ALIASES = 70, 70, 30
@@ -31,6 +31,8 @@ def show_explanation(text: str, explanation: Explanation, console: Console) -> N
         console.print(Text.assemble(lead, _named(case.entity, "bold cyan" if chosen else "cyan")))
         if case.evidence or case.reasons:
             console.print(Padding(_evidence(case, place), (0, 0, 0, 10), expand=False))
+    if explanation.boxes:
+        console.print(plain("  Nearest boxes: " + "; ".join(box.name for box in explanation.boxes), "dim"))
     console.print()
 
 
@@ -68,11 +70,29 @@ def show_portrait(portrait: Portrait, console: Console) -> None:
     _section(console, None, [(name, plain(value)) for name, value in facts.items() if value])
     _edges(console, "Edges from it", portrait.edges_from, portrait.edges_from_count, "object")
     _edges(console, "Edges to it", portrait.edges_to, portrait.edges_to_count, "subject")
-    show_neighbours(console, "Nearest by text", portrait.nearest_by_text)
-    show_neighbours(console, "Nearest by graph", portrait.nearest_by_graph)
+    _neighbours(console, "Nearest by text", portrait.nearest_by_text)
+    _neighbours(console, "Nearest by graph", portrait.nearest_by_graph)
+    relatives = [
+        (f"{r.shared} shared, {r.differing} not", _named(r.entity)) for r in portrait.similar_relations
+    ]
+    _section(console, "Most similar relations", relatives)
+    _section(console, "Nearest boxes", [_placed(box, plain(box.name)) for box in portrait.boxes])
+    _section(
+        console,
+        "Relations that may be missing",
+        [_placed(b, plain(b.name)) for b in portrait.missing_relations],
+    )
 
 
-def show_neighbours(console: Console, title: str, neighbours: Iterable[Neighbour]) -> None:
+def show_members(console: Console, box: str, members: Iterable[Member]) -> None:
+    _section(console, f"Nearest the box {box!r}", [_placed(one, _named(one.entity)) for one in members])
+
+
+def _placed(found: Box | Member, name: Text) -> tuple[str, Text]:
+    return f"{found.distance:.2f}", Text.assemble(name, ("" if found.stated else "  not stated", "yellow"))
+
+
+def _neighbours(console: Console, title: str, neighbours: Iterable[Neighbour]) -> None:
     _section(console, title, [(f"{other.similarity:.2f}", _named(other.entity)) for other in neighbours])
 
 

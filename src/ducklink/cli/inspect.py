@@ -1,6 +1,7 @@
 """`ducklink inspect`: why a mention got its answer, and what the linker knows of an entity."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,8 @@ from ducklink.cli.outputs import quiet_on_closed_pipe
 from ducklink.errors import InputError
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from ducklink.linker import Linker
 
 _NAMESAKES = 5
@@ -24,6 +27,9 @@ def inspect(
         str | None, typer.Option(help="Explain only these words, where they first stand in the text.")
     ] = None,
     span: Annotated[str | None, typer.Option(metavar="START:END", help="Explain only this span.")] = None,
+    box: Annotated[
+        str | None, typer.Option(metavar="RELATION", help="List the entities nearest this relation's box.")
+    ] = None,
     top_k: Annotated[
         int | None, typer.Option(min=1, show_default="3 candidates, 8 neighbours", help="How many to list.")
     ] = None,
@@ -32,10 +38,10 @@ def inspect(
     """Explain a decision by its evidence, or show an entity with its edges and nearest neighbours."""
     from ducklink.linker import Linker
 
-    if (entity is None) == (text is None):
-        raise InputError("Give either an entity's id or name, or --text with a text to explain.")
+    if [entity, text, box].count(None) != 2:
+        raise InputError("Give either an entity's id or name, or --text with a text to explain, or --box.")
     try:
-        f"{entity}{text}".encode()
+        f"{entity}{text}{box}".encode()
     except UnicodeEncodeError:
         raise InputError("What was typed is not valid UTF-8. Convert it first.") from None
     focus = _focus(text, mention, span)
@@ -45,6 +51,8 @@ def inspect(
             _explain(loaded, text, focus, top_k or 3, json)
         elif entity is not None:
             _portray(loaded, entity, top_k or 8, json)
+        elif box is not None:
+            _list_members(loaded, box, top_k or 8, json)
 
 
 def _focus(text: str | None, mention: str | None, span: str | None) -> tuple[int, int] | None:
@@ -66,15 +74,13 @@ def _focus(text: str | None, mention: str | None, span: str | None) -> tuple[int
 
 
 def _explain(linker: "Linker", text: str, focus: tuple[int, int] | None, top_k: int, json: bool) -> None:
-    from rich.console import Console
-
     from ducklink.cli.findings_view import show_explanation
 
     explanations = linker.explain(text, focus=focus, top_k=top_k)
     if json:
-        sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(explanations))
+        _print_json(explanations)
         return
-    console = Console(highlight=False)
+    console = _console()
     for explanation in explanations:
         show_explanation(text, explanation, console)
     if not explanations:
@@ -84,8 +90,6 @@ def _explain(linker: "Linker", text: str, focus: tuple[int, int] | None, top_k: 
 
 
 def _portray(linker: "Linker", wanted: str, count: int, json: bool) -> None:
-    from rich.console import Console
-
     from ducklink.cli.findings_view import show_entities, show_portrait
     from ducklink.inspection.findings import Named
 
@@ -93,10 +97,30 @@ def _portray(linker: "Linker", wanted: str, count: int, json: bool) -> None:
         raise InputError(f"No entity has the id {wanted!r} or a name like it. Check its spelling.")
     portrait = linker.portrait(found[0].id, count=count)
     if json:
-        sys.stdout.buffer.write(msgspec.json.encode(portrait) + b"\n")
+        _print_json([portrait])
         return
-    console = Console(highlight=False)
+    console = _console()
     show_portrait(portrait, console)
     if linker.resolve([wanted]) == [None]:
         others = [Named(other.id, other.name, other.description) for other in found[1:]]
         show_entities(console, f"Other matches for {wanted!r}", others)
+
+
+def _list_members(linker: "Linker", box: str, count: int, json: bool) -> None:
+    from ducklink.cli.findings_view import show_members
+
+    members = linker.near_box(box, count=count)
+    if json:
+        _print_json(members)
+    else:
+        show_members(_console(), box, members)
+
+
+def _print_json(findings: Sequence[object]) -> None:
+    sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(findings))
+
+
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(highlight=False)

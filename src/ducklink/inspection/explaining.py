@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 
 from ducklink.inspection.attribution import Hearing, by_kind
+from ducklink.inspection.boxes import Boxes
 from ducklink.inspection.findings import Case, Explanation
 from ducklink.inspection.reasons import Reasoner
 from ducklink.inspection.ties import Ties
@@ -15,6 +16,8 @@ from ducklink.reading import Reading
 from ducklink.records import Document, Link, Mention
 
 Span = tuple[int, int]
+
+_BOXES = 5
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,14 @@ def explain(
     pipeline: Pipeline, document: Document, wishes: Wishes, focus: Span | None
 ) -> Iterator[Explanation]:
     """Explain every link, or only the one at `focus`, which joins the others if it is not among them."""
-    store, hearings = pipeline.store, {}
+    store = pipeline.store
+    hearings: dict[Span, Hearing] = {}
     if isinstance(method := pipeline.method, Hybrid):
         witness = _Witness(**{part.name: getattr(method.ranker, part.name) for part in fields(method.ranker)})
         pipeline, hearings = replace(pipeline, method=replace(method, ranker=witness)), witness.hearings
     # More than asked for: the answer needs a rival, and NIL may take a place.
     links = _links(pipeline, document, replace(wishes, top_k=wishes.top_k + 2), focus)
-    ties = Ties(store)
+    ties, boxes = Ties(store), Boxes(store)
     reasoner = Reasoner(Reading([document.text], store), links, ties)
     spans = [(link.start, link.end) for link in links]
     for place in range(len(links)) if focus is None else [spans.index(focus)]:
@@ -55,7 +59,8 @@ def explain(
             for row, case in cases.items():
                 case.reasons = reasoner.reasons(place, row)
                 _weigh(case, row, list(scores), hearing, ties)
-        yield Explanation(replace(link, alternatives=()), list(cases.values()))
+        near = boxes.near_mention(document.text, *spans[place], _BOXES)
+        yield Explanation(replace(link, alternatives=()), list(cases.values()), near)
 
 
 def _weigh(case: Case, row: int, ranking: list[int], hearing: Hearing, ties: Ties) -> None:

@@ -47,12 +47,42 @@ class Case:
     reasons: list[Reason] = field(default_factory=list)
 
 
+@dataclass(frozen=True, slots=True)
+class Box:
+    """The region of DUCK's space for a relation, and how far an entity or a mention lies from it."""
+
+    name: str
+    distance: float
+    stated: bool | None
+    """Whether the KB gives the entity this relation. `None` for a mention."""
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """An entity near a box."""
+
+    entity: Named
+    distance: float
+    stated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Relative:
+    """An entity with relations like another's, and how many of them both have and only one has."""
+
+    entity: Named
+    shared: int
+    differing: int
+
+
 @dataclass(slots=True)
 class Explanation:
     """An answer, and the case for each of the likeliest candidates, best first."""
 
     link: Link
     cases: list[Case]
+    boxes: list[Box]
+    """The relation boxes nearest the mention, if the linker has been trained with any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +103,12 @@ class Portrait:
     edges_to_count: int
     nearest_by_text: list[Neighbour]
     nearest_by_graph: list[Neighbour]
+    similar_relations: list[Relative]
+    """The entities whose sets of relations differ least from its own."""
+    boxes: list[Box]
+    """The nearest relation boxes, if the linker has been trained with any."""
+    missing_relations: list[Box]
+    """The nearest of the boxes that the KB does not give it."""
 
 
 @dataclass(slots=True)

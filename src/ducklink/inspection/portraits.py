@@ -4,20 +4,20 @@ import numpy as np
 
 from ducklink.arrays import Array
 from ducklink.encoders.vectors import Directions, pair_cosines
+from ducklink.inspection.boxes import Boxes, relatives
 from ducklink.inspection.findings import Neighbour, Portrait
 from ducklink.inspection.ties import Ties
 from ducklink.kb.segment import STATISTICS
 from ducklink.kb.store import Store
 
 _CHUNK = 1 << 14
+_SUGGESTIONS = 3
 
 
 def portray(store: Store, row: int, count: int) -> Portrait:
     """`count` bounds each list of edges and neighbours. It reads all edges and vectors of the KB once."""
-    ties, removed = Ties(store), store.barred(())[1]
-    edges = store.edges(np.array([row]))
-    present = (edges.objects < 0) | ~removed[edges.objects.clip(0)]
-    objects, relations = edges.objects[present], edges.relations[present]
+    entity, ties, boxes = store.entity(row), Ties(store), Boxes(store)
+    _, objects, relations = store.edges(np.array([row]))
     subjects, their_relations = _edges_to(store, row)
 
     def neighbours(vectors: str) -> list[Neighbour]:
@@ -26,7 +26,7 @@ def portray(store: Store, row: int, count: int) -> Portrait:
         ]
 
     return Portrait(
-        store.entity(row),
+        entity,
         [ties.labelled(row, int(relations[e]), int(objects[e])) for e in _varied(relations, count)],
         len(objects),
         [
@@ -36,6 +36,9 @@ def portray(store: Store, row: int, count: int) -> Portrait:
         len(subjects),
         neighbours("text_vectors"),
         neighbours("graph_vectors"),
+        relatives(store, entity.id, count),
+        boxes.near_entity(entity.id, count),
+        boxes.missing(entity.id, min(count, _SUGGESTIONS)),
     )
 
 

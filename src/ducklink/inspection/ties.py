@@ -19,7 +19,6 @@ class Ties:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._removed = store.barred(())[1]
         self._relations = store.segments[-1].table("relations")
         self.neighbours = cache(self._neighbours)
         self.named = cache(self._named)
@@ -71,8 +70,7 @@ class Ties:
         return Subgraph(list(map(self.named, rows)), list(map(self.named, connectors)), edges)
 
     def _neighbours(self, row: int) -> frozenset[int]:
-        rows = self._store.take_lists("neighbours", np.array([row])).values
-        return frozenset(rows[~self._removed[rows]].tolist())
+        return frozenset(self._store.take_lists("neighbours", np.array([row])).values.tolist())
 
     def _named(self, row: int) -> Named:
         if row < 0:

@@ -15,7 +15,7 @@ from ducklink.formats.corpus.jsonl import (
     linked_to_json,
 )
 from ducklink.formats.corpus.marks import located
-from ducklink.inspection.findings import Explanation, Portrait, Subgraph
+from ducklink.inspection.findings import Explanation, Member, Portrait, Subgraph
 from ducklink.inspection.ties import Ties
 from ducklink.linker import Linker
 from ducklink.pipeline import Wishes
@@ -112,6 +112,13 @@ async def portrait(request: Request, id: str, count: Count = 10) -> Response:
     """An entity with its edges and its nearest neighbours by text and by graph."""
     linker = await service_of(request).linker()
     return json_response(await asyncio.to_thread(linker.portrait, known_id(linker, id), count=count))
+
+
+@router.get("/box", response_model=list[Member])
+async def box(request: Request, relation: str, count: Count = 10) -> Response:
+    """The entities nearest the box of a relation, given by its id or its name, in a trained linker."""
+    linker = await service_of(request).linker()
+    return json_response(await asyncio.to_thread(linker.near_box, relation, count=count))
 
 
 @router.post(

@@ -1,10 +1,10 @@
 """Link the documents of concurrent requests together.
 
-Nothing waits for company: a request starts at once if a thread is free. A batch is what arrived meanwhile.
+A call of the linker has a fixed cost as large as two news articles', so a batch briefly waits for as many
+requests as have lately been here at once. A lone caller does not wait.
 """
 
 import asyncio
-from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,12 +19,17 @@ from ducklink.server.metrics import Metrics
 
 Links = list[list[Link]]
 
+_PATIENCE_SECONDS = 0.01
+_WORTH_A_THREAD = 4_000
+"""With fewer characters, most of a batch's cost is fixed and holds the GIL, so splitting it gains nothing."""
+
 
 @dataclass(slots=True)
 class _Job:
     linker: Linker
     wishes: Wishes
     documents: Sequence[Document]
+    characters: int
     answer: asyncio.Future[Links]
 
 
@@ -33,43 +38,76 @@ class Batcher:
 
     def __init__(self, threads: int, metrics: Metrics) -> None:
         self._pool = ThreadPoolExecutor(threads, "ducklink")
-        self._free, self._metrics = threads, metrics
-        self._waiting: deque[_Job] = deque()
+        self._threads, self._free, self._metrics = threads, threads, metrics
+        self._waiting: list[_Job] = []
+        self._unanswered = 0
+        self._crowd = 0
+        """The most requests that were here at once, since a wait for that many last came to nothing."""
+        self._timer: asyncio.TimerHandle | None = None
 
     async def link(self, linker: Linker, documents: Sequence[Document], wishes: Wishes) -> Links:
-        job = _Job(linker, wishes, documents, asyncio.get_running_loop().create_future())
-        self._waiting.append(job)
+        answer: asyncio.Future[Links] = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Job(linker, wishes, documents, sum(len(d.text) for d in documents), answer))
+        self._unanswered += 1
+        self._crowd = max(self._crowd, self._unanswered)
         self._start_batches()
-        return await job.answer
+        return await answer
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
     def _start_batches(self) -> None:
         while self._free and self._waiting:
-            self._free -= 1
-            batch = self._next_batch()
-            self._metrics.batch_requests.observe(len(batch))
-            running = asyncio.get_running_loop().run_in_executor(self._pool, _link_together, batch)
-            running.add_done_callback(partial(self._finish, batch))
+            characters = sum(job.characters for job in self._waiting)
+            if len(self._waiting) < self._crowd and not self._is_full(len(self._waiting), characters):
+                self._timer = self._timer or asyncio.get_running_loop().call_later(
+                    _PATIENCE_SECONDS, self._give_up
+                )
+                return
+            self._start()
 
-    def _next_batch(self) -> list[_Job]:
-        """The oldest job, and others that ask the same of the same linker."""
-        first = self._waiting[0]
-        batch, rest, size = [], deque[_Job](), 0
+    def _is_full(self, requests: int, characters: int) -> bool:
+        """Whether a batch has one thread's share of the crowd."""
+        has_share = requests * self._threads >= self._crowd and characters >= _WORTH_A_THREAD
+        return has_share or characters >= BATCH_CHARACTERS
+
+    def _give_up(self) -> None:
+        self._crowd = self._unanswered
+        self._start()
+        self._start_batches()
+
+    def _start(self) -> None:
+        """Link the oldest job, and others that ask the same of the same linker."""
+        self._stop_timer()
+        first, characters = self._waiting[0], 0
+        batch: list[_Job] = []
+        rest: list[_Job] = []
         for job in self._waiting:
-            if size < BATCH_CHARACTERS and job.linker is first.linker and job.wishes == first.wishes:
+            if (
+                job.linker is first.linker
+                and job.wishes == first.wishes
+                and not self._is_full(len(batch), characters)
+            ):
                 batch.append(job)
-                size += sum(len(document.text) for document in job.documents)
+                characters += job.characters
             else:
                 rest.append(job)
-        self._waiting = rest
-        return batch
+        self._waiting, self._free = rest, self._free - 1
+        self._metrics.batch_requests.observe(len(batch))
+        running = asyncio.get_running_loop().run_in_executor(self._pool, _link_together, batch)
+        running.add_done_callback(partial(self._finish, batch))
+
+    def _stop_timer(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
 
     def _finish(self, batch: list[_Job], done: asyncio.Future[list[Links | Exception]]) -> None:
-        self._free += 1
         if done.cancelled():
             return
+        self._free, self._unanswered = self._free + 1, self._unanswered - len(batch)
+        # These callers are likely to be back at once, so the wait begins anew.
+        self._stop_timer()
         self._start_batches()
         for job, outcome in zip(batch, done.result(), strict=True):
             if job.answer.cancelled():

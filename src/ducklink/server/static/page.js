@@ -2,7 +2,7 @@
 
 import { byId, html, pressable, show } from "./dom.js";
 import { Draft } from "./draft.js";
-import { mentionView, portraitView } from "./panel.js";
+import { boxView, mentionView, portraitView } from "./panel.js";
 import { drawGraph, highlight } from "./picture.js";
 import { call } from "./server.js";
 
@@ -92,19 +92,27 @@ function showMention(explanation) {
   const remove = () => {
     draft.remove(mention);
     current = null;
-    corrected(`Removed. This trains the linker once you have checked every mention.`);
+    corrected("Removed. This trains the linker once you have checked every mention.");
     clearPanel();
     byId("complete").focus();
   };
   const search = (q) => call("/search", { q, limit: 5 });
-  showPanel(mentionView(mention, explanation, { choose, remove, portray, search }));
+  showPanel(mentionView(mention, explanation, { choose, remove, portray, openBox, search }));
 }
 
 async function portray(id) {
   const isLast = panelTurn();
   const portrait = await call("/portrait", { id, count: 6 });
-  if (isLast()) showPanel(portraitView(portrait, { portray, back: current && (() => openMention(current)) }));
+  if (isLast()) showPanel(portraitView(portrait, browsing()));
 }
+
+async function openBox(relation) {
+  const isLast = panelTurn();
+  const members = await call("/box", { relation, count: 15 });
+  if (isLast()) showPanel(boxView(relation, members, browsing()));
+}
+
+const browsing = () => ({ portray, openBox, back: current && (() => openMention(current)) });
 
 function showPanel(content) {
   const panel = show(byId("panel"), content);

@@ -13,7 +13,7 @@ const section = (title, items) =>
   items.length > 0 &&
   html("section", {}, html("h3", { class: "heading" }, title), html("ul", { class: "list" }, items.map((item) => html("li", {}, item))));
 
-/** `actions` has choose(entity or null), remove(), portray(id) and search(name). */
+/** `actions` has choose(entity or null), remove(), portray(id), openBox(name) and search(name). */
 export function mentionView(mention, explanation, actions) {
   const { link, cases } = explanation;
   const scale = Math.max(LEAST_SCALE, ...cases.flatMap((one) => Object.values(one.evidence).map(Math.abs)));
@@ -26,7 +26,7 @@ export function mentionView(mention, explanation, actions) {
       unlisted && entityCard({ id: mention.entity, name: mention.name }, mention, actions),
       cases.map((one, place) => entityCard(one.entity, mention, actions, one.score, evidence(one, scale, place < OPEN_CASES))),
     ),
-    boxes(explanation.boxes),
+    boxes("Nearest relation boxes", explanation.boxes, actions),
     searchForm(mention, actions),
     html("div", { class: "row" }, button("Not in the KB", () => actions.choose(null)), button("Not a mention", actions.remove)),
   ];
@@ -76,9 +76,23 @@ function evidence({ rival, evidence: weights, reasons }, scale, open) {
   return rows.length > 0 && html("details", { open }, html("summary", {}, title), html("div", { class: "evidence" }, rows));
 }
 
-function boxes() {
-  return null;
+const placed = ({ distance, stated }, name) => [
+  html("span", { class: "id" }, `${distance.toFixed(2)} `),
+  name,
+  stated === false && html("span", { class: "quiet" }, " not stated"),
+];
+
+function boxes(title, found, actions) {
+  return section(title, found.map((box) => placed(box, button(box.name, () => actions.openBox(box.name), { class: "name" }))));
 }
+
+const titled = (title, actions) =>
+  html("div", { class: "row spread" }, html("h2", {}, title), actions.back && button("Back", actions.back));
+
+export const boxView = (name, members, actions) => [
+  titled(name, actions),
+  section("Entities nearest this box", members.map((member) => placed(member, entityName(member.entity, actions)))),
+];
 
 function searchForm(mention, actions) {
   const input = html("input", { type: "search", placeholder: "Find another entity", "aria-label": "Find another entity" });
@@ -91,7 +105,7 @@ function searchForm(mention, actions) {
   return [html("form", { class: "row", role: "search", onsubmit }, input, html("button", {}, "Find")), results];
 }
 
-/** `actions` has portray(id), and back() if there is a mention to go back to. */
+/** `actions` has portray(id), openBox(name), and back() if there is a mention to go back to. */
 export function portraitView(portrait, actions) {
   const { entity } = portrait;
   const edge = (relation, other) => [html("span", { class: "quiet" }, `${relation} `), entityName(other, actions)];
@@ -100,8 +114,12 @@ export function portraitView(portrait, actions) {
     entityName(other, actions),
     html("span", { class: "quiet" }, ` ${(other.description ?? "").slice(0, 60)}`),
   ];
+  const relative = ({ entity: other, shared, differing }) => [
+    entityName(other, actions),
+    html("span", { class: "quiet" }, ` ${shared} shared, ${differing} not`),
+  ];
   return [
-    html("div", { class: "row spread" }, html("h2", {}, entity.name), actions.back && button("Back", actions.back)),
+    titled(entity.name, actions),
     html("p", { class: "id" }, [entity.id, ...entity.types].join(" · ")),
     entity.description && html("p", {}, entity.description),
     /^https?:\/\//i.test(entity.uri) && html("a", { href: entity.uri, target: "_blank", rel: "noreferrer" }, entity.uri),
@@ -110,6 +128,8 @@ export function portraitView(portrait, actions) {
     section(`Edges to it (${portrait.edges_to_count})`, portrait.edges_to.map((one) => edge(one.relation, one.subject))),
     section("Nearest by text", portrait.nearest_by_text.map(near)),
     section("Nearest by graph", portrait.nearest_by_graph.map(near)),
-    boxes(portrait.boxes),
+    section("Most similar relations", portrait.similar_relations.map(relative)),
+    boxes("Nearest relation boxes", portrait.boxes, actions),
+    boxes("Relations that may be missing", portrait.missing_relations, actions),
   ];
 }
