@@ -137,10 +137,12 @@ def built(entities: list[small.Record], out: Path) -> Store:
 
 
 def blurred(parts: list[ex.Verdicts], lesson: Lesson, rng: np.random.Generator) -> ex.Verdicts:
-    """With noise on the KB's traits, so that they cannot serve to tell these few KBs apart."""
+    """With noise on the KB's traits and counts, so that they cannot serve to tell these few KBs apart."""
     evidence, right, weights = ex.joined(parts)
     noises = [(name, size) for name, size in _TRAIT_NOISE.items() if name in evidence]
     noisy = {name: evidence[name] + rng.normal(0, size, len(right)) for name, size in noises}
+    if "count" in evidence and not evidence["count"].any():
+        noisy["count"] = evidence["named"] * np.maximum(rng.uniform(-2, 1, len(right)), 0)
     if lesson.any_size:
         noisy["kb_small"] = rng.random(len(right))
     return ex.Verdicts(evidence | noisy, right, weights * lesson.weight)

@@ -65,10 +65,6 @@ class Detector:
     def load(cls, store: Store, part: Part | None = None) -> "Detector":
         """The linker's own detector, or the one in `part`."""
         part = part or store.snapshot.parts["detector"]
-        if "spans.json" not in part:  # TEMPORARY
-            from ducklink.shipped import SHIPPED
-
-            part = Part(SHIPPED / "detector")
         return cls(
             read_traits(store),
             Network.load(part, "spans"),

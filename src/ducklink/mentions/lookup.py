@@ -81,9 +81,13 @@ def look_up(sources: Sequence[Source], words: w.Words, runs: Array, places: Arra
     """
     named, places = np.zeros((len(runs), _WIDTH), np.float32), places.copy()
     for source in sources:
-        before = named[:, COUNT].copy()
-        _look_up(source.names, source.barred, words, runs, places, named)
-        named[:, LEARNT] += source.learnt * (named[:, COUNT] - before)
+        found = np.zeros_like(named) if source.learnt else named
+        _look_up(source.names, source.barred, words, runs, places, found)
+        if source.learnt:
+            # What the KB says of its own names stands, and counts of labels are not counts of the KB.
+            counts, unknown = found[:, COUNT].copy(), named[:, NAMESAKES] == 0
+            found[:, COUNT] = 0
+            named[unknown], named[:, LEARNT] = found[unknown], counts
     return named, places[:, :2]
 
 

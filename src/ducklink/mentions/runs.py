@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array
+from ducklink.arrays import Array, kernel
 from ducklink.kb.names import MAX_NAME_WORDS, scan
 from ducklink.mentions import lookup as lk
 from ducklink.mentions.style import FUNCTION_WORD, Style, groups_in_texts, totals
@@ -40,10 +40,17 @@ def run_keys(runs: Array) -> Array:
 
 
 def sums(values: Array, firsts: Array, lasts: Array) -> Array:
-    """The sum of the words' values over each run. Exact for whole numbers, and nearly so for the rest."""
-    running = np.zeros(len(values) + 1)
-    np.cumsum(values, out=running[1:])
-    return (running[lasts] - running[firsts]).astype(np.float32)
+    """The sum of the words' values over each run."""
+    return _sums(values.astype(np.float32), np.ascontiguousarray(firsts), np.ascontiguousarray(lasts))
+
+
+@kernel
+def _sums(values: Array, firsts: Array, lasts: Array) -> Array:
+    found = np.zeros(len(firsts), np.float32)
+    for run in range(len(firsts)):
+        for word in range(firsts[run], lasts[run]):
+            found[run] += values[word]
+    return found
 
 
 def find_runs(

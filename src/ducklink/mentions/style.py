@@ -42,7 +42,7 @@ class Style(NamedTuple):
 
 
 def cased_rarities(rarities: Array, words: w.Words) -> Array:
-    """Without case the lexicon cannot tell a known name from an ordinary word, so only the commonest count."""
+    """Without case the lexicon cannot tell a name from an ordinary word, so only the commonest count."""
     caseless = (words.shapes == w.CASELESS) & (rarities[:, 0] > _COMMON)
     return np.where(caseless[:, None], np.float32(1), rarities)
 

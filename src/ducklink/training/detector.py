@@ -1,7 +1,9 @@
 """Teach the mention detector which spans this user marks."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -23,7 +25,11 @@ MAX_CHARACTERS = 8_000_000
 _MAX_DEV_CHARACTERS = 1_000_000
 _FOLDS = 4
 _RECASED = 0.12
-_SPAN_DESCENT = Descent(linear_prior=2, hidden_prior=20, steps=2500, batch=512, rate=0.006)
+_NAMES_SHOWN = 0.6
+"""The span network learns with only this share of the marked names, or it would never meet an unknown one."""
+_TRUST_IN_TAGGER = {"tagged": -2.0}
+"""How much a tagged span takes from the output "no" before any labels have been weighed."""
+_SPAN_DESCENT = Descent(linear_prior=25, hidden_prior=300, steps=2500, batch=512, rate=0.006)
 _LINK_DESCENT = Descent(linear_prior=10, hidden_prior=30, steps=600, batch=512, rate=0.006)
 
 
@@ -39,7 +45,7 @@ def train_detector(job: Job, method: Method) -> list[str]:
     dev = _complete(job.dev, _MAX_DEV_CHARACTERS, rng)
     lines = [f"Mention detection knows {len({name for name, _ in counts}):,} names from the labels."]
     detector = start
-    if sum(bool(document.mentions) for document in train) > 1:
+    if sum(bool(d.mentions) and any(map(str.isalnum, d.text)) for d in train) > 1:
         detector = _learn_spans(store, start, train, counts, rng)
         lines += [f"It learnt which spans to mark from {len(train):,} documents that are not partial."]
     if (mentions := np.count_nonzero(np.diff(gold_rows(store, dev).offsets))) > 0:
@@ -71,16 +77,18 @@ def _learn_spans(
     with progress.task("Learning to find mentions", len(folds) + 1) as advance:
         for held, fold in enumerate(folds):
             others = [part for number, parts in enumerate(tagged) if number != held for part in parts]
-            names = index_counts(store, counts - count_names(store, fold))
+            names = index_counts(store, _thinned(counts - count_names(store, fold), rng))
             blind = replace(start, names=names, tagger=fit_tagger(before, others, rng))
             verdicts += [ex.span_verdicts(blind, part, rng) for part in ex.read_marked(store, widened[held])]
             advance(1)
         tagger = fit_tagger(before, [part for parts in tagged for part in parts], rng)
-        if not verdicts:
-            return start
-        return replace(
-            start, tagger=tagger, spans=ex.fit(start.spans, ex.joined(verdicts), _SPAN_DESCENT, rng)
-        )
+        spans = ex.fit(start.spans.with_inputs(_TRUST_IN_TAGGER), ex.joined(verdicts), _SPAN_DESCENT, rng)
+    return replace(start, tagger=tagger, spans=spans)
+
+
+def _thinned(counts: NameCounts, rng: np.random.Generator) -> NameCounts:
+    shown = rng.random(len(counts)) < _NAMES_SHOWN
+    return Counter(dict(compress(sorted(counts.items()), shown)))
 
 
 def _tune(
