@@ -3,12 +3,16 @@
 import json
 import mmap
 from pathlib import Path
+from threading import Lock
 from typing import Any, get_type_hints
 
 import numpy as np
 
 from ducklink.arrays import Array
 from ducklink.errors import LinkerFolderError
+
+_PARSING = Lock()
+"""An array's header is parsed by `ast`, which in Python 3.11 can fail when two threads use it at once."""
 
 
 def save_arrays(folder: Path, /, **arrays: Array | tuple[Any, ...]) -> None:
@@ -88,7 +92,8 @@ class Part:
 def _map(file: Path) -> Array:
     try:
         if file.suffix == ".npy":
-            return np.asarray(np.load(file, mmap_mode="r", allow_pickle=False))
+            with _PARSING:
+                return np.asarray(np.load(file, mmap_mode="r", allow_pickle=False))
         with file.open("rb") as opened:
             return np.frombuffer(mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
     except (ValueError, EOFError) as error:

@@ -1,5 +1,6 @@
 """The `ducklink` program."""
 
+import gc
 import sys
 
 import typer
@@ -13,6 +14,7 @@ from ducklink.cli.embed import embed
 from ducklink.cli.evaluate import evaluate
 from ducklink.cli.inspect import inspect
 from ducklink.cli.link import link
+from ducklink.cli.ray import ray
 from ducklink.cli.remove import remove
 from ducklink.cli.serve import serve
 from ducklink.cli.train import train
@@ -28,12 +30,17 @@ app = typer.Typer(
 COMMANDS = (demo, build, link, train, evaluate, add, remove, compact, embed, inspect, serve)
 for command in COMMANDS:
     app.command()(command)
+app.add_typer(ray, name="ray")
 
 
 def main() -> None:
+    # Importing numba makes so many lasting objects that collecting would take a fifth of a short command.
+    gc.set_threshold(200_000)
     progress.enable()
     try:
         app()
     except (DucklinkError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()

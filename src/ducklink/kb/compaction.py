@@ -21,7 +21,7 @@ def merged_rows(store: Store) -> Rows:
     outside = frames.table(store, "outside")
     used = np.zeros(len(outside), np.bool_)
     used[-1 - objects[objects < 0]] = True
-    outside = outside.select(pl.when(pl.Series(used)).then("id"))
+    outside = outside.select(pl.when(pl.Series(used)).then("id").otherwise(pl.lit("")))
     return Rows(entities, Edges(offsets, objects, relations), outside, frames.table(store, "relations"))
 
 

@@ -82,6 +82,8 @@ def read_manifest(path: Path) -> dict[str, Any]:
 def _check_manifest(manifest: Mapping[str, Any]) -> None:
     if not all(map(_PART_NAME.fullmatch, manifest["parts"].values())):
         raise ValueError("it names a part outside the folder")
+    if not all(isinstance(sums, dict) for sums in manifest.get("checksums", {}).values()):
+        raise ValueError("its checksums are not by file")
     given = {*manifest, *manifest["settings"].keys(), *manifest["parts"]}
     if missing := {"version", "method", "base_iri", "base", "encoder", "lexicon", "detector"} - given:
         raise ValueError(f"it has no {min(missing)}")

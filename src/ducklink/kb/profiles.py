@@ -77,8 +77,12 @@ class Profiler:
 
 def centre_of(encoder: StaticEncoder, names: Sequence[str], descriptions: Sequence[str]) -> Array:
     """The mean text vector, shrunk for a small KB, whose mean is mostly its own few entities."""
-    _, text_vectors = _own_and_text_vectors(encoder, split_words(names), split_words(descriptions))
-    return text_vectors.sum(axis=0) / np.float32(len(names) + 50)
+    return text_vectors_of(encoder, names, descriptions).sum(axis=0) / np.float32(len(names) + 50)
+
+
+def text_vectors_of(encoder: StaticEncoder, names: Sequence[str], descriptions: Sequence[str]) -> Array:
+    """Before the centre is taken out."""
+    return _own_and_text_vectors(encoder, split_words(names), split_words(descriptions))[1]
 
 
 def _own_and_text_vectors(encoder: StaticEncoder, names: Words, descriptions: Words) -> tuple[Array, Array]:

@@ -1,0 +1,119 @@
+"""Callables for Ray Data's `map_batches`. Each worker maps the linker folder, so all must see it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from os import PathLike
+from typing import Any, ClassVar
+
+import pyarrow as pa
+
+from ducklink.encoders.vectors import unit
+from ducklink.errors import InputError, LinkerFolderError
+from ducklink.formats.corpus.jsonl import JsonObject, document_from_json, linked_to_json
+from ducklink.kb.profiles import DESCRIPTION_CHARACTERS, text_vectors_of
+from ducklink.linker import Linker
+
+Placed = Callable[[int], AbstractContextManager[Any]]
+"""Given a record's place in its batch, a block that says in any error where the record came from."""
+
+_ANSWER = [("entity", pa.string()), ("name", pa.string()), ("score", pa.float64())]
+_SPAN = [("start", pa.int64()), ("end", pa.int64()), ("text", pa.string())]
+
+
+class BatchWorker(ABC):
+    """Takes a batch in any of Ray's formats, and returns it as an Arrow table with one more column."""
+
+    reads: ClassVar[tuple[str, ...]]
+    """The columns that it looks at. The first is required."""
+    writes: ClassVar[pa.Field]
+    _answer_key: ClassVar[str]
+
+    def __init__(self, folder: str | PathLike[str], *, version: str | None = None) -> None:
+        """With `version`, a worker that finds the linker edited fails, so that no job mixes two versions."""
+        self.linker = Linker.load(folder)
+        if version not in (None, self.linker.version):
+            raise LinkerFolderError(
+                f"{folder} changed while the job ran. Run it on a copy that stays as it is."
+            )
+
+    def __call__(self, batch: Any) -> pa.Table:
+        table = pa.table(batch)
+        if self.reads[0] not in table.column_names:
+            found = ", ".join(map(repr, table.column_names))
+            raise InputError(f"There is no column {self.reads[0]!r}, only {found}. Rename yours.")
+        given = table.select([name for name in self.reads if name in table.column_names])
+        answered = self.annotate([self._from_row(row) for row in given.to_pylist(maps_as_pydicts="strict")])
+        column = pa.array([record[self._answer_key] for record in answered], self.writes.type)
+        others = [name for name in table.column_names if name != self.writes.name]
+        return table.select(others).append_column(self.writes, column)
+
+    @abstractmethod
+    def annotate(self, records: Sequence[Any], placed: Placed = nullcontext) -> list[JsonObject]:
+        """Decoded JSON objects, each with its answer."""
+
+    def _from_row(self, row: JsonObject) -> JsonObject:
+        return row
+
+
+class LinkBatch(BatchWorker):
+    """Adds `links` for each `text`: of its `mentions` where it has such a list, or else of those it finds."""
+
+    reads = ("text", "mentions")
+    writes = pa.field(
+        "links", pa.list_(pa.struct([*_SPAN, *_ANSWER, ("alternatives", pa.list_(pa.struct(_ANSWER)))]))
+    )
+    _answer_key = "mentions"
+
+    def __init__(
+        self,
+        folder: str | PathLike[str],
+        *,
+        nil: bool = True,
+        top_k: int = 0,
+        types: str | Iterable[str] | None = None,
+        version: str | None = None,
+    ) -> None:
+        super().__init__(folder, version=version)
+        self._nil, self._top_k, self._types = nil, top_k, types
+
+    def annotate(self, records: Sequence[Any], placed: Placed = nullcontext) -> list[JsonObject]:
+        documents = []
+        for place, record in enumerate(records):
+            with placed(place):
+                documents.append(document_from_json(record))
+        links = self.linker.link_many(
+            documents, nil=self._nil, top_k=self._top_k, types=self._types, threads=1
+        )
+        return list(map(linked_to_json, documents, links))
+
+    def _from_row(self, row: JsonObject) -> JsonObject:
+        """A table has nulls for an empty text, and in a struct of candidates for those of other rows."""
+        for mention in row.get("mentions") or ():
+            if isinstance(mention, dict) and isinstance(weights := mention.get("candidates"), dict):
+                mention["candidates"] = {id: weight for id, weight in weights.items() if weight is not None}
+        return row | {"text": "" if row["text"] is None else row["text"]}
+
+
+class EncodeBatch(BatchWorker):
+    """Adds a unit `vector` for each `name` and `description`, in the space of the linker's entities."""
+
+    reads = ("name", "description")
+    writes = pa.field("vector", pa.list_(pa.float32()))
+    _answer_key = "vector"
+
+    def annotate(self, records: Sequence[Any], placed: Placed = nullcontext) -> list[JsonObject]:
+        for place, record in enumerate(records):
+            with placed(place):
+                _check_entity(record)
+        store = self.linker.store
+        descriptions = [(record.get("description") or "")[:DESCRIPTION_CHARACTERS] for record in records]
+        vectors = text_vectors_of(store.encoder, [record["name"] for record in records], descriptions)
+        rows = unit(vectors - store.base.part["centre"]).tolist()
+        return [record | {"vector": vector} for record, vector in zip(records, rows, strict=True)]
+
+
+def _check_entity(record: Any) -> None:
+    is_named = isinstance(record, dict) and isinstance(record.get("name"), str)
+    if not is_named or not isinstance(record.get("description"), str | None):
+        raise InputError('An entity has a text as its "name", and a text or nothing as its "description".')
