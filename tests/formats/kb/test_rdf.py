@@ -49,6 +49,10 @@ def test_an_ontology_in_each_syntax(read, write, syntax, name):
     assert "labelled in 'fr'" in kb.notes
 
 
+def test_n_triples_are_recognised_when_they_start_with_a_blank_node(read, write):
+    assert read(write("a", '_:x <http://schema.org/name> "Ada" .\n')).names == {"_:1": "Ada"}
+
+
 def test_language(read, write):
     assert read(write("a.ttl", ONTOLOGY), language="fr").names[E + "hand"] == "main"
 

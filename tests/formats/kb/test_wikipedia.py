@@ -25,7 +25,8 @@ def dump(*pages, language="en"):
 
 PAGES = [
     page("Ely", "{{Infobox|river=[[Great Ouse]]}}\n'''Ely''' is on the [[ouse|river]]."
-         "<ref>[[Book]]</ref>\n== Fen ==\nThe [[Great_Ouse#Course|river]] and [[Mercury]] and [[fen]]s.[[Kategorie:Towns]]"),
+         "<ref>[[Book]]</ref>\n== Fen ==\nThe [[Great_Ouse#Course|river]] "
+         "and [[Mercury]] and [[fen]]s.[[Kategorie:Towns]]"),
     page("Great Ouse", "A 🌊 river past [[Ely]]."),
     page("Ouse", "#REDIRECT [[The Ouse]]", redirect="The Ouse"),
     page("The Ouse", "#REDIRECT [[Great Ouse]]", redirect="Great Ouse"),

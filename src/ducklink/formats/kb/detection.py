@@ -18,18 +18,24 @@ from ducklink.tables import TableName
 
 Format = Literal["table", "wikidata", "wikipedia", "kilt", "rdf", "obo", "geonames"]
 
+_TURTLE_SUFFIXES = (".ttl", ".turtle", ".nt", ".n3", ".nq", ".trig")
 _BY_SUFFIX: dict[str, Format] = {
-    **dict.fromkeys((".ttl", ".turtle", ".nt", ".n3", ".nq", ".trig", ".rdf", ".owl", ".jsonld"), "rdf"),
+    **dict.fromkeys((*_TURTLE_SUFFIXES, ".rdf", ".owl", ".jsonld"), "rdf"),
     **dict.fromkeys(tabular.SUFFIXES, "table"),
     ".obo": "obo",
 }
 _COMMENTS = r"(?:\s+|[#!][^\n]*)*+"
-_TURTLE = re.compile(_COMMENTS + r"(?:@prefix|@base|(?i:prefix)\s+\w*:\s*<|<[^\s<>]+>\s+<[^\s<>]+>\s+[<\"_])")
+_TURTLE = re.compile(
+    _COMMENTS + r"(?:@prefix|@base|(?i:prefix)\s+\w*:\s*<|(?:<[^\s<>]+>|_:\S+)\s+<[^\s<>]+>\s+[<\"_])"
+)
 _OBO = re.compile(_COMMENTS + r"(?:format-version:|\[Term\])")
 _JSON = re.compile(r"[\s\[]*\{")
 # Keys that only this format has, all of which its first record shows.
 _JSON_KEYS: dict[Format, list[str]] = {
-    "wikidata": [r'"type"\s*:\s*"(item|property|lexeme)"', r'"(labels|claims|lemmas)"\s*:\s*(\{|\[\])'],
+    "wikidata": [
+        r'"type"\s*:\s*"(item|property|lexeme)"|"mainsnak"',
+        r'"(labels|claims|lemmas)"\s*:\s*(\{|\[\])',
+    ],
     "kilt": [r'"wikipedia_title"\s*:', r'"text"\s*:\s*\['],
     "rdf": [r'"@(context|id|graph)"\s*:'],
 }
@@ -92,7 +98,7 @@ def format_of(path: Path) -> Format | None:
         return "table"
     head = dumps.head_of(path)
     # Turtle may begin with what looks like two tags.
-    if format_suffix(path) != ".ttl" and (root := dumps.xml_root(head)):
+    if format_suffix(path) not in _TURTLE_SUFFIXES and (root := dumps.xml_root(head)):
         return "wikipedia" if root == "mediawiki" else "rdf" if root == "RDF" else None
     if _JSON.match(head):
         for kind, keys in _JSON_KEYS.items():

@@ -15,7 +15,7 @@ from ducklink.formats.kb.spill import Parts, Spill
 # For each kind of file: how its first row starts, how many cells a row has, and where the ones we use stand.
 _LAYOUTS: dict[str, tuple[str, int, dict[str, int]]] = {
     "places": (
-        r"\d+\t([^\t]*\t){3}-?[\d.]+\t-?[\d.]+\t[A-Z]?\t([^\t]*\t){11}[\d-]+$",
+        r"\d+\t([^\t]*\t){3}-?[\d.]+\t-?[\d.]+\t[A-Z]?\t([^\t]*\t){11}",
         19,
         {"id": 0, "name": 1, "ascii": 2, "aliases": 3, "class": 6, "kind": 7, "country": 8}
         | {"admin1": 10, "admin2": 11, "population": 14},
@@ -106,9 +106,19 @@ def _rows(path: Path) -> Iterator[tuple[str, pl.DataFrame]]:
             cells = (
                 pl.col("cells").list.get(at).replace("", None).alias(name) for name, at in columns.items()
             )
-            yield layout, rows.head(len(rows) - is_cut).select(cells)
+            yield layout, _checked(rows.head(len(rows) - is_cut).select("line", *cells), path)
             if is_cut:
                 raise dumps.truncated(path, "it ends within a row", short[0])
+
+
+def _checked(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
+    if "population" in rows.columns:
+        wrong = rows.filter(~pl.col("population").str.contains(r"^-?[0-9]+$"))
+        for line, value in wrong.select("line", "population").head(1).iter_rows():
+            raise InputError(
+                f"The population {value!r} is not a whole number. Repair it.", path=path, line=line
+            )
+    return rows
 
 
 def _area_code(level: int) -> pl.Expr:
@@ -160,7 +170,7 @@ def _add_places(places: pl.DataFrame, kinds: pl.DataFrame, areas: pl.DataFrame, 
         "name",
         description=pl.concat_str("kind_name", where, separator=" in ", ignore_nulls=True).replace("", None),
         aliases=aliases.list.set_difference(pl.concat_list("name")).list.sort(),
-        popularity=pl.col("population").cast(pl.Float64, strict=False).clip(0),
+        popularity=pl.col("population").cast(pl.Float64).clip(0),
         types=pl.concat_list("class", "kind").list.drop_nulls(),
         uri=_URI,
     )
@@ -168,7 +178,7 @@ def _add_places(places: pl.DataFrame, kinds: pl.DataFrame, areas: pl.DataFrame, 
 
 
 def _add_countries(countries: pl.DataFrame, areas: pl.DataFrame, spill: Spill) -> None:
-    population = pl.col("population").cast(pl.Float64, strict=False)
+    population = pl.col("population").cast(pl.Float64)
     entities = countries.select("id", "name", popularity=population, types=pl.lit(["A", "country"]), uri=_URI)
     spill.add("entities", entities)
     borders = countries.select(subject="id", code=pl.col("neighbours").str.split(",")).explode("code")

@@ -58,7 +58,7 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
 
 
 def _add_page(page: _Page, entities: RowBuffer, links: PageLinks, spill: Spill, *, with_text: bool) -> None:
-    entity, title = str(page.wikipedia_id), page.wikipedia_title
+    entity, title = str(page.wikipedia_id), page.wikipedia_title.strip()
     anchors = [
         anchor for anchor in page.anchors if 0 <= anchor.paragraph_id < len(page.text) and anchor.target()
     ]
@@ -75,7 +75,7 @@ def _add_page(page: _Page, entities: RowBuffer, links: PageLinks, spill: Spill, 
     # The title "1984" would pass for the id of another page.
     others = [other for other in (page_id(title), item) if other and not other.isdecimal()]
     description = " ".join(lead.replace(_BULLET, "").split()) or None
-    entities.add(entity, title, description, None, None, None, page_url(_BASE, title), others)
+    entities.add(entity, title or None, description, None, None, None, page_url(_BASE, title), others)
     links.add_article(
         page_id(title), entity, ((anchor.target(), anchor.text.strip() or None) for anchor in anchors)
     )

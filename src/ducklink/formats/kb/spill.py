@@ -1,5 +1,6 @@
 """Where readers put their rows: Parquet files in a scratch folder, so that memory stays bounded."""
 
+import math
 import shutil
 import tempfile
 from collections import Counter, defaultdict
@@ -22,7 +23,10 @@ SOURCE = "__source__"
 RANGE_ROWS = 250_000
 """About how many rows are sorted or grouped in memory at once."""
 
+_OVERSHOOT = 1.5
 _SAMPLES_PER_RANGE = 100
+# Every batch writes a file for each range, so past this many, ranges are split again instead.
+_MAX_RANGES = 64
 _BUFFERED_ROWS = 50_000
 
 
@@ -162,15 +166,28 @@ def _spilled_schema(table: TableName) -> pl.Schema:
 def in_ranges(rows: pl.LazyFrame, key: str, folder: Path) -> Iterator[pl.DataFrame]:
     """`rows` in pieces that fit in memory, in rising ranges of `key`. Within one, rows keep their order."""
     total = rows.select(pl.len()).collect().item()
-    if total <= RANGE_ROWS:
+    bounds = _bounds(rows.select(key), total) if total > RANGE_ROWS * _OVERSHOOT else None
+    if bounds is None or bounds.is_empty():
         yield rows.collect()
         return
-    step = max(RANGE_ROWS // _SAMPLES_PER_RANGE, 1)
-    sample = rows.select(key).gather_every(step).collect(engine="streaming").to_series().sort()
-    bounds = sample.gather_every(RANGE_ROWS // step).unique(maintain_order=True)[1:]
     with tempfile.TemporaryDirectory(dir=folder) as temporary:
         for paths in _distribute(rows, key, bounds, Path(temporary)):
-            yield pl.read_parquet(paths, glob=False)
+            yield from in_ranges(pl.scan_parquet(paths, glob=False, hive_partitioning=False), key, folder)
+
+
+def _bounds(keys: pl.LazyFrame, total: int) -> pl.Series:
+    """Where each range but the first starts: never at the lowest key, so each is less than the whole."""
+    ranges = min(math.ceil(total / RANGE_ROWS), _MAX_RANGES)
+    step = max(total // (ranges * _SAMPLES_PER_RANGE), 1)
+    sample = []
+    for batch in keys.collect_batches(chunk_size=RANGE_ROWS):
+        # As Python values, since a sample of a string column would keep all of its bytes alive.
+        sample += batch.to_series().gather_every(step).to_list()
+    sample.sort()
+    starts = {sample[len(sample) * at // ranges] for at in range(1, ranges)} - {sample[0]}
+    # One key may fill most of the rows, and is then parted from the rest.
+    bounds = sorted(starts) or [value for value in sample if value != sample[0]][:1]
+    return pl.Series(bounds, dtype=keys.collect_schema().dtypes()[0])
 
 
 def looked_up(rows: pl.LazyFrame, table: pl.LazyFrame, key: str, folder: Path) -> Iterator[pl.DataFrame]:

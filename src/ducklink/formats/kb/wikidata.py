@@ -51,7 +51,7 @@ class _Term(msgspec.Struct, gc=False):
 
 
 class _Sitelink(msgspec.Struct, gc=False):
-    title: str
+    title: str | None = None
 
 
 def _entity_type(language: str) -> Any:

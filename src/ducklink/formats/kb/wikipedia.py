@@ -12,7 +12,7 @@ from ducklink.formats.kb.spill import RowBuffer, Spill
 from ducklink.formats.kb.titles import page_id, page_url
 from ducklink.formats.kb.wikitext import Wiki, visible
 
-_REDIRECT = re.compile(r"\s*#\w+\s*:?\s*\[\[([^\]|]+)")
+_REDIRECT = re.compile(r"\s*+#\w++[\s:]*+\[\[([^\]|]+)")
 _QUALIFIER = re.compile(r" \([^()]*\)$")
 # A dump does not flag these pages, so they are known by the templates of the larger Wikipedias.
 _DISAMBIGUATION = re.compile(
