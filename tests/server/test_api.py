@@ -110,6 +110,8 @@ def test_an_edit_is_seen_by_the_next_request_and_damage_is_outlived(client_with,
             {"id": "town", "name": "town"}
         ]
         assert client.get("/reconcile/suggest/type?prefix=river").json()["result"] == []
+        assert client.get("/reconcile/suggest/entity?prefix=wa").json()["result"][0]["id"] == "waco"
+        assert "seine" not in client.get("/reconcile/suggest/entity?prefix=sei").text
         (linker_copy / MANIFEST).write_text("{")
         assert client.get("/entities/waco").status_code == 200
 

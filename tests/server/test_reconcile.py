@@ -32,6 +32,12 @@ def test_each_query_is_scored_alone(client):
     assert by_get.json() == {"q": {"result": alone[:1]}}
 
 
+def test_a_qualifier_is_context_unless_it_is_part_of_the_name(client):
+    cells = ("Paris, Texas", "Paris (France)", "Calculus, Renal", "Mercury (element)")
+    leaders = [found[0]["id"] for found in results(client, *({"query": cell} for cell in cells))]
+    assert leaders == ["paris-tx", "paris-fr", "kidney-stone", "mercury-element"]
+
+
 def test_ids_types_references_and_blanks(client):
     by_id, typed, referred, blank, unknown = results(
         client,
@@ -71,6 +77,7 @@ def test_the_manifest_leads_to_working_suggestions(client):
 
     assert suggested("entity", prefix="Dal")[0] == suggested("entity", prefix="dalla")[0] == "dallas"
     assert suggested("entity", prefix="Paris", cursor=1)[0] == "paris-tx"
+    assert suggested("entity", prefix="c")[:2] == ["california", "cadmium"]
     assert suggested("type", prefix="pla") == ["planet"]
     assert suggested("property", prefix="located") == ["located_in"]
 

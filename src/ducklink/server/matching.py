@@ -1,6 +1,7 @@
 """Match reconciliation queries against the KB. Each is a document of its own, so none sways another."""
 
 import asyncio
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal
 
@@ -17,6 +18,7 @@ Candidate = dict[str, Any]
 
 _SAFE_TO_ACCEPT = 0.9
 _DEFAULT_LIMIT = 10
+_MOST_QUALIFIERS = 4
 _SEPARATOR = ", "
 
 
@@ -52,6 +54,13 @@ class Query(msgspec.Struct, forbid_unknown_fields=True):
     def types(self) -> tuple[str, ...]:
         return tuple(sorted(filter(None, [self.type] if isinstance(self.type, str) else self.type or ())))
 
+    def qualified(self) -> "Query | None":
+        """The query with what follows a comma or stands in brackets made a property, if there is any."""
+        name, *rest = (part.strip() for part in re.split(r"[,()]", self.name, maxsplit=_MOST_QUALIFIERS))
+        if not name or not any(rest):
+            return None
+        return Query(name, self.type, properties=[_Property("", [*rest]), *self.properties])
+
     def document(self, candidates: Sequence[Alternative] | None = None) -> Document:
         """The name, then its properties' values as further mentions: they are its only context."""
         listed = None if candidates is None else {c.entity: 1.0 for c in candidates if c.entity is not None}
@@ -76,10 +85,27 @@ async def match(service: Service, linker: Linker, queries: Sequence[Query]) -> l
     check_documents([query.document() for query in named])
     for types in {query.types for query in queries}:
         linker.store.barred(types)
-    rankings = iter(await asyncio.gather(*(_rank(service, linker, query) for query in named)))
+    rankings = iter(await asyncio.gather(*(_best_reading(service, linker, query) for query in named)))
     return await asyncio.to_thread(
         lambda: [_candidates(linker, query, next(rankings)) if query.name else [] for query in queries]
     )
+
+
+async def _best_reading(service: Service, linker: Linker, query: Query) -> Sequence[Alternative]:
+    """A cell such as "Paris, Texas" is one name or a name with its context. An exact name is taken whole."""
+    whole = await _rank(service, linker, query)
+    if (qualified := query.qualified()) is None or _is_name_of(linker, query.name, whole):
+        return whole
+    return max(whole, await _rank(service, linker, qualified), key=_best_score)
+
+
+def _is_name_of(linker: Linker, name: str, ranking: Sequence[Alternative]) -> bool:
+    leaders = (linker.entity(other.entity) for other in ranking[:1] if other.entity is not None)
+    return any(name.casefold() in map(str.casefold, (entity.name, *entity.aliases)) for entity in leaders)
+
+
+def _best_score(ranking: Sequence[Alternative]) -> float:
+    return max((other.score for other in ranking if other.entity is not None), default=0)
 
 
 async def _rank(service: Service, linker: Linker, query: Query) -> Sequence[Alternative]:

@@ -24,7 +24,7 @@ _EXAMPLE = f'<http://example.org/1> <{NIF}isString> "We drove from Dallas to Par
 _BODY = {**shapes.TEXT, "examples": [_EXAMPLE]}
 
 
-@router.post("/nif", response_class=Response, openapi_extra=shapes.body({TURTLE: _BODY, "text/plain": _BODY}))
+@router.post("/nif", response_class=Response, openapi_extra=shapes.body({"text/plain": _BODY}))
 async def nif(request: Request, nil: Nil = True, types: Types = ()) -> Response:
     """Link the spans of a NIF document in Turtle, or find them if it has none. Any content type will do."""
     service = service_of(request)

@@ -1,14 +1,11 @@
 """The Reconciliation Service API 0.2, which OpenRefine speaks."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Iterable
 from importlib.metadata import version
 from itertools import islice
 from typing import Annotated, Any
-from weakref import WeakKeyDictionary
 
-import pyarrow.compute as pc
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
@@ -20,13 +17,13 @@ from ducklink.server.api import known_id
 from ducklink.server.gate import require_key
 from ducklink.server.messages import check_count, html_response, json_response, read_fields
 from ducklink.server.service import service_of
+from ducklink.server.suggesting import entities_for, types_of
 
 router = APIRouter(prefix="/reconcile", tags=["Reconciliation"])
 
-_BATCH_SIZE, _MAX_QUERIES, _PAGE, _SEARCHED = 50, 1000, 10, 100
+_BATCH_SIZE, _MAX_QUERIES, _PAGE = 50, 1000, 10
 _EXAMPLE = '{"q0": {"query": "Paris", "properties": [{"pid": "state", "v": "Texas"}]}}'
 _FIELDS = {"queries": {**shapes.TEXT, "description": "A JSON object of queries.", "examples": [_EXAMPLE]}}
-_types: WeakKeyDictionary[Linker, list[str]] = WeakKeyDictionary()
 
 Cursor = Annotated[int, Query(ge=0, le=1_000_000, description="How many suggestions to skip.")]
 
@@ -36,7 +33,7 @@ Cursor = Annotated[int, Query(ge=0, le=1_000_000, description="How many suggesti
 async def reconcile(request: Request) -> Response:
     """Match a batch of queries, each alone. Without any, a GET gives the service manifest."""
     service = service_of(request)
-    if request.method == "GET" and "queries" not in request.query_params:
+    if request.method != "POST" and "queries" not in request.query_params:
         return json_response(await _manifest(request, await service.linker()))
     require_key(request.scope)
     remedy = f"Send the field queries, such as {_EXAMPLE}."
@@ -57,7 +54,7 @@ async def _manifest(request: Request, linker: Linker) -> dict[str, Any]:
         "serviceVersion": version("ducklink"),
         "identifierSpace": linker.store.base_iri,
         "schemaSpace": linker.store.base_iri,
-        "defaultTypes": matching.as_types((await _types_of(linker))[:_PAGE] if has_key else ()),
+        "defaultTypes": matching.as_types((await types_of(linker))[:_PAGE] if has_key else ()),
         "batchSize": _BATCH_SIZE,
         "view": {"url": preview},
         "preview": {"url": preview, "width": 420, "height": 160},
@@ -74,18 +71,15 @@ async def _manifest(request: Request, linker: Linker) -> dict[str, Any]:
 @router.get("/suggest/entity")
 async def suggest_entity(request: Request, prefix: str = "", cursor: Cursor = 0) -> Response:
     """Entities for the beginning of a name."""
-    linker, typed = await service_of(request).linker(), prefix.strip().casefold()
-    found = await asyncio.to_thread(linker.search, prefix.strip(), limit=_SEARCHED)
-    found.sort(
-        key=lambda e: not any(name.casefold().startswith(typed) for name in (e.id, e.name, *e.aliases))
-    )
+    linker = await service_of(request).linker()
+    found = await asyncio.to_thread(entities_for, linker, prefix.strip())
     return _page(({**matching.suggestion(e), "notable": matching.as_types(e.types)} for e in found), cursor)
 
 
 @router.get("/suggest/type")
 async def suggest_type(request: Request, prefix: str = "", cursor: Cursor = 0) -> Response:
     """The KB's types that hold these letters, the most used first."""
-    types = await _types_of(await service_of(request).linker())
+    types = await types_of(await service_of(request).linker())
     return _page(matching.as_types(name for name in types if prefix.casefold() in name.casefold()), cursor)
 
 
@@ -107,21 +101,3 @@ async def preview(request: Request, id: str) -> Response:
 
 def _page(suggestions: Iterable[dict[str, Any]], cursor: int) -> Response:
     return json_response({"result": list(islice(suggestions, cursor, cursor + _PAGE))})
-
-
-async def _types_of(linker: Linker) -> list[str]:
-    """The types that some entity has now, the most used first. They are counted once for each version."""
-    if linker not in _types:
-        _types[linker] = await asyncio.to_thread(_count_types, linker)
-    return _types[linker]
-
-
-def _count_types(linker: Linker) -> list[str]:
-    store, counts = linker.store, Counter[str]()
-    for segment in store.segments:
-        tally = pc.value_counts(pc.list_flatten(segment.table("entities")["types"]))
-        counts.update({row["values"]: row["counts"] for row in tally.to_pylist()})
-    # The base still holds what was edited or removed since.
-    for row in {*store.edited_rows.tolist(), *store.removed_rows.tolist()}:
-        counts.subtract(store.base.value("types", row) if row < len(store.base) else ())
-    return [name for name, count in counts.most_common() if count > 0]
