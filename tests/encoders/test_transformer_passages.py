@@ -51,5 +51,6 @@ def test_spans_are_found_among_the_tokens_of_any_text():
 
 def test_an_entity_is_its_title_and_the_start_of_its_description():
     paris, city = map(WINDOWS.tokenizer.token_to_id, ["paris", "city"])
-    assert MARKED.titled("Paris", "city " * 99, 16) == ((CLS, paris, MARKER + 2, *[city] * 12, SEP), 0, 1)
-    assert WINDOWS.titled("Paris", "", 16) == ((CLS, paris, SEP, SEP), 1, 2)
+    expected = ((CLS, paris, MARKER + 2, *[city] * 12, SEP), 0, 1)
+    assert MARKED.titled([("Paris", "city " * 99)], 16) == [expected]
+    assert WINDOWS.titled([("Paris", "")], 16) == [((CLS, paris, SEP, SEP), 1, 2)]

@@ -68,6 +68,10 @@ def test_patience_stops_the_run_and_the_best_weights_are_kept(tmp_path):
     assert torch.equal(weights, run(tmp_path / "short", replace(steady, steps=4))[1])
 
 
+def test_a_tie_goes_to_the_later_weights(tmp_path):
+    assert run(tmp_path, scores=iter([1.0, 1.0, 1.0, 0.0]))[0].best_step == 8
+
+
 def test_the_rate_warms_up_and_decays():
     factors = [loop.Schedule(steps=6, rate=1, warmup=2, decay=True).factor(step) for step in range(6)]
     assert factors == [0.5, 1, 1, 0.75, 0.5, 0.25]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Tokenizer
 
 from ducklink.arrays import Array
 from ducklink.parts import Part, save_json
@@ -66,7 +66,7 @@ class Passages:
         places = []
         bounds = np.searchsorted(owners, np.arange(len(texts) + 1))
         for text, own in zip(texts, map(slice, bounds[:-1], bounds[1:]), strict=True):
-            encoding = self._encode(text)
+            encoding = self.tokenizer.encode(_cleaned(text), add_special_tokens=False)
             tokens, offsets = np.array(encoding.ids, np.int32), np.array(encoding.offsets).reshape(-1, 2)
             firsts = np.searchsorted(offsets[:, 1], starts[own], side="right")
             lasts = np.maximum(np.searchsorted(offsets[:, 0], ends[own]), firsts)
@@ -80,11 +80,22 @@ class Passages:
             else self._marked(place, length, self.marker)
         )
 
-    def titled(self, title: str, text: str, length: int) -> Passage:
-        """An entity or a relation."""
+    def titled(
+        self, texts: Sequence[tuple[str, str]], length: int, *, parallel: bool = False
+    ) -> list[Passage]:
+        """By title and description. `parallel` starts threads that a fork would lose."""
         limit = length * _MOST_CHARACTERS_PER_TOKEN
-        named = self._encode(title[:limit]).ids[: length // 2]
-        described = self._encode(text[:limit]).ids[: length - len(named) - 3]
+        pieces = [_cleaned(piece[:limit]) for text in texts for piece in text]
+        if parallel:
+            encodings = self.tokenizer.encode_batch_fast(pieces, add_special_tokens=False)
+        else:
+            encodings = [self.tokenizer.encode(piece, add_special_tokens=False) for piece in pieces]
+        pairs = zip(encodings[::2], encodings[1::2], strict=True)
+        return [self._titled(title.ids, text.ids, length) for title, text in pairs]
+
+    def _titled(self, title: list[int], text: list[int], length: int) -> Passage:
+        named = title[: length // 2]
+        described = text[: length - len(named) - 3]
         between = self.closer if self.marker is None else self.marker + 2
         tokens = (self.opener, *named, between, *described, self.closer)
         return Passage(tokens, 1, 1 + max(len(named), 1)) if self.marker is None else Passage(tokens, 0, 1)
@@ -118,5 +129,7 @@ class Passages:
         end = min(len(head) + place.last - start, len(head) + len(body))
         return Passage((*head, *body, self.closer), at, max(end, at + 1))
 
-    def _encode(self, text: str) -> Encoding:
-        return self.tokenizer.encode(_SURROGATE.sub("\ufffd", text), add_special_tokens=False)
+
+def _cleaned(text: str) -> str:
+    """The tokenizer refuses half of a surrogate pair."""
+    return _SURROGATE.sub("\ufffd", text)

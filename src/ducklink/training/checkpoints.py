@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
@@ -25,6 +25,8 @@ class Standing:
     setbacks: int = 0
     """Validations in a row that did not beat the best."""
     finished: bool = False
+    seconds: float = field(default=0.0, compare=False)
+    """Spent in steps."""
 
 
 def copy_weights(model: torch.nn.Module) -> Weights:

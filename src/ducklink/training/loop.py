@@ -148,6 +148,7 @@ class _Loop:
 
     def step(self, batches: Batches) -> None:
         accelerator, schedule, step = self.accelerator, self.schedule, self.standing.step
+        began = time.monotonic()
         for group, rate in zip(self.bare.param_groups, self.rates, strict=True):
             group["lr"] = rate * schedule.factor(step)
         for part in range(schedule.accumulation):
@@ -164,6 +165,7 @@ class _Loop:
         self.optimiser.step()
         self.optimiser.zero_grad()
         self.standing.step += 1
+        self.standing.seconds += time.monotonic() - began
 
     def _seed_batch(self, number: int) -> None:
         """Dropout follows from the batch's number, so a resumed run needs no generator's state."""
@@ -178,11 +180,15 @@ class _Loop:
             score = broadcast(torch.tensor([validate()], device=self.accelerator.device)).item()
         self.model.train()
         standing = self.standing
-        if standing.best_score is None or score > standing.best_score:
-            standing.best_step, standing.best_score, standing.setbacks = standing.step, score, 0
-            self.best = copy_weights(self.model)
-        else:
-            standing.setbacks += 1
+        best = -np.inf if standing.best_score is None else standing.best_score
+        standing.setbacks = 0 if score > best else standing.setbacks + 1
+        # A tie goes to the later weights: they have learnt what the score is too coarse to show.
+        if score >= best:
+            standing.best_step, standing.best_score, self.best = (
+                standing.step,
+                score,
+                copy_weights(self.model),
+            )
 
     def finish(self) -> None:
         if self.best:

@@ -87,6 +87,22 @@ def test_negative_boxes_follow_the_self_adversarial_distribution():
     np.testing.assert_allclose(drawn.float().mean(0), [0, *torch.softmax(-0.5 * distances[1:], 0)], atol=0.01)
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@pytest.mark.parametrize(("relations", "count"), [(1, 1), (70, 1), (70, 9), (70, 512)])
+def test_the_gpu_s_fused_loss_draws_and_weighs_as_torch_does(relations, count):
+    distances = (4 * random(6, relations)).cuda().requires_grad_()
+    member = (random(6, relations, seed=1) < torch.linspace(0, 1, 6)[:, None]).cuda()
+    torch.manual_seed(0)
+    losses, negative = boxes.sampled_typing_loss(distances, member, count, 0.5, 2, 3)
+    torch.manual_seed(0)
+    assert torch.equal(negative, boxes.sample_negatives(distances, member, count, 0.5))
+    results = [
+        (values, *torch.autograd.grad(values.square().sum(), distances))
+        for values in (losses, boxes.typing_loss(distances, member, negative, 2, 3))
+    ]
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-5)
+
+
 def test_all_negative_boxes_are_used_where_there_are_too_few():
     member = torch.tensor([[1, 1, 1, 0], [1, 1, 1, 1]]).bool()
     for count in (2, 512):

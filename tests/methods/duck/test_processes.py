@@ -31,7 +31,7 @@ def free_port():
 
 
 def test_two_processes_equal_one(linker, tmp_path):
-    documents = labelled()[:8]
+    documents = labelled()[:4] + labelled()[6:]
     records = [
         {
             "text": d.text,

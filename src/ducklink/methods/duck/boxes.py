@@ -1,7 +1,10 @@
 """Relations as boxes, and the loss that puts entities and mentions inside theirs."""
 
 import math
+from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -38,13 +41,17 @@ class _Distances(torch.autograd.Function):
         return _fused("box_gradients", *inputs, (gradient / distances).contiguous())
 
 
+@cache
+def _gpu_kernels(device: torch.device) -> ModuleType | None:
+    usable = device.type == "cuda" and find_spec("triton")
+    return import_module("ducklink.methods.duck.gpu_kernels") if usable else None
+
+
 def _fused(name: str, *tensors: Tensor) -> Any:
     """Run the Triton kernel of this name, or the CPU's where there is no Triton for the device."""
     device = tensors[0].device
-    if device.type == "cuda" and find_spec("triton"):
-        from ducklink.methods.duck import geometry_gpu
-
-        return getattr(geometry_gpu, name)(*tensors)
+    if gpu := _gpu_kernels(device):
+        return getattr(gpu, name)(*tensors)
     result = getattr(geometry, name)(*(tensor.detach().cpu().numpy() for tensor in tensors))
     if isinstance(result, tuple):
         return tuple(torch.from_numpy(array).to(device) for array in result)
@@ -70,6 +77,34 @@ def typing_loss(
     beyond = (distances - margin) * sharpness
     counts = torch.where(member, member.sum(1, keepdim=True), negative.sum(1, keepdim=True).clamp(min=1))
     return (softplus(torch.where(member, beyond, -beyond)) * ((member | negative) / counts)).sum(1)
+
+
+def sampled_typing_loss(
+    distances: Tensor, member: Tensor, count: int, alpha: float, margin: float, sharpness: float
+) -> tuple[Tensor, Tensor]:
+    """Each point's `typing_loss`, and the negative boxes that were drawn for it."""
+    gpu = _gpu_kernels(distances.device)
+    if gpu and distances.shape[1] <= gpu.MOST_BOXES:
+        return _SampledLoss.apply(distances, member, gpu, (count, alpha, margin, sharpness))
+    negative = sample_negatives(distances, member, count, alpha)
+    return typing_loss(distances, member, negative, margin, sharpness), negative
+
+
+class _SampledLoss(torch.autograd.Function):
+    """One kernel in place of thirty: launching them would take a GPU longer than the distances do."""
+
+    @staticmethod
+    def forward(
+        context: Any, distances: Tensor, member: Tensor, gpu: Any, numbers: Any
+    ) -> tuple[Tensor, Tensor]:
+        losses, context.slopes, negative = gpu.sampled_typing_loss(distances, member.contiguous(), *numbers)
+        context.mark_non_differentiable(negative)
+        context.set_materialize_grads(False)
+        return losses, negative
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor, _: Any) -> tuple[Tensor | None, ...]:
+        return gradient[:, None] * context.slopes, None, None, None
 
 
 class Boxes(nn.Module):
@@ -118,7 +153,13 @@ class Boxes(nn.Module):
         settings = self.settings
         centres, widths = self()
         distances = box_distances(angles_of(vectors) if self.polar else vectors, centres, widths)
-        negative = sample_negatives(distances, member, settings.negatives, alpha)
+        losses, negative = sampled_typing_loss(
+            distances,
+            member,
+            settings.negatives,
+            alpha * settings.sharpness,
+            settings.margin,
+            settings.sharpness,
+        )
         used = (member | negative).any(0)
-        penalty = (widths.square().mean(1) * used).sum() / used.sum().clamp(min=1)
-        return typing_loss(distances, member, negative, settings.margin, settings.sharpness), penalty
+        return losses, (widths.square().mean(1) * used).sum() / used.sum().clamp(min=1)

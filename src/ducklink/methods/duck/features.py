@@ -11,7 +11,8 @@ from ducklink.reading import Reading, Spans
 from ducklink.text import words as w
 
 NAME, WINDOW, TOPIC, SECTION = range(4)
-"""A mention's first pools, each as wide as the token table. An entity's two are its names and its text."""
+"""A mention's first pools, each as wide as the token table."""
+ENTITY_POOLS = ("name_vectors", "text_vectors", "graph_vectors")
 _WINDOW_WORDS, _OPENING_WORDS = 16, 6
 _NEARBY = ((1, 64), (4, 64))
 """Further pools on either side: how many words, and how many of the table's leading dimensions."""
@@ -53,8 +54,12 @@ def mention_features(reading: Reading, spans: Spans, queries: Sequence[Query] | 
     return _joined([*pools, writing], scaled=len(pools))
 
 
+def entity_width(store: Store) -> int:
+    return sum(store.base.part[name].shape[1] for name in ENTITY_POOLS)
+
+
 def entity_features(store: Store, rows: Array) -> Array:
-    return _joined([store.take("name_vectors", rows), store.take("text_vectors", rows)], scaled=2)
+    return _joined([store.take(name, rows) for name in ENTITY_POOLS], scaled=len(ENTITY_POOLS))
 
 
 def _joined(pools: Sequence[Array], *, scaled: int) -> Array:

@@ -11,7 +11,7 @@ from ducklink.encoders.transformer import TransformerEncoder
 from ducklink.encoders.transformer_passages import Passages
 from ducklink.hashing import hash_strings
 from ducklink.kb.store import Store
-from ducklink.methods.duck.features import entity_features, mention_features
+from ducklink.methods.duck.features import ENTITY_POOLS, entity_features, mention_features
 from ducklink.parts import Part
 from ducklink.reading import Reading, Spans
 
@@ -83,10 +83,12 @@ class ServedStatic:
         return self._entity(entity_features(store, rows))
 
     def fingerprints(self, store: Store, rows: Array) -> Array:
-        names, texts = (store.take(name, rows)[:, :8] for name in ("name_vectors", "text_vectors"))
-        both = np.zeros((len(rows), 2, 8), np.int8)
-        both[:, 0, : names.shape[1]], both[:, 1, : texts.shape[1]] = names, texts
-        return both.view(np.uint64).sum(axis=1)[:, 0]
+        """The first eight bytes of each vector: any change to its sources moves them too."""
+        leading = np.zeros((len(ENTITY_POOLS), len(rows), 8), np.int8)
+        for values, name in zip(leading, ENTITY_POOLS, strict=True):
+            vectors = store.take(name, rows)[:, :8]
+            values[:, : vectors.shape[1]] = vectors
+        return leading.view(np.uint64).sum(axis=0)[:, 0]
 
 
 class ServedTransformer:
@@ -101,10 +103,7 @@ class ServedTransformer:
         return self._mention.encode([self.passages.mention(at, self._lengths["mention"]) for at in places])
 
     def entities(self, store: Store, rows: Array) -> Array:
-        length = self._lengths["entity"]
-        return self._entity.encode(
-            [self.passages.titled(*text, length) for text in entity_texts(store, rows)]
-        )
+        return self._entity.encode(self.passages.titled(entity_texts(store, rows), self._lengths["entity"]))
 
     def fingerprints(self, store: Store, rows: Array) -> Array:
         return hash_strings(["\n".join(text) for text in entity_texts(store, rows)])

@@ -43,10 +43,10 @@ class Types:
     """λ_Duck. At 0 there are no boxes."""
     coordinates: Literal["polar", "cartesian"] = "polar"
     width_penalty: Amount = 0.1
-    margin: Amount = 2.0
+    margin: Amount = 3.0
     """γ"""
-    sharpness: Amount = 2.0
-    """What the sigmoid's argument is multiplied by. The paper has 1."""
+    sharpness: Amount = 5.0
+    """What distances and the margin are multiplied by, in the loss and in sampling. The paper has 1."""
     min_width: Annotated[float, Meta(ge=0, le=1)] = 0.05
     negatives: Size = 32
     """k"""

@@ -26,6 +26,8 @@ from ducklink.training.examples import is_gold
 from ducklink.training.job import Job
 
 _MOST_REPEATS = 4
+_LEAST_DEV_MENTIONS = 30
+"""With fewer, the choice of a checkpoint would be left to chance."""
 _BOX_RATE = 1e-3
 """With `centred`, the boxes learn at least this fast: a transformer's rate would hardly move them."""
 
@@ -68,11 +70,12 @@ class Stages:
             self.model,
             sampler,
             schedule,
-            validate=self.accuracy if len(self.dev) else None,
+            validate=self.accuracy if len(self.dev) >= _LEAST_DEV_MENTIONS else None,
             optimiser=lambda _: self._optimiser(stage.rate),
             description=f"Training the bi-encoder ({name})",
         )
-        summary = f"{standing.step:,} steps on {len(corpus):,} mentions"
+        pace = standing.step / max(standing.seconds, 1e-9)
+        summary = f"{standing.step:,} steps ({pace:.2f} a second) on {len(corpus):,} mentions"
         if standing.best_score is None:
             return summary
         return f"{summary}; dev accuracy {standing.best_score:.1%} at step {standing.best_step:,}"

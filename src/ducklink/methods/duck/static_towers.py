@@ -70,7 +70,7 @@ class StaticTowers(Towers):
         self.store, self.dim, self.fuller_names = store, settings.dim, fuller_names
         table = store.encoder.dim
         self.mention = _Head(f.mention_width(table), table, _MENTION_WIRES, settings)
-        self.entity = _Head(2 * table, table, _ENTITY_WIRES, settings)
+        self.entity = _Head(f.entity_width(store), table, _ENTITY_WIRES, settings)
 
     def read(self, examples: Examples) -> Array:
         queries = examples.queries if self.fuller_names else None

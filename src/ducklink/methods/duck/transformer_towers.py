@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from copy import deepcopy
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,8 +67,11 @@ class TransformerTowers(Towers):
         if len(self._entities) > _CACHED_ENTITIES:
             self._entities.clear()
         new = [row for row in rows.tolist() if row not in self._entities]
-        for row, text in zip(new, entity_texts(self.store, np.array(new, np.int64)), strict=True):
-            self._entities[row] = self.passages.titled(*text, self.settings.entity_length)
+        texts = entity_texts(self.store, np.array(new, np.int64))
+        passages = self.passages.titled(
+            texts, self.settings.entity_length, parallel=torch.get_num_threads() > 1
+        )
+        self._entities.update(zip(new, passages, strict=True))
         return self._inputs([self._entities[row] for row in rows.tolist()])
 
     def _inputs(self, passages: Sequence[Passage]) -> Inputs:
@@ -75,7 +79,7 @@ class TransformerTowers(Towers):
         lengths, first, last = (np.array(values)[:, None] for values in (list(map(len, lists)), starts, ends))
         places = np.arange(lengths.max())
         tokens = np.full((len(passages), len(places)), self.mention.padding)
-        tokens[places < lengths] = np.concatenate(lists)
+        tokens[places < lengths] = np.fromiter(chain.from_iterable(lists), np.int64)
         pooling = (((first <= places) & (places < last)) / (last - first)).astype(np.float32)
         return Inputs(*map(torch.from_numpy, (tokens, (places < lengths).astype(np.int64), pooling)))
 
@@ -86,7 +90,7 @@ class TransformerTowers(Towers):
     def relation_vectors(self, labels: Sequence[Label]) -> Tensor:
         """By the encoder as it stands before training."""
         length = self.settings.relation_length
-        passages = [self.passages.titled(label.name, label.description, length) for label in labels]
+        passages = self.passages.titled([(label.name, label.description) for label in labels], length)
         vectors = self._vectors(
             np.arange(len(labels)), lambda at: self._inputs([passages[i] for i in at]), entities=True
         )

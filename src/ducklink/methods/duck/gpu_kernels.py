@@ -1,4 +1,4 @@
-"""The loops of `geometry` as Triton kernels, for contiguous float32 tensors on a GPU."""
+"""The loops of `geometry` and the typing loss as Triton kernels, for contiguous float32 tensors on a GPU."""
 
 import torch
 import triton
@@ -8,12 +8,19 @@ from ducklink.methods.duck.geometry import TINY
 
 _TINY = tl.constexpr(TINY)
 _ROWS, _POINTS, _DIMS = 4, 8, 128
+_POINT_TILE, _BOX_TILE = (64, 32), (4, 128)
+MOST_BOXES = 8192
+"""`sampled_typing_loss` holds all of a point's distances in registers."""
+
+
+def _tiles(size: int, tile: int) -> int:
+    return -(-size // tile)
 
 
 def box_distances(points: torch.Tensor, centres: torch.Tensor, widths: torch.Tensor) -> torch.Tensor:
     (count, dims), boxes = points.shape, len(centres)
     distances = points.new_empty(count, boxes)
-    grid = (triton.cdiv(boxes, _ROWS), triton.cdiv(count, _POINTS))
+    grid = (_tiles(boxes, _ROWS), _tiles(count, _POINTS))
     _distances[grid](points, centres, widths, distances, count, boxes, dims, _POINTS, _ROWS, _DIMS)
     return distances
 
@@ -25,11 +32,53 @@ def box_gradients(
     (count, dims), boxes = points.shape, len(centres)
     of_points, of_centres, of_widths = map(torch.empty_like, (points, centres, widths))
     inputs = (points, centres, widths, weights, count, boxes, dims)
-    _of_points[count, triton.cdiv(dims, 32)](*inputs, of_points, 64, 32)
-    _of_boxes[triton.cdiv(boxes, _ROWS), triton.cdiv(dims, _DIMS)](
-        *inputs, of_centres, of_widths, _ROWS, _DIMS
-    )
+    _of_points[count, _tiles(dims, _POINT_TILE[1])](*inputs, of_points, *_POINT_TILE)
+    grid = (_tiles(boxes, _BOX_TILE[0]), _tiles(dims, _BOX_TILE[1]))
+    _of_boxes[grid](*inputs, of_centres, of_widths, *_BOX_TILE)
     return of_points, of_centres, of_widths
+
+
+def sampled_typing_loss(
+    distances: torch.Tensor, member: torch.Tensor, count: int, alpha: float, margin: float, sharpness: float
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """Each point's loss, its slope for each distance, and the mask of the negative boxes."""
+    points, boxes = distances.shape
+    losses, negative = distances.new_empty(points), torch.empty_like(member)
+    # The kernel reads its random numbers from where it then writes the slopes.
+    slopes = torch.rand_like(distances)
+    numbers = (boxes, count, float(alpha), float(margin), float(sharpness))
+    _typing[points,](distances, member, slopes, losses, negative, *numbers, 1 << (boxes - 1).bit_length())
+    return losses, slopes, negative
+
+
+@triton.jit
+def _typing(  # type: ignore[no-untyped-def]
+    distances, member, slopes, losses, drawn, boxes, count, alpha, margin, sharpness, R: tl.constexpr
+):
+    places, real = tl.program_id(0) * boxes + tl.arange(0, R), tl.arange(0, R) < boxes
+    distance, own = tl.load(distances + places, real, 0.0), tl.load(member + places, real, 0) != 0
+    times = tl.log(-tl.log(tl.load(slopes + places, real, 0.5))) + alpha * distance
+    negative = _smallest(times, real & ~own, count)
+    share = tl.where(own, 1 / tl.sum(own.to(tl.float32)), 0.0)
+    share = tl.where(negative, 1 / tl.sum(negative.to(tl.float32)), share)
+    factor = tl.where(own, sharpness, -sharpness)
+    logit = factor * (distance - margin)
+    softplus = tl.maximum(logit, 0.0) + tl.log(1 + tl.exp(-tl.abs(logit)))
+    tl.store(losses + tl.program_id(0), tl.sum(share * softplus))
+    tl.store(slopes + places, share * factor * tl.sigmoid(logit), real)
+    tl.store(drawn + places, negative, real)
+
+
+@triton.jit
+def _smallest(values, eligible, count):  # type: ignore[no-untyped-def]
+    """A mask of the `count` smallest eligible values. The last one's bits are settled from the top down."""
+    bits = values.to(tl.int32, bitcast=True)
+    ordered = (bits ^ ((bits >> 31) & 0x7FFFFFFF)).to(tl.int64) + 0x80000000
+    last = tl.zeros((), tl.int64)
+    for step in range(32):
+        trial = last + (tl.full((), 1, tl.int64) << (31 - step))
+        last = tl.where(tl.sum((eligible & (ordered < trial)).to(tl.int32)) < count, trial, last)
+    return eligible & (ordered <= last)
 
 
 @triton.jit
