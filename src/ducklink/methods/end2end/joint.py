@@ -14,6 +14,8 @@ from ducklink.reading import Reading, Spans
 from ducklink.text.words import PARAGRAPH
 
 MAX_SPAN_WORDS = 10
+JOINT_CANDIDATES = 6
+"""Most runs of words are no mention, and scoring thirty candidates for each would take most of the time."""
 
 
 def possible_spans(reading: Reading, labels: Labels | None) -> Spans:

@@ -10,7 +10,7 @@ from ducklink.arrays import Array, Ragged, group_lists, owners_of, take_lists
 from ducklink.batching import batches, slices_of_sections
 from ducklink.candidates.queries import make_queries
 from ducklink.kb.store import Store
-from ducklink.methods.end2end.joint import possible_spans
+from ducklink.methods.end2end.joint import JOINT_CANDIDATES, possible_spans
 from ducklink.methods.end2end.pages import Page, Pager
 from ducklink.methods.neural.prior import Prior, find_named
 from ducklink.methods.neural.prior_training import Fold, Listed
@@ -55,7 +55,7 @@ def joint_lessons(store: Store, pager: Pager, prior: Prior, folds: Sequence[Fold
                 for part in slices_of_sections(every):
                     own = take_lists(gold, np.arange(part.start, part.stop))
                     examples = Examples(reading, every[part], queries[part], own)
-                    priors = prior.shortlist(find_named(store, labels, examples.queries))
+                    priors = prior.shortlist(find_named(store, labels, examples.queries), JOINT_CANDIDATES)
                     lessons += _lessons(pager, Listed(examples, priors, False), JOINT, sections)
             advance(1)
     return lessons

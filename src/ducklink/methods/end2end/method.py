@@ -10,13 +10,13 @@ from ducklink.batching import slices_of_sections
 from ducklink.candidates.queries import Query, make_queries
 from ducklink.kb.labels import Labels, load_labels
 from ducklink.kb.store import Store
-from ducklink.methods.end2end.joint import best_scores, disjoint, possible_spans, trimmed
+from ducklink.methods.end2end.joint import JOINT_CANDIDATES, best_scores, disjoint, possible_spans, trimmed
 from ducklink.methods.end2end.network import End2EndNetwork
 from ducklink.methods.end2end.pages import Entities, Pager, score_pages
 from ducklink.methods.end2end.settings import Settings
 from ducklink.methods.end2end.text_vectors import text_vectors
 from ducklink.methods.end2end.words import WordSource
-from ducklink.methods.neural.prior import Prior, Scored, find_named
+from ducklink.methods.neural.prior import CANDIDATES, Prior, Scored, find_named
 from ducklink.methods.neural.saved import load_weights, one_thread
 from ducklink.methods.neural.threshold import Threshold
 from ducklink.methods.neural.vectors import GRAPH, TEXT, WORDS, graph_vectors
@@ -48,7 +48,8 @@ class End2End:
     def _score(
         self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...], *, joint: bool
     ) -> Scored:
-        priors = self.prior.shortlist(find_named(reading.store, self.labels, queries, types))
+        named = find_named(reading.store, self.labels, queries, types)
+        priors = self.prior.shortlist(named, JOINT_CANDIDATES if joint else CANDIDATES)
         pages = self.pager.pages(reading, spans, priors, joint=joint)
         # Page by page: a batch is rounded differently, which could turn a voter on or off.
         with one_thread():

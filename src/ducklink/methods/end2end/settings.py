@@ -20,7 +20,7 @@ class Settings:
     word2vec_words: Count = 500_000
     """How many of its words are read and kept."""
     epochs: Count = 30
-    max_steps: Count = 4_000
+    max_steps: Count = 3_000
     batch: Count = 4
     """Pages."""
     rate: Rate = 0.001

@@ -12,7 +12,6 @@ import numpy as np
 
 from ducklink import progress
 from ducklink.arrays import Array, Ragged, group_lists, join_lists, kernel, owners_of, reduce_lists
-from ducklink.batching import map_in_order
 from ducklink.encoders.vectors import Directions, quantise, unit
 from ducklink.graph.draws import draw_below, new_key
 from ducklink.kb.store import Store
@@ -28,6 +27,7 @@ from ducklink.methods.neural.vectors import (
 )
 from ducklink.parts import Part, save_arrays, save_json
 from ducklink.text.words import NUMBER, split_words
+from ducklink.threads import map_in_order
 
 if TYPE_CHECKING:
     from ducklink.training.job import Job

@@ -16,6 +16,7 @@ from ducklink.methods.neural.saved import save_weights
 from ducklink.methods.neural.threshold import Threshold
 from ducklink.methods.neural.vectors import GRAPH, TEXT, WORDS, drop_unused, learn_graph_vectors
 from ducklink.parts import Part, save_json
+from ducklink.training.detector import train_detector
 from ducklink.training.job import Job
 
 
@@ -53,8 +54,6 @@ def train(job: Job) -> list[str]:
     save_json(folder / "thresholds.json", [asdict(threshold) for threshold in thresholds])
     lines.insert(0, f"Trained for {standing.step:,} steps.")
     if not settings.network.joint:
-        from ducklink.training.detector import train_detector
-
         lines += train_detector(
             job, End2End(network, pager, entities, ground.prior, ground.labels, thresholds)
         )

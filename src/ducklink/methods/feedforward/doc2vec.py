@@ -13,7 +13,6 @@ import numpy as np
 
 from ducklink import progress
 from ducklink.arrays import Array, Ragged, group_lists, kernel, owners_of, read_only
-from ducklink.batching import map_in_order
 from ducklink.encoders.vectors import quantise, unit
 from ducklink.graph.draws import draw_below, new_key
 from ducklink.hashing import HashIndex, find_first, hash_lists
@@ -29,6 +28,7 @@ from ducklink.methods.neural.vectors import (
 )
 from ducklink.parts import Part, save_arrays
 from ducklink.text.words import split_words
+from ducklink.threads import map_in_order
 
 if TYPE_CHECKING:
     from ducklink.training.job import Job

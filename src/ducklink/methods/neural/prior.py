@@ -96,12 +96,12 @@ class Prior:
     def untrained(cls) -> "Prior":
         return cls(Network.linear([_START], width=16))
 
-    def shortlist(self, named: Named) -> Scored:
+    def shortlist(self, named: Named, limit: int = CANDIDATES) -> Scored:
         """The likeliest candidates with their log priors. A given list is kept whole."""
         lists = Lists(named.offsets)
         logs = np.where(named.rows >= 0, lists.log_softmax(self.network(named.evidence)[:, 0]), -np.inf)
         likely = (named.rows >= 0) & (logs >= np.log(_WORTH_SCORING))
-        counts = reduce_lists(np.add, likely.astype(np.int64), named.offsets).clip(1, CANDIDATES)
+        counts = reduce_lists(np.add, likely.astype(np.int64), named.offsets).clip(1, limit)
         listed = np.diff(named.offsets) - 1
         offsets, kept = best_in_lists(
             logs, named.offsets, np.where(named.given, listed, counts.clip(0, listed))

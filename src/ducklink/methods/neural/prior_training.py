@@ -11,12 +11,12 @@ from ducklink.arrays import Array, reduce_lists
 from ducklink.errors import InputError
 from ducklink.kb.labels import Labels
 from ducklink.kb.store import Store
-from ducklink.methods.hybrid.training import split_folds
 from ducklink.methods.neural.prior import Named, Prior, Scored, find_named
 from ducklink.methods.neural.threshold import Judged
 from ducklink.records import Document
 from ducklink.training.descent import Choices, Descent, descend
 from ducklink.training.examples import Examples, read_examples
+from ducklink.training.folds import split_folds
 from ducklink.training.job import Job
 from ducklink.training.memory import remember, save_memory, summarise
 
