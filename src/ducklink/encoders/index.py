@@ -13,7 +13,7 @@ from ducklink.threads import map_in_order
 
 COPIES = 3
 _CHUNK = 1 << 9
-_MAX_LISTS = 4096
+_MAX_LISTS = 2048
 _SAMPLES_PER_LIST = 40
 
 
