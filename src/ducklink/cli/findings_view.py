@@ -11,7 +11,7 @@ from ducklink.cli.terminal import plain
 from ducklink.inspection.findings import Box, Case, Edge, Explanation, Member, Named, Neighbour, Portrait
 from ducklink.ranking.kinds import KINDS
 
-_CONTEXT_CHARACTERS, _DESCRIPTION_CHARACTERS, _MOST_ALIASES = 70, 70, 30
+_CONTEXT_CHARACTERS, _DESCRIPTION_CHARACTERS, _MOST_ALIASES = 70, 44, 30
 _BAR_CELLS, _NEGLIGIBLE = 10, 0.05
 
 

@@ -41,7 +41,11 @@ async function linkText() {
   clearPanel();
   redraw();
   const count = draft.mentions.length;
-  say(count ? `${count} ${count > 1 ? "links" : "link"}. Select any other words to link them.` : "No links. Select words to link them.");
+  say(
+    count
+      ? `${count} ${count > 1 ? "links" : "link"}. Select any other words to link them.`
+      : "No links. Select words to link them.",
+  );
   if (!byId("served").textContent) await describeServer();
 }
 
@@ -67,7 +71,8 @@ async function linkSelection() {
   const [span, isLast] = [draft.spanBetween(from, to), panelTurn()];
   const explanation = await call("/explain", span, { text });
   if (!isLast()) return;
-  current = draft.mentions.find(({ start, end }) => start === span.start && end === span.end) ?? explanation.link;
+  current =
+    draft.mentions.find(({ start, end }) => start === span.start && end === span.end) ?? explanation.link;
   draft.put(current);
   redraw();
   showMention(explanation);
@@ -77,7 +82,11 @@ async function openMention(mention) {
   current = mention;
   markCurrent();
   const isLast = panelTurn();
-  const explanation = await call("/explain", { start: mention.start, end: mention.end }, { text: draft.text });
+  const explanation = await call(
+    "/explain",
+    { start: mention.start, end: mention.end },
+    { text: draft.text },
+  );
   if (isLast()) showMention(explanation);
 }
 
@@ -187,7 +196,10 @@ async function redrawGraph() {
 
 function download() {
   const labelled = [...drafts.values()].filter((one) => one.isLabelled);
-  const file = new Blob(labelled.map((one) => `${JSON.stringify(one)}\n`), { type: "application/x-ndjson" });
+  const file = new Blob(
+    labelled.map((one) => `${JSON.stringify(one)}\n`),
+    { type: "application/x-ndjson" },
+  );
   html("a", { href: URL.createObjectURL(file), download: "corrections.jsonl" }).click();
   unsaved = false;
   say("Next: ducklink train LINKER --train corrections.jsonl --out LINKER2");
@@ -208,7 +220,9 @@ byId("link-selection").addEventListener("click", linkSelection);
 byId("download").addEventListener("click", download);
 byId("complete").addEventListener("change", ({ target }) => {
   draft.complete = target.checked;
-  corrected(target.checked ? "Every link in this text is now a label." : "Only the links you checked are labels.");
+  corrected(
+    target.checked ? "Every link in this text is now a label." : "Only the links you checked are labels.",
+  );
 });
 addEventListener("keydown", (event) => {
   if (event.key === "Escape") focusCurrent();

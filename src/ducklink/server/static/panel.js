@@ -8,10 +8,20 @@ const LEAST_SCALE = 3;
 const MOST_ALIASES = 20;
 
 const percent = (score) => (score > 0 && score < 0.005 ? "<1%" : `${Math.round(100 * score)}%`);
-const button = (label, onclick, more = {}) => html("button", { type: "button", class: "small", onclick, ...more }, label);
+const button = (label, onclick, more = {}) =>
+  html("button", { type: "button", class: "small", onclick, ...more }, label);
 const section = (title, items) =>
   items.length > 0 &&
-  html("section", {}, html("h3", { class: "heading" }, title), html("ul", { class: "list" }, items.map((item) => html("li", {}, item))));
+  html(
+    "section",
+    {},
+    html("h3", { class: "heading" }, title),
+    html(
+      "ul",
+      { class: "list" },
+      items.map((item) => html("li", {}, item)),
+    ),
+  );
 
 /** `actions` has choose(entity or null), remove(), portray(id), openBox(name) and search(name). */
 export function mentionView(mention, explanation, actions) {
@@ -19,22 +29,36 @@ export function mentionView(mention, explanation, actions) {
   const scale = Math.max(LEAST_SCALE, ...cases.flatMap((one) => Object.values(one.evidence).map(Math.abs)));
   const unlisted = mention.entity !== null && !cases.some((one) => one.entity.id === mention.entity);
   return [
-    html("div", { class: "row spread" }, html("h2", {}, `“${mention.text}”`), html("span", { class: "quiet" }, verdict(mention, link))),
+    html(
+      "div",
+      { class: "row spread" },
+      html("h2", {}, `“${mention.text}”`),
+      html("span", { class: "quiet" }, verdict(mention, link)),
+    ),
     html(
       "ol",
       { class: "cases" },
       unlisted && entityCard({ id: mention.entity, name: mention.name }, mention, actions),
-      cases.map((one, place) => entityCard(one.entity, mention, actions, one.score, evidence(one, scale, place < OPEN_CASES))),
+      cases.map((one, place) =>
+        entityCard(one.entity, mention, actions, one.score, evidence(one, scale, place < OPEN_CASES)),
+      ),
     ),
     boxes("Nearest relation boxes", explanation.boxes, actions),
     searchForm(mention, actions),
-    html("div", { class: "row" }, button("Not in the KB", () => actions.choose(null)), button("Not a mention", actions.remove)),
+    html(
+      "div",
+      { class: "row" },
+      button("Not in the KB", () => actions.choose(null)),
+      button("Not a mention", actions.remove),
+    ),
   ];
 }
 
 function verdict(mention, link) {
   if (mention.checked) return `You chose: ${mention.name ?? "not in the KB"}`;
-  return link.entity === null ? `Not in the KB: ${percent(link.score)}` : `characters ${mention.start} to ${mention.end}`;
+  return link.entity === null
+    ? `Not in the KB: ${percent(link.score)}`
+    : `characters ${mention.start} to ${mention.end}`;
 }
 
 function entityCard(entity, mention, actions, score = null, details = null) {
@@ -56,7 +80,8 @@ function entityCard(entity, mention, actions, score = null, details = null) {
   );
 }
 
-const entityName = (entity, actions) => button(entity.name, () => actions.portray(entity.id), { class: "name" });
+const entityName = (entity, actions) =>
+  button(entity.name, () => actions.portray(entity.id), { class: "name" });
 
 function evidence({ rival, evidence: weights, reasons }, scale, open) {
   const kinds = [...new Set([...KINDS, ...Object.keys(weights)])];
@@ -64,7 +89,10 @@ function evidence({ rival, evidence: weights, reasons }, scale, open) {
     const facts = reasons.filter((reason) => reason.kind === kind);
     const weight = weights[kind] ?? 0;
     if (Math.abs(weight) < 0.05 && !facts.length) return [];
-    const bar = html("span", { class: weight > 0 ? "for" : "against", style: { width: `${(50 * Math.abs(weight)) / scale}%` } });
+    const bar = html("span", {
+      class: weight > 0 ? "for" : "against",
+      style: { width: `${(50 * Math.abs(weight)) / scale}%` },
+    });
     return [
       html("span", {}, kind),
       html("span", { class: rival && "bar" }, bar),
@@ -73,7 +101,10 @@ function evidence({ rival, evidence: weights, reasons }, scale, open) {
     ];
   });
   const title = rival ? `Compared with ${rival.name} (${rival.id}), in log odds` : "Evidence";
-  return rows.length > 0 && html("details", { open }, html("summary", {}, title), html("div", { class: "evidence" }, rows));
+  return (
+    rows.length > 0 &&
+    html("details", { open }, html("summary", {}, title), html("div", { class: "evidence" }, rows))
+  );
 }
 
 const placed = ({ distance, stated }, name) => [
@@ -83,7 +114,15 @@ const placed = ({ distance, stated }, name) => [
 ];
 
 function boxes(title, found, actions) {
-  return section(title, found.map((box) => placed(box, button(box.name, () => actions.openBox(box.name), { class: "name" }))));
+  return section(
+    title,
+    found.map((box) =>
+      placed(
+        box,
+        button(box.name, () => actions.openBox(box.name), { class: "name" }),
+      ),
+    ),
+  );
 }
 
 const titled = (title, actions) =>
@@ -91,24 +130,42 @@ const titled = (title, actions) =>
 
 export const boxView = (name, members, actions) => [
   titled(name, actions),
-  section("Entities nearest this box", members.map((member) => placed(member, entityName(member.entity, actions)))),
+  section(
+    "Entities nearest this box",
+    members.map((member) => placed(member, entityName(member.entity, actions))),
+  ),
 ];
 
 function searchForm(mention, actions) {
-  const input = html("input", { type: "search", placeholder: "Find another entity", "aria-label": "Find another entity" });
+  const input = html("input", {
+    type: "search",
+    placeholder: "Find another entity",
+    "aria-label": "Find another entity",
+  });
   const results = html("ol", { class: "cases", "aria-label": "Entities found" });
   const onsubmit = async (event) => {
     event.preventDefault();
     const found = await actions.search(input.value);
-    show(results, found.length ? found.map((entity) => entityCard(entity, mention, actions)) : html("li", { class: "quiet" }, "Nothing found."));
+    show(
+      results,
+      found.length
+        ? found.map((entity) => entityCard(entity, mention, actions))
+        : html("li", { class: "quiet" }, "Nothing found."),
+    );
   };
-  return [html("form", { class: "row", role: "search", onsubmit }, input, html("button", {}, "Find")), results];
+  return [
+    html("form", { class: "row", role: "search", onsubmit }, input, html("button", {}, "Find")),
+    results,
+  ];
 }
 
 /** `actions` has portray(id), openBox(name), and back() if there is a mention to go back to. */
 export function portraitView(portrait, actions) {
   const { entity } = portrait;
-  const edge = (relation, other) => [html("span", { class: "quiet" }, `${relation} `), entityName(other, actions)];
+  const edge = (relation, other) => [
+    html("span", { class: "quiet" }, `${relation} `),
+    entityName(other, actions),
+  ];
   const near = ({ entity: other, similarity }) => [
     html("span", { class: "id" }, `${similarity.toFixed(2)} `),
     entityName(other, actions),
@@ -122,10 +179,17 @@ export function portraitView(portrait, actions) {
     titled(entity.name, actions),
     html("p", { class: "id" }, [entity.id, ...entity.types].join(" · ")),
     entity.description && html("p", {}, entity.description),
-    /^https?:\/\//i.test(entity.uri) && html("a", { href: entity.uri, target: "_blank", rel: "noreferrer" }, entity.uri),
+    /^https?:\/\//i.test(entity.uri) &&
+      html("a", { href: entity.uri, target: "_blank", rel: "noreferrer" }, entity.uri),
     section("Aliases", entity.aliases.length ? [entity.aliases.slice(0, MOST_ALIASES).join(" · ")] : []),
-    section(`Edges from it (${portrait.edges_from_count})`, portrait.edges_from.map((one) => edge(one.relation, one.object))),
-    section(`Edges to it (${portrait.edges_to_count})`, portrait.edges_to.map((one) => edge(one.relation, one.subject))),
+    section(
+      `Edges from it (${portrait.edges_from_count})`,
+      portrait.edges_from.map((one) => edge(one.relation, one.object)),
+    ),
+    section(
+      `Edges to it (${portrait.edges_to_count})`,
+      portrait.edges_to.map((one) => edge(one.relation, one.subject)),
+    ),
     section("Nearest by text", portrait.nearest_by_text.map(near)),
     section("Nearest by graph", portrait.nearest_by_graph.map(near)),
     section("Most similar relations", portrait.similar_relations.map(relative)),

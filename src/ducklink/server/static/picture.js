@@ -16,7 +16,9 @@ export function drawGraph(picture, { entities, connectors, edges }, onChoose) {
   const ends = edges.map((edge) => [numbers.get(edge.subject.id), numbers.get(edge.object.id)]);
   const places = lieFlat(layOut(hops(nodes.length, ends)));
   const lines = edges.map((edge, number) => drawEdge(edge, ...ends[number].map((end) => places[end])));
-  const dots = nodes.map((node, number) => drawNode(node, places[number], number >= entities.length, onChoose));
+  const dots = nodes.map((node, number) =>
+    drawNode(node, places[number], number >= entities.length, onChoose),
+  );
   picture.setAttribute("viewBox", frame(places));
   picture.classList.toggle("crowded", edges.length > CROWD);
   show(picture, lines, dots);
@@ -41,18 +43,25 @@ function drawEdge({ subject, relation, object }, from, to) {
 function drawNode(node, { x, y }, isConnector, onChoose) {
   return svg(
     "g",
-    { class: isConnector ? "node connector" : "node", "data-id": node.id, ...pressable(() => onChoose(node.id)) },
+    {
+      class: isConnector ? "node connector" : "node",
+      "data-id": node.id,
+      ...pressable(() => onChoose(node.id)),
+    },
     svg("title", {}, [node.name, node.description].filter(Boolean).join(": ")),
     svg("circle", { cx: x, cy: y, r: isConnector ? 5 : 8 }),
     svg("text", { x, y: y - 14 }, shortened(node.name)),
   );
 }
 
-const shortened = (name) => ([...name].length > LONGEST_NAME ? `${[...name].slice(0, LONGEST_NAME - 1).join("")}…` : name);
+const shortened = (name) =>
+  [...name].length > LONGEST_NAME ? `${[...name].slice(0, LONGEST_NAME - 1).join("")}…` : name;
 
 /** The number of edges between any two nodes. Unconnected ones count as a little further than the furthest. */
 function hops(count, ends) {
-  const table = Array.from({ length: count }, (_, a) => Array.from({ length: count }, (_, b) => (a === b ? 0 : Infinity)));
+  const table = Array.from({ length: count }, (_, a) =>
+    Array.from({ length: count }, (_, b) => (a === b ? 0 : Infinity)),
+  );
   for (const [a, b] of ends) table[a][b] = table[b][a] = 1;
   for (const [via, onward] of table.entries()) {
     for (const row of table) onward.forEach((rest, b) => (row[b] = Math.min(row[b], row[via] + rest)));
@@ -62,7 +71,10 @@ function hops(count, ends) {
 }
 
 function layOut(table) {
-  const places = table.map((_, n) => ({ x: Math.sqrt(n) * Math.cos(2.4 * n), y: Math.sqrt(n) * Math.sin(2.4 * n) }));
+  const places = table.map((_, n) => ({
+    x: Math.sqrt(n) * Math.cos(2.4 * n),
+    y: Math.sqrt(n) * Math.sin(2.4 * n),
+  }));
   for (let round = 0; round < ROUNDS && places.length > 1; round++) {
     for (const [a, place] of places.entries()) {
       let [x, y, total] = [0, 0, 0];
@@ -84,9 +96,16 @@ function layOut(table) {
 function lieFlat(places) {
   const mean = (value) => places.reduce((sum, place) => sum + value(place), 0) / places.length;
   const [cx, cy] = [mean(({ x }) => x), mean(({ y }) => y)];
-  const angle = Math.atan2(2 * mean(({ x, y }) => (x - cx) * (y - cy)), mean(({ x, y }) => (x - cx) ** 2 - (y - cy) ** 2)) / 2;
+  const angle =
+    Math.atan2(
+      2 * mean(({ x, y }) => (x - cx) * (y - cy)),
+      mean(({ x, y }) => (x - cx) ** 2 - (y - cy) ** 2),
+    ) / 2;
   const [cos, sin] = [EDGE_LENGTH * Math.cos(angle), EDGE_LENGTH * Math.sin(angle)];
-  return places.map(({ x, y }) => ({ x: STRETCH * (x * cos + y * sin), y: (y * cos - x * sin) / Math.sqrt(STRETCH) }));
+  return places.map(({ x, y }) => ({
+    x: STRETCH * (x * cos + y * sin),
+    y: (y * cos - x * sin) / Math.sqrt(STRETCH),
+  }));
 }
 
 function frame(places) {
