@@ -3,6 +3,7 @@ import math
 import pytest
 
 from ducklink import Document, InputError, Mention
+from ducklink.ranking.kinds import KINDS
 
 TEXAS = "From Paris we drove to Dallas, Texas."
 TEXTS = [
@@ -29,6 +30,13 @@ def test_the_evidence_adds_up_to_the_log_odds_of_the_real_answers(linker, text):
             odds = math.log(case.score / scores[case.rival.id])
             assert sum(case.evidence.values()) == pytest.approx(odds, abs=1e-3)
             assert sum(case.inputs.values()) == pytest.approx(odds, abs=1e-3)
+
+
+def test_with_given_spans_the_rankers_inputs_account_for_everything(linker):
+    spans = [Mention(link.start, link.end) for link in linker.link(TEXTS[2])]
+    cases = [case for explanation in linker.explain(Document(TEXTS[2], spans)) for case in explanation.cases]
+    assert any(case.evidence for case in cases)
+    assert {kind for case in cases for kind in case.evidence} <= set(KINDS)
 
 
 def test_the_graph_outweighs_the_prior_and_the_reasons_are_its_edges(linker):

@@ -8,7 +8,17 @@ from rich.table import Table
 from rich.text import Text
 
 from ducklink.cli.terminal import plain
-from ducklink.inspection.findings import Box, Case, Edge, Explanation, Member, Named, Neighbour, Portrait
+from ducklink.inspection.findings import (
+    DETECTOR,
+    Box,
+    Case,
+    Edge,
+    Explanation,
+    Member,
+    Named,
+    Neighbour,
+    Portrait,
+)
 from ducklink.ranking.kinds import KINDS
 
 _CONTEXT_CHARACTERS, _DESCRIPTION_CHARACTERS, _MOST_ALIASES = 70, 44, 30
@@ -45,7 +55,7 @@ def _evidence(case: Case, place: int) -> Table:
     table.add_column(width=_BAR_CELLS)
     table.add_column(overflow="fold")
     scale = _BAR_CELLS / max(3.0, *map(abs, evidence.values()), 0)
-    for kind in KINDS:
+    for kind in (*KINDS, DETECTOR):
         facts = plain("\n".join(reason.text for reason in case.reasons if reason.kind == kind))
         if (weight := evidence.get(kind)) is not None:
             style = "green" if weight > 0 else "red"

@@ -50,6 +50,12 @@ class Hearing:
                 shares[name] = shares.get(name, 0) + share
         return {name: shares[name] for name in sorted(shares, key=lambda n: -abs(shares[n])) if shares[name]}
 
+    def log_odds(self, row: int, rival: int) -> float:
+        """The gap itself, as the ranker scored it."""
+        assert self.ranked.scores is not None
+        own, other = self.ranked.scores[self._places(self.ranked, np.array([row, rival]))].tolist()
+        return own - other
+
     def _way(self, network: Network, contest: Contest, start: int, end: int) -> tuple[Array, Array]:
         """The mean slopes and the change of the inputs from one entity to another."""
         first, last = network.matrix(self._evidence(contest, np.array([start, end]))).astype(np.float64).T
@@ -64,9 +70,12 @@ class Hearing:
     def _pairs(self, contest: Contest) -> slice:
         return slice(*contest.lists.offsets[self.span : self.span + 2])
 
-    def _evidence(self, contest: Contest, rows: Array) -> dict[str, Array]:
+    def _places(self, contest: Contest, rows: Array) -> Array:
         pairs = self._pairs(contest)
-        places = pairs.start + np.argmax(contest.rows[pairs] == rows[:, None], axis=1)
+        return pairs.start + np.argmax(contest.rows[pairs] == rows[:, None], axis=1)
+
+    def _evidence(self, contest: Contest, rows: Array) -> dict[str, Array]:
+        places = self._places(contest, rows)
         return {name: values[places] for name, values in contest.evidence.items()}
 
 

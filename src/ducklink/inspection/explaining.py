@@ -1,11 +1,12 @@
 """Link a document while watching the ranker, and make the case for each candidate."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 
 from ducklink.inspection.attribution import Hearing, by_kind
 from ducklink.inspection.boxes import Boxes
-from ducklink.inspection.findings import Case, Explanation
+from ducklink.inspection.findings import DETECTOR, Case, Explanation
 from ducklink.inspection.reasons import Reasoner
 from ducklink.inspection.ties import Ties
 from ducklink.kb.store import Store
@@ -18,6 +19,7 @@ from ducklink.records import Document, Link, Mention
 Span = tuple[int, int]
 
 _BOXES = 5
+_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -58,15 +60,21 @@ def explain(
         if hearing is not None:
             for row, case in cases.items():
                 case.reasons = reasoner.reasons(place, row)
-                _weigh(case, row, list(scores), hearing, ties)
+                _weigh(case, row, scores, hearing, ties)
         near = boxes.near_mention(document.text, *spans[place], _BOXES)
         yield Explanation(replace(link, alternatives=()), list(cases.values()), near)
 
 
-def _weigh(case: Case, row: int, ranking: list[int], hearing: Hearing, ties: Ties) -> None:
-    if rivals := [other for other in ranking if other != row]:
-        case.rival, case.inputs = ties.named(rivals[0]), hearing.gap(row, rivals[0])
-        case.evidence = by_kind(case.inputs)
+def _weigh(case: Case, row: int, scores: dict[int, float], hearing: Hearing, ties: Ties) -> None:
+    if (rival := next((other for other in scores if other != row), None)) is None:
+        return
+    case.rival, case.inputs = ties.named(rival), hearing.gap(row, rival)
+    case.evidence = by_kind(case.inputs)
+    # In raw text the detector has the last word on the leader's score, and the others make room for it.
+    if scores[row] > 0 and scores[rival] > 0:
+        moved = math.log(scores[row] / scores[rival]) - hearing.log_odds(row, rival)
+        if abs(moved) > _ROUNDING:
+            case.evidence[DETECTOR] = case.inputs[DETECTOR] = moved
 
 
 def _links(pipeline: Pipeline, document: Document, wishes: Wishes, focus: Span | None) -> list[Link]:

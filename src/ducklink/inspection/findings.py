@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from ducklink.records import Entity, Link
 
+DETECTOR = "detector"
+"""The one kind of evidence that is not the ranker's."""
+
 
 @dataclass(frozen=True, slots=True)
 class Named:
