@@ -39,9 +39,9 @@ from fitting import small_worlds as small
 
 CORPORA = {"wiki": "aida", "places": "lgl", "diseases": "ncbi"}
 SPAN_DESCENT = Descent(linear_prior=2, hidden_prior=10, steps=6000, batch=512, rate=0.012)
-LINK_DESCENT = Descent(linear_prior=8, hidden_prior=15, steps=1500, batch=512)
+LINK_DESCENT = Descent(linear_prior=20, hidden_prior=50, steps=1500, batch=512)
 _SPAN_UNITS, _LINK_UNITS = 40, 12
-_PLAIN_NAME_LIFT = 2.0
+_PLAIN_NAME_LIFT = 3.0
 """Added to the fitted weight: on text unlike any of the corpora, a plain name must still be found."""
 _TRAIT_NOISE = {"kb_small": 0.15, "kb_lower_case": 0.05, "kb_ordinary": 0.08}
 
@@ -78,7 +78,7 @@ def varied(documents: list[Document], rng: np.random.Generator) -> list[Document
     cut = len(documents) // 4
     documents = small.sample(documents, len(documents), rng)
     mixed = [*rewriting.sentences(documents[:cut]), *documents[cut:]]
-    return mixed + ex.recased(mixed, 0.3, rng)
+    return mixed + ex.recased(mixed, 0.45, rng)
 
 
 def large_lessons(

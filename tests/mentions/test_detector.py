@@ -11,7 +11,7 @@ from tests.mentions.marking import build, found
 
 PRODUCTS = (
     "Mercury;Apple;Falcon;Atlas;Slack;Beacon;Anchor;Widget Pro;Widget Pro Max;C++;C#;Yahoo!;.NET;Node.js;"
-    "iPhone 15;X200;Zorblax;Togo;Ada Lovelace;Alan Turing;Bill Green;Jackson"
+    "iPhone 15;X200;Zorblax;Togo;IE;Ada Lovelace;Alan Turing;Bill Green;Jackson"
 )
 FOODS = "salt;sugar;flour;butter;egg;milk;olive;olive oil;oil;black pepper;garlic;onion;honey;rice"
 FOREIGN = "北京;上海;北京大学;東京;トヨタ;กรุงเทพ;القاهرة;Москва;दिल्ली;München;Köln;Angela Merkel"
@@ -68,6 +68,7 @@ def test_finds_names_and_leaves_common_words(linker, marked):
         "The [Widget Pro Max] replaces the [Widget Pro] and the [X200].",
         "my [zorblax] is broken and so is my [iphone 15]",
         "we have to go to [togo]",
+        "Name one, i.e. not [IE] but a product.",
         "[Ada Lovelace] wrote to [Alan Turing]. Later [Turing] replied.",
         "We heard Michael Jackson sing.",
     ],

@@ -29,7 +29,7 @@ from ducklink.reading import Reading, Spans
 
 PROPOSED = 0.08
 """A span at least this likely to be a mention is put to the method."""
-CONFIRMED = 0.4
+CONFIRMED = 0.35
 """A link at least this likely to be right is output. F1 peaks where this is about half of it."""
 _PASSED_ON = ("span_odds", "named", "as_written", "one_word", "final_stop", "short_form", "kb_small")
 """What confirmation sees of a span's evidence. It is little, so that it stays right when spans are learnt."""

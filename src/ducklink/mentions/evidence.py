@@ -122,7 +122,8 @@ def _familiarity(reading: Reading, style: Style, runs: Runs) -> Evidence:
 
 def _neighbours(reading: Reading, style: Style, runs: Runs) -> Evidence:
     """The words on either side: a name between capitals may be only a piece of a longer one."""
-    words, evidence = reading.words, {}
+    words = reading.words
+    evidence: Evidence = {}
     gaps = np.append(words.gaps, w.PARAGRAPH)
     initial = (words.ends - words.starts == 1) & style.capital
     for side, word, gap in (
@@ -131,6 +132,9 @@ def _neighbours(reading: Reading, style: Style, runs: Runs) -> Evidence:
     ):
         near = ((gap <= w.WRAPPED) & (gap != w.TOUCHING)) | ((gap == w.STOPPED) & initial[word])
         capital = near & style.capital[word] & (style.rarities[word, 0] > FUNCTION_WORD)
+        if side == "before":
+            # A sentence's first word has its capital anyway.
+            capital &= ~(style.opens[word] & ((style.leaning[word] < -0.15) | ~style.capital[runs.firsts]))
         evidence |= {
             f"{side}_capital": capital * np.where(gap == w.WRAPPED, 0.5, 1),
             f"{side}_capital_leaning": capital * style.leaning[word],
@@ -222,9 +226,10 @@ def _elsewhere(reading: Reading, style: Style, runs: Runs, evidence: Evidence) -
 def _is_plain_name(evidence: Evidence) -> Array:
     """A name that nothing speaks against. In a small KB that is nearly always a mention."""
     e = evidence
-    alone = e["inside_name"] + e["before_capital"] + e["after_capital"] == 0
+    alone = (e["inside_name"] < 0.4) & (e["before_capital"] + e["after_capital"] == 0)
     unbroken = (e["as_written"] > 0) | ~(e["punctuated"] | e["stopped"])
     phrase = ~e["one_word"] & (np.minimum(e["first_rarity"], e["last_rarity"]) > -0.2)
+    phrase &= (e["exact"] > 0) | ~e["half_capital"]
     word = (e["caseless"] | (e["lower_name"] > 0) | (e["concept"] > 0.5)) & ~e["very_short"]
     written_as_name = e["telling_capital"] & (e["as_written"] > 0)
     surname = (

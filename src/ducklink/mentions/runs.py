@@ -78,16 +78,25 @@ def find_runs(
     keys = keys[np.diff(keys, prepend=-1) > 0]
     runs = np.stack([keys >> 32, keys & 0xFFFFFFFF], axis=1)
     named, places = lk.look_up(sources, words, runs, _places(words, style, runs[:, 0], runs[:, 1]))
-    # Keys ignore spaces, but "to go" is not Togo.
-    spaced = sums(words.gaps >= w.SPACED, runs[:, 0] + 1, runs[:, 1]) > 0
-    plain = sums(~content & (words.ends - words.starts > 1), runs[:, 0], runs[:, 1]) > 0
-    kept = ~(spaced & plain & (named[:, lk.RESPACED] > named[:, lk.EXACT] + named[:, lk.AS_WRITTEN]))
+    kept = ~_misread(words, style, content, runs, named)
     return Runs(runs[kept, 0], runs[kept, 1], places[kept], named[kept], short_forms)
 
 
 def _accidental(words: w.Words, content: Array, runs: Array) -> Array:
     """A large KB has names that spell the commonest words. In lower case these are not worth a look."""
     return sums(content | (words.shapes != w.LOWER), runs[:, 0], runs[:, 1]) == 0
+
+
+def _misread(words: w.Words, style: Style, content: Array, runs: Array, named: Array) -> Array:
+    """Keys ignore spaces and marks, but "to go" is not Togo, nor is "i.e." Ireland's code."""
+    firsts, lasts = runs.T
+    letter = words.ends - words.starts == 1
+    spaced = sums(words.gaps >= w.SPACED, firsts + 1, lasts) > 0
+    plain = sums(~content & ~letter, firsts, lasts) > 0
+    respaced = named[:, lk.RESPACED] > named[:, lk.EXACT]
+    small_letters = sums(letter & (words.shapes == w.LOWER), firsts, lasts) == lasts - firsts
+    misread = (respaced & spaced & plain) | (small_letters & style.text_has_capitals[firsts])
+    return misread & (named[:, lk.AS_WRITTEN] == 0)
 
 
 def _capitalised(style: Style) -> Array:

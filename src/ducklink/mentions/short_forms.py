@@ -20,7 +20,7 @@ def find_short_forms(reading: Reading) -> Array:
         # A short form follows its long form, so the definition shows which word it begins with.
         by_stem: dict[int, list[tuple[str, int, int]]] = {}
         for short, (start, end) in defined.items():
-            first, last = np.searchsorted(ends, start, side="right"), np.searchsorted(starts, end)
+            first, last = int(np.searchsorted(ends, start, side="right")), int(np.searchsorted(starts, end))
             if first < last < len(starts):
                 by_stem.setdefault(int(words.stems[base + last]), []).append((short, first, last))
         stems = words.stems[base:stop]

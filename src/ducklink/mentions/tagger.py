@@ -140,7 +140,8 @@ def _likely_runs(lattice: Lattice) -> Array:
     chances = lattice.chances
     firsts = np.flatnonzero(chances[:, BEGINS] + chances[:, ALONE] > _SUGGESTED)
     runs, count = np.empty((len(firsts) * MAX_NAME_WORDS, 2), np.int64), 0
-    for first in firsts:
+    for place in range(len(firsts)):
+        first = int(firsts[place])
         for last in range(first + 1, min(first + MAX_NAME_WORDS, len(chances)) + 1):
             if _log_chance(lattice, first, last) > np.log(_SUGGESTED):
                 runs[count, 0], runs[count, 1] = first, last

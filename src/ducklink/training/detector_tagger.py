@@ -80,7 +80,7 @@ def _learn(
         t.infer(tagger, inputs, start, end, lattice)
         for word in range(start, end):
             for tag in range(t.TAGS):
-                error = np.float32(lattice.chances[word, tag] - (tags[word] == tag))
+                error = lattice.chances[word, tag] - (tags[word] == tag)
                 if abs(error) > _NEGLIGIBLE:
                     _step(tagger, squares, inputs, start, end, word, tag, error)
 
