@@ -1,6 +1,7 @@
 """Train the network on lessons, and judge it on others."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -13,7 +14,6 @@ from ducklink.methods.end2end.pages import Entities, collate, score_pages
 from ducklink.methods.end2end.settings import Settings
 from ducklink.methods.neural.threshold import Judged
 from ducklink.training import loop
-from ducklink.training.checkpoints import Standing
 from ducklink.training.job import Job
 
 _SHUFFLE_BUFFER = 500
@@ -22,10 +22,29 @@ _JUDGED_TOGETHER = 8
 
 def fit_network(
     job: Job, settings: Settings, entities: Entities, train: Sequence[Lesson], dev: Sequence[Lesson]
-) -> tuple[End2EndNetwork, Standing]:
-    """The weights kept are those with the best F1 on `dev`, averaged over the kinds of lesson in it."""
+) -> tuple[End2EndNetwork, int]:
+    """The network, and the steps that it took."""
     loop.prepare(job)
     network = End2EndNetwork(train[0].page.spellings.vectors.shape[1], entities.dim, settings.network)
+    steps = _fit(job, "end2end", network, settings, entities, train, dev)
+    # Links gathered from running text are plentiful, and drown the few documents that were marked with care.
+    fine_train, fine_dev = ([lesson for lesson in lessons if not lesson.partial] for lessons in (train, dev))
+    if settings.fine_steps and 0 < len(fine_train) < len(train):
+        fine = replace(settings, max_steps=settings.fine_steps, rate=settings.fine_rate)
+        steps += _fit(job, "end2end-fine", network, fine, entities, fine_train, fine_dev or dev)
+    return network, steps
+
+
+def _fit(
+    job: Job,
+    name: str,
+    network: End2EndNetwork,
+    settings: Settings,
+    entities: Entities,
+    train: Sequence[Lesson],
+    dev: Sequence[Lesson],
+) -> int:
+    """The weights kept are those with the best F1 on `dev`, averaged over the kinds of lesson in it."""
     epoch_of = _epochs(train, settings.batch, job.seed)
     length = len(epoch_of(0))
 
@@ -45,7 +64,7 @@ def fit_network(
         validate_every=min(loop.steps_for(length, 1), settings.validate_every),
         patience=settings.patience,
     )
-    return network, loop.fit(job, "end2end", network, batch, schedule, validate=validate if job.dev else None)
+    return loop.fit(job, name, network, batch, schedule, validate=validate if job.dev else None).step
 
 
 def _epochs(lessons: Sequence[Lesson], size: int, seed: int) -> Callable[[int], list[list[Lesson]]]:
@@ -81,7 +100,7 @@ def judge(
     for group in _cut(lessons, _JUDGED_TOGETHER):
         scores = score_pages(network, [lesson.page for lesson in group], entities)
         ends = np.cumsum([len(lesson.right) for lesson in group])
-        for (_, page, right, in_kb, _), own in zip(group, np.split(scores, ends[:-1]), strict=True):
+        for (_, page, right, in_kb, *_), own in zip(group, np.split(scores, ends[:-1]), strict=True):
             judged.append(Judged(page.priors.offsets, own, right, in_kb))
             if kind == JOINT:
                 best = best_scores(page.priors._replace(scores=own))

@@ -30,6 +30,7 @@ class Lesson(NamedTuple):
     """For each span."""
     mentions: int
     """The section's mentions of the KB's entities, whether or not each is a span."""
+    partial: bool
 
 
 def marked_lessons(pager: Pager, parts: Sequence[Listed]) -> list[Lesson]:
@@ -79,5 +80,7 @@ def _lessons(pager: Pager, listed: Listed, kind: int, gold_sections: Array) -> I
     for page in pager.pages(examples.reading, examples.spans, listed.priors, joint=kind == JOINT):
         end = start + len(page.firsts)
         count = int(mentions[examples.spans.sections[start]])
-        yield Lesson(kind, page, right[offsets[start] : offsets[end]], in_kb[start:end], count)
+        yield Lesson(
+            kind, page, right[offsets[start] : offsets[end]], in_kb[start:end], count, listed.partial
+        )
         start = end

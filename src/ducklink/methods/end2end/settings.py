@@ -6,7 +6,7 @@ from typing import Literal
 from ducklink.graph.deepwalk import WalkSettings
 from ducklink.methods.end2end.network import Architecture
 from ducklink.methods.end2end.text_vectors import TextSettings
-from ducklink.methods.neural.limits import Count, Rate
+from ducklink.methods.neural.limits import Amount, Count, Rate
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class Settings:
     """How many of its words are read and kept."""
     epochs: Count = 30
     max_steps: Count = 3_000
+    fine_steps: Amount = 2_000
+    """Where only some documents are fully marked, training ends with up to this many more steps on those."""
+    fine_rate: Rate = 0.002
     batch: Count = 4
     """Pages."""
     rate: Rate = 0.001

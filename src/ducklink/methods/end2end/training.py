@@ -36,7 +36,7 @@ def train(job: Job) -> list[str]:
         else:
             settings = replace(settings, network=replace(settings.network, joint=False))
             lines.append("No document is fully marked, so the linker's detector finds mentions in raw text.")
-    network, standing = fit_network(job, settings, entities, train, dev)
+    network, steps = fit_network(job, settings, entities, train, dev)
     thresholds = []
     for kind in (OWN_CANDIDATES, JOINT)[: 1 + settings.network.joint]:
         tuning = dev if any(lesson.kind == kind for lesson in dev) else train
@@ -52,7 +52,7 @@ def train(job: Job) -> list[str]:
     ground.prior.network.save(folder, "prior")
     save_json(folder / "settings.json", asdict(settings))
     save_json(folder / "thresholds.json", [asdict(threshold) for threshold in thresholds])
-    lines.insert(0, f"Trained for {standing.step:,} steps.")
+    lines.insert(0, f"Trained for {steps:,} steps.")
     if not settings.network.joint:
         lines += train_detector(
             job, End2End(network, pager, entities, ground.prior, ground.labels, thresholds)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -35,12 +36,24 @@ class Listed(NamedTuple):
     priors: Scored
     given: bool
     """Whether the candidates are the documents' own lists."""
+    partial: bool = False
+    """Whether the documents mark only some of their mentions."""
 
     def judge(self, scores: Array) -> Judged:
         offsets, rows, _ = self.priors
         return Judged(
             offsets, scores, self.examples.is_gold(offsets, rows), np.diff(self.examples.gold.offsets) > 0
         )
+
+
+class _Unranked(NamedTuple):
+    examples: Examples
+    named: Named
+    given: bool
+    partial: bool
+
+    def shortlisted(self, prior: Prior) -> Listed:
+        return Listed(self.examples, prior.shortlist(self.named), self.given, self.partial)
 
 
 @dataclass(frozen=True)
@@ -69,15 +82,13 @@ def lay_groundwork(job: Job) -> Groundwork:
     train = list(_name(store, train_folds))
     prior = _fit_prior(train, random)
     dev = _name(store, dev_folds) if job.dev else train
-    listed = [
-        [Listed(e, prior.shortlist(named), bool(named.given.any())) for e, named in s] for s in (train, dev)
-    ]
+    listed = [[part.shortlisted(prior) for part in parts] for parts in (train, dev)]
     everything = remember(store, [*job.train, *job.dev]) if job.held_out else memory
     save_memory(job.draft.new_part("labels"), everything)
     return Groundwork(prior, labels, train_folds, dev_folds, *listed)
 
 
-def _name(store: Store, folds: Sequence[Fold]) -> Iterator[tuple[Examples, Named]]:
+def _name(store: Store, folds: Sequence[Fold]) -> Iterator[_Unranked]:
     """Every mention with the linker's own candidates; those that bring a list, once more with that."""
     with progress.task("Finding candidates", len(folds)) as advance:
         for documents, labels in folds:
@@ -86,15 +97,17 @@ def _name(store: Store, folds: Sequence[Fold]) -> Iterator[tuple[Examples, Named
                 for document in documents
                 if (mentions := [m for m in document.mentions or () if m.candidates])
             ]
-            for examples in (*read_examples(store, documents), *read_examples(store, with_lists, given=True)):
-                yield examples, find_named(store, labels, examples.queries)
+            for given, partial in product((False, True), repeat=2):
+                alike = [d for d in (with_lists if given else documents) if d.partial == partial]
+                for examples in read_examples(store, alike, given=given):
+                    yield _Unranked(examples, find_named(store, labels, examples.queries), given, partial)
             advance(1)
 
 
-def _fit_prior(parts: Sequence[tuple[Examples, Named]], random: np.random.Generator) -> Prior:
-    network = Prior.untrained().network.with_inputs(dict.fromkeys(parts[0][1].evidence, 0.0))
+def _fit_prior(parts: Sequence[_Unranked], random: np.random.Generator) -> Prior:
+    network = Prior.untrained().network.with_inputs(dict.fromkeys(parts[0].named.evidence, 0.0))
     choices = []
-    for examples, named in parts:
+    for examples, named, _, _ in parts:
         right = examples.is_gold(named.offsets, named.rows) & (named.rows >= 0)
         right[named.offsets[1:] - 1] = ~reduce_lists(np.logical_or, right, named.offsets)
         count = len(named.given)
