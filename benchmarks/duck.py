@@ -22,7 +22,7 @@ from fitting.worlds import Worlds
 
 CORPORA = ("aida-test", "msnbc", "aquaint", "ace2004", "cweb", "wned-wiki")
 TRAINING = ("wikipedia", "aida")
-WHOLE_KB = {"search": "kb", "fine_tuning": {"epochs": 0}}
+WHOLE_KB = {"search": "kb", "fine_tuning": {"epochs": 0}, "dev_mentions": 300}
 """Changes nothing but where the linker looks."""
 
 

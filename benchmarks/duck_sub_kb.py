@@ -22,7 +22,7 @@ CONFIGS = {
     "default": {},
     "transformer": _ONE_STAGE
     | {"first": {"batch": 16, "priors": 1, "drawn": 0, "warmup": 10}, "types": {"extra_entities": 4}},
-    "paper": dict.fromkeys(("first", "second", "third"), _FEW_STEPS),
+    "paper": dict.fromkeys(("first", "second", "third"), _FEW_STEPS) | {"dev_mentions": 30},
 }
 
 

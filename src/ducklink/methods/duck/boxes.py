@@ -153,13 +153,9 @@ class Boxes(nn.Module):
         settings = self.settings
         centres, widths = self()
         distances = box_distances(angles_of(vectors) if self.polar else vectors, centres, widths)
+        margin = settings.margin if self.polar else settings.cartesian_margin
         losses, negative = sampled_typing_loss(
-            distances,
-            member,
-            settings.negatives,
-            alpha * settings.sharpness,
-            settings.margin,
-            settings.sharpness,
+            distances, member, settings.negatives, alpha * settings.sharpness, margin, settings.sharpness
         )
         used = (member | negative).any(0)
         return losses, (widths.square().mean(1) * used).sum() / used.sum().clamp(min=1)

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ducklink import progress
 from ducklink.arrays import Array, owners_of, reduce_lists
 from ducklink.methods.duck.method import Calibration, Contest, Contestants
 from ducklink.network import Network
 from ducklink.ranking.pairs import Lists
 from ducklink.ranking.ranker import LISTED, NIL, UNLISTED
 from ducklink.records import Document
+from ducklink.threads import map_in_order
 from ducklink.training.descent import Choices, Descent, descend
-from ducklink.training.examples import read_examples
+from ducklink.training.examples import Examples, read_examples
 
 _FIRST_GUESS = ({"name_meaning": 5.0, "product": 1.0, "share": 1.0, "bias": -2.0}, {"bias": -1.5}, {})
 _SCALES = np.geomspace(0.02, 4, 60)
@@ -29,14 +32,12 @@ class _Case(NamedTuple):
     weight: float = 1.0
 
 
-def calibrate(contestants: Contestants, documents: Sequence[Document], seed: int) -> Calibration:
-    cases = []
-    for examples in read_examples(contestants.scorer.store, documents):
-        contest = contestants(examples.reading, examples.spans, examples.queries)
-        right = examples.is_gold(contest.offsets, contest.rows)
-        missing = np.where(np.diff(examples.gold.offsets), UNLISTED, NIL)
-        listed = reduce_lists(np.logical_or, right, contest.offsets)
-        cases.append(_Case(contest, right, np.where(listed, LISTED, missing)))
+def calibrate(
+    contestants: Contestants, documents: Sequence[Document], seed: int, threads: int
+) -> Calibration:
+    every = read_examples(contestants.scorer.store, documents)
+    with progress.task("Calibrating"):
+        cases = list(map_in_order(partial(_case, contestants), every, threads))
     start = Calibration(1.0, 0.0, Network.linear(_FIRST_GUESS, width=8, seed=seed))
     cases = [case for case in cases if len(case.right)]
     if not cases:
@@ -48,6 +49,15 @@ def calibrate(contestants: Contestants, documents: Sequence[Document], seed: int
     network = start.confidence.with_inputs(dict.fromkeys(start.leaders(cases[0].contest)[2], 0.0))
     choices = Choices.join([_choices(start, network, case) for case in cases])
     return replace(start, confidence=descend(network, choices, Descent(), np.random.default_rng(seed)))
+
+
+def _case(contestants: Contestants, examples: Examples) -> _Case:
+    contest = contestants(examples.reading, examples.spans, examples.queries)
+    right = examples.is_gold(contest.offsets, contest.rows)
+    missing = np.where(np.diff(examples.gold.offsets), UNLISTED, NIL)
+    return _Case(
+        contest, right, np.where(reduce_lists(np.logical_or, right, contest.offsets), LISTED, missing)
+    )
 
 
 def _without_its_entities(case: _Case) -> _Case:

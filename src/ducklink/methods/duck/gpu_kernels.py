@@ -7,8 +7,8 @@ import triton.language as tl
 from ducklink.methods.duck.geometry import TINY
 
 _TINY = tl.constexpr(TINY)
-_ROWS, _POINTS, _DIMS = 4, 8, 128
-_POINT_TILE, _BOX_TILE = (64, 32), (4, 128)
+_ROWS, _POINTS, _DIMS = 4, 16, 64
+_POINT_TILE, _BOX_TILE = (256, 16), (8, 128)
 MOST_BOXES = 8192
 """`sampled_typing_loss` holds all of a point's distances in registers."""
 

@@ -16,8 +16,8 @@ Share = Annotated[float, Meta(ge=0, lt=1)]
 class Static:
     """A small network on each side, over the linker's own frozen token table."""
 
-    dim: Annotated[int, Meta(ge=2)] = 256
-    wired: Count = 96
+    dim: Annotated[int, Meta(ge=2)] = 320
+    wired: Count = 128
     """This many dimensions start out comparing names, and as many comparing context with description."""
     hidden: Size = 256
     dropout: Share = 0.2
@@ -39,16 +39,18 @@ class Transformer:
 
 @dataclass(frozen=True)
 class Types:
-    weight: Amount = 1.0
+    weight: Amount = 2.0
     """λ_Duck. At 0 there are no boxes."""
     coordinates: Literal["polar", "cartesian"] = "polar"
     width_penalty: Amount = 0.1
-    margin: Amount = 3.0
+    margin: Amount = 4.0
     """γ"""
+    cartesian_margin: Amount = 10.0
+    """γ in Cartesian coordinates, where distances are on another scale."""
     sharpness: Amount = 5.0
     """What distances and the margin are multiplied by, in the loss and in sampling. The paper has 1."""
     min_width: Annotated[float, Meta(ge=0, le=1)] = 0.05
-    negatives: Size = 32
+    negatives: Size = 8
     """k"""
     centred: bool = True
     """Whether boxes start narrow and in the middle of the space, where the vectors are."""
@@ -56,7 +58,7 @@ class Types:
     """Only this many relations, the most frequent, get a box."""
     facts: Count = 100
     """Further boxes for the most frequent pairs of a relation and an object, such as "sport: cricket"."""
-    extra_entities: Count = 128
+    extra_entities: Count = 384
     """Typed entities, drawn from the whole KB, that join the typing loss in each batch."""
     held_out: Share = 0.03
     """The share of typed entities whose relations are hidden, to test the boxes on."""
@@ -70,9 +72,9 @@ class Stage:
     """If given, it replaces `epochs`."""
     batch: Size = 128
     accumulation: Size = 1
-    priors: Count = 2
+    priors: Count = 0
     """Negatives for each mention: its wrong candidates with the highest prior."""
-    drawn: Count = 2
+    drawn: Count = 4
     """Negatives drawn from its other candidates."""
     mined: Count = 0
     """Negatives that the model, as it stands before the stage, scores highest."""
@@ -93,9 +95,9 @@ class Settings:
     transformer: Transformer = Transformer()
     types: Types = Types()
     first: Stage = Stage()
-    second: Stage = Stage(priors=1, drawn=1, mined=2, alpha=0.5, rate=1.5e-3)
-    third: Stage = Stage(priors=1, drawn=1, mined=3, alpha=1.0, rate=1e-3)
-    fine_tuning: Stage = Stage(epochs=2, priors=2, drawn=2, mined=3, alpha=1.0, rate=1e-3)
+    second: Stage = Stage(mined=2, alpha=0.5, rate=1.5e-3)
+    third: Stage = Stage(mined=3, alpha=1.0, rate=1e-3)
+    fine_tuning: Stage = Stage(epochs=2, mined=3, alpha=1.0, rate=1e-3)
     """It replaces the three stages when the linker already has a bi-encoder of this shape."""
     afresh: bool = False
     """Ignore the bi-encoder that the linker has."""
@@ -106,8 +108,8 @@ class Settings:
     small_corpus: Count = 30_000
     """An epoch of a smaller corpus repeats it until it has this many mentions, but at most four times."""
     decay: bool = True
-    weight_decay: Amount = 0.05
-    validate_every: Size = 300
+    weight_decay: Amount = 2.0
+    validate_every: Size = 1_000
     patience: Size | None = None
     dev_mentions: Size = 6_000
     """The most mentions to validate and calibrate on."""
@@ -119,23 +121,25 @@ DEFAULT = Settings()
 
 FOR_HYBRID = Settings(
     static=Static(dim=64, wired=0, hidden=128),
-    types=Types(relations=150, facts=50, extra_entities=64),
+    types=Types(weight=1.0, margin=3.0, negatives=32, relations=150, facts=50, extra_entities=64),
+    first=Stage(priors=2, drawn=2),
+    second=Stage(priors=1, drawn=1, mined=2, alpha=0.5, rate=1.5e-3),
     third=Stage(epochs=0),
-    validate_every=1_000,
+    fine_tuning=Stage(epochs=2, priors=2, drawn=2, mined=3, alpha=1.0, rate=1e-3),
+    weight_decay=0.05,
     beside_prior=True,
 )
 """The bi-encoder that serves the default method as evidence. Its ranker compares names and words itself."""
 
-_TUNED = Stage(batch=128, priors=2, drawn=1, rate=1e-4, warmup=50)
+_TUNED = Stage(drawn=3, rate=1e-4, warmup=50)
 _TRANSFORMER = Settings(
     transformer=Transformer("sentence-transformers/all-MiniLM-L6-v2"),
-    types=Types(extra_entities=64),
+    types=Types(weight=1.0, extra_entities=128),
     first=_TUNED,
-    second=replace(_TUNED, priors=1, mined=2, alpha=0.5, rate=7e-5),
-    third=replace(_TUNED, priors=1, mined=3, alpha=1.0, rate=4e-5),
-    fine_tuning=replace(_TUNED, mined=3, alpha=1.0, rate=4e-5),
+    second=replace(_TUNED, epochs=0.5, drawn=1, mined=2, alpha=0.5, rate=7e-5),
+    third=replace(_TUNED, epochs=0.5, drawn=1, mined=3, alpha=1.0, rate=4e-5),
+    fine_tuning=replace(_TUNED, drawn=1, mined=3, alpha=1.0, rate=4e-5),
     weight_decay=0.01,
-    validate_every=1_000,
     dev_mentions=2_000,
 )
 
@@ -155,6 +159,7 @@ _PAPER = Settings(
         weight=0.1,
         width_penalty=0.1,
         margin=2.0,
+        cartesian_margin=2.0,
         sharpness=1.0,
         min_width=0.1,
         negatives=512,
@@ -173,6 +178,7 @@ _PAPER = Settings(
     decay=False,
     weight_decay=0.01,
     validate_every=5_000,
+    dev_mentions=2_000,
 )
 
 PRESETS = {

@@ -45,7 +45,7 @@ def train(job: Job) -> list[str]:
     part = Part(folder)
     method = _finish(job, settings, part, dev or limited(labelled.train, settings.dev_mentions))
     lines += _about_boxes(job, part, types) if settings.types.weight else []
-    return lines + train_detector(job, method)
+    return lines + train_detector(_with_less_dev(job, dev), method)
 
 
 def _with_own_labels(job: Job) -> Job:
@@ -56,13 +56,20 @@ def _with_own_labels(job: Job) -> Job:
     return replace(job, train=documents, dev=held)
 
 
+def _with_less_dev(job: Job, dev: Sequence[Document]) -> Job:
+    """The detector links all of dev, slowly with a transformer. The rest of a held-out dev is trained on."""
+    kept = set(map(id, dev))
+    spare = [document for document in job.dev if job.held_out and id(document) not in kept]
+    return replace(job, train=[*job.train, *spare], dev=dev)
+
+
 def _finish(job: Job, settings: Settings, part: Part, dev: Sequence[Document]) -> Duck:
     """Index and calibrate the bi-encoder as it will be served, quantised."""
     folder, scorer = job.draft.new_part(DECISION), load_scorer(job.store, part)
     if settings.search == "kb":
         write_index(folder, scorer.table, job.seed)
     contestants = Contestants.load(scorer, Part(folder))
-    calibration = calibrate(contestants, dev, job.seed)
+    calibration = calibrate(contestants, dev, job.seed, job.threads)
     calibration.save(folder)
     return Duck(contestants, calibration)
 
@@ -106,6 +113,7 @@ def fit_static(
     documents: Sequence[Document],
     folder: Path,
     *,
+    then: Sequence[Document] = (),
     prepared: Prepared | None = None,
     name: str = "all",
     precompute: bool = True,
@@ -113,6 +121,7 @@ def fit_static(
 ) -> None:
     """Train on `documents`, validate on `job.dev`, and write to `folder` what `load_scorer` reads.
 
+    It is fine-tuned on `then`, if given.
     `prepared` must hold these very documents, and each fit of one job needs a `name` of its own.
     Without `precompute` entities are encoded when asked for, which suits a fit that scores only one fold.
     """
@@ -121,6 +130,9 @@ def fit_static(
     model = make_model(job.store, settings, prepared.types, earlier, loop.prepare(job))
     stages = Stages(job, settings, model, prepared.types, prepared.corpus_of(documents), prepared.dev)
     _run_stages(stages, name, fine_tuning=earlier is not None)
+    if then:
+        stages = Stages(job, settings, model, prepared.types, prepared.corpus_of(then), prepared.dev)
+        _run_stages(stages, f"{name}, then", fine_tuning=True)
     _write(stages, folder, name, precompute=precompute)
 
 
