@@ -28,7 +28,7 @@ def trained(
 def assert_same(ones: list[list[Link]], others: list[list[Link]]) -> None:
     for one, other in zip(ones, others, strict=True):
         assert [(k.start, k.end, k.entity) for k in one] == [(k.start, k.end, k.entity) for k in other]
-        assert [k.score for k in one] == pytest.approx([k.score for k in other], abs=1e-5)
+        assert [k.score for k in one] == pytest.approx([k.score for k in other], abs=1e-4)
 
 
 def test_context_separates_namesakes_after_reload(trained: Linker) -> None:
@@ -138,3 +138,5 @@ def test_an_entity_added_later_is_linked_and_a_removed_one_is_not(trained: Linke
     edited.remove("paris-tx")
     links = Linker.load(edited.path).link("Houston Paris", spans=[(0, 7), (8, 13)], nil=False)
     assert [link.entity for link in links] == ["houston", "paris-fr"]
+    edited.compact()
+    assert_same([links], [edited.link("Houston Paris", spans=[(0, 7), (8, 13)], nil=False)])

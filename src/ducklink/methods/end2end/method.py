@@ -1,7 +1,8 @@
 """Linking with the end2end network."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -17,11 +18,11 @@ from ducklink.methods.end2end.settings import Settings
 from ducklink.methods.end2end.text_vectors import text_vectors
 from ducklink.methods.end2end.words import WordSource
 from ducklink.methods.neural.prior import CANDIDATES, Prior, Scored, find_named
-from ducklink.methods.neural.saved import load_weights, one_thread
+from ducklink.methods.neural.saved import load_weights, one_thread, save_weights
 from ducklink.methods.neural.threshold import Threshold
 from ducklink.methods.neural.vectors import GRAPH, TEXT, WORDS, graph_vectors
 from ducklink.network import Network
-from ducklink.parts import Part
+from ducklink.parts import Part, save_json
 from ducklink.ranking.decision import Decision, Finder
 from ducklink.reading import Reading, Spans
 
@@ -44,6 +45,12 @@ class End2End:
         self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
     ) -> Decision:
         return self.thresholds[0].decide(self._score(reading, spans, queries, types, joint=False))
+
+    def save(self, folder: Path, settings: Settings) -> None:
+        save_weights(folder, self.network)
+        self.prior.network.save(folder, "prior")
+        save_json(folder / "settings.json", asdict(settings))
+        save_json(folder / "thresholds.json", [asdict(threshold) for threshold in self.thresholds])
 
     def _score(
         self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...], *, joint: bool
@@ -70,7 +77,7 @@ class JointEnd2End(End2End, Finder):
             best = best_scores(scored)
             kept = disjoint(every.firsts[part], every.lasts[part], best)
             kept = kept[best[kept] >= threshold.value]
-            yield trimmed(every[part][kept]), threshold.decide(scored).take(kept, np.ones(len(kept)))
+            yield trimmed(every[part][kept]), threshold.decide(scored).take(kept)
 
 
 def assemble(store: Store, parts: Mapping[str, Part], settings: Settings) -> tuple[Pager, Entities]:

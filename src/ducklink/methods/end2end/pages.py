@@ -153,5 +153,5 @@ def score_pages(network: End2EndNetwork, pages: Sequence[Page], entities: Entiti
     """The final score of every pair."""
     device, (joint, *tensors) = next(network.parameters()).device, collate(pages, entities)
     with torch.no_grad():
-        batch = Batch._make([joint, *(tensor.to(device) for tensor in tensors)])  # type: ignore[attr-defined]
+        batch = Batch._make([joint, *(tensor.to(device) for tensor in tensors)])
         return network.score(batch).final.float().cpu().numpy()

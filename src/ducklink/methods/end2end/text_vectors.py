@@ -93,7 +93,9 @@ def text_vectors(store: Store, part: Part, source: WordSource) -> EntityVectors:
 
 def _read_corpus(store: Store, source: WordSource, chunks: Sequence[Array]) -> _Corpus:
     numbers: dict[int, int] = {}
-    tables, names, texts = [], [], []
+    tables: list[Array] = []
+    names: list[Ragged] = []
+    texts: list[Ragged] = []
     for rows in chunks:
         own_names, own_texts = entity_texts(store, rows)
         for lists, strings in ((names, own_names), (texts, own_texts)):

@@ -1,6 +1,6 @@
 """`train --method end2end`"""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from accelerate import PartialState
 
@@ -12,10 +12,9 @@ from ducklink.methods.end2end.settings import PRESETS, Settings
 from ducklink.methods.end2end.text_vectors import learn_text_vectors
 from ducklink.methods.end2end.words import WordSource, import_word2vec
 from ducklink.methods.neural.prior_training import lay_groundwork, require_labels
-from ducklink.methods.neural.saved import save_weights
 from ducklink.methods.neural.threshold import Threshold
 from ducklink.methods.neural.vectors import GRAPH, TEXT, WORDS, drop_unused, learn_graph_vectors
-from ducklink.parts import Part, save_json
+from ducklink.parts import Part
 from ducklink.training.detector import train_detector
 from ducklink.training.job import Job
 
@@ -28,36 +27,25 @@ def train(job: Job) -> list[str]:
     pager, entities = assemble(job.store, learn_vectors(job, settings), settings)
     ground = lay_groundwork(job)
     train, dev = marked_lessons(pager, ground.train), marked_lessons(pager, ground.dev)
-    lines = []
+    notes = []
     if settings.network.joint:
         if taught := joint_lessons(job.store, pager, ground.prior, ground.train_folds):
             train += taught
             dev += joint_lessons(job.store, pager, ground.prior, ground.dev_folds)
         else:
             settings = replace(settings, network=replace(settings.network, joint=False))
-            lines.append("No document is fully marked, so the linker's detector finds mentions in raw text.")
+            notes.append("No document is fully marked, so the linker's detector finds mentions in raw text.")
     network, steps = fit_network(job, settings, entities, train, dev)
-    thresholds = []
-    for kind in (OWN_CANDIDATES, JOINT)[: 1 + settings.network.joint]:
-        tuning = dev if any(lesson.kind == kind for lesson in dev) else train
-        judged, mentions = judge(network, entities, tuning, kind)
+    thresholds, lines = [], [f"Trained for {steps:,} steps."]
+    for kind, task in ((OWN_CANDIDATES, "given spans"), (JOINT, "raw text"))[: 1 + settings.network.joint]:
+        on_dev = bool(job.dev) and any(lesson.kind == kind for lesson in dev)
+        judged, mentions = judge(network, entities, dev if on_dev else train, kind)
         thresholds.append(Threshold.fit(judged, mentions))
-        task, role = (
-            "raw text" if kind == JOINT else "given spans",
-            "dev" if job.dev and tuning is dev else "training",
-        )
+        role = "dev" if on_dev else "training"
         lines.append(f"F1 on {task} in the {role} documents: {100 * judged.sweep(mentions)[1]:.1f}.")
-    folder = job.draft.new_part(ROLE)
-    save_weights(folder, network)
-    ground.prior.network.save(folder, "prior")
-    save_json(folder / "settings.json", asdict(settings))
-    save_json(folder / "thresholds.json", [asdict(threshold) for threshold in thresholds])
-    lines.insert(0, f"Trained for {steps:,} steps.")
-    if not settings.network.joint:
-        lines += train_detector(
-            job, End2End(network, pager, entities, ground.prior, ground.labels, thresholds)
-        )
-    return lines
+    method = End2End(network, pager, entities, ground.prior, ground.labels, thresholds)
+    method.save(job.draft.new_part(ROLE), settings)
+    return lines if settings.network.joint else [*lines, *notes, *train_detector(job, method)]
 
 
 def learn_vectors(job: Job, settings: Settings) -> dict[str, Part]:

@@ -1,7 +1,8 @@
 """Linking with the feed-forward network."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
 
 import msgspec
 
@@ -13,11 +14,11 @@ from ducklink.methods.feedforward.doc2vec import Doc2Vec, description_vectors
 from ducklink.methods.feedforward.network import Features, FeedForwardNetwork, Inputs
 from ducklink.methods.feedforward.settings import Settings
 from ducklink.methods.neural.prior import Prior, find_named
-from ducklink.methods.neural.saved import load_weights, one_thread
+from ducklink.methods.neural.saved import load_weights, one_thread, save_weights
 from ducklink.methods.neural.threshold import Threshold
 from ducklink.methods.neural.vectors import DOC2VEC, GRAPH, graph_vectors
 from ducklink.network import Network
-from ducklink.parts import Part
+from ducklink.parts import Part, save_json
 from ducklink.ranking.decision import Decision
 from ducklink.reading import Reading, Spans
 
@@ -41,6 +42,14 @@ class FeedForward:
         with one_thread():
             scores = self.network.score_pairs(self.features, encoded, priors.offsets, priors.rows)
         return self.threshold.decide(priors._replace(scores=mix(scores, priors.scores, self.prior_share)))
+
+    def save(self, folder: Path, settings: Settings) -> None:
+        save_weights(folder, self.network)
+        self.prior.network.save(folder, "prior")
+        save_json(folder / "settings.json", asdict(settings))
+        save_json(
+            folder / "decision.json", {"prior_share": self.prior_share, "threshold": asdict(self.threshold)}
+        )
 
 
 def mix(scores: Array, log_priors: Array, prior_share: float) -> Array:

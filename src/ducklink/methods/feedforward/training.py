@@ -1,7 +1,6 @@
 """`train --method feedforward`"""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import numpy as np
 from accelerate import PartialState
@@ -15,10 +14,9 @@ from ducklink.methods.feedforward.negatives import Negatives
 from ducklink.methods.feedforward.network import Features, FeedForwardNetwork
 from ducklink.methods.feedforward.settings import PRESETS, Settings
 from ducklink.methods.neural.prior_training import Listed, lay_groundwork, require_labels
-from ducklink.methods.neural.saved import save_weights
 from ducklink.methods.neural.threshold import Judged, Threshold
 from ducklink.methods.neural.vectors import DOC2VEC, GRAPH, drop_unused, learn_graph_vectors
-from ducklink.parts import Part, save_json
+from ducklink.parts import Part
 from ducklink.training.detector import train_detector
 from ducklink.training.job import Job
 
@@ -52,11 +50,7 @@ def train(job: Job) -> list[str]:
     network = fit_network(job, settings, features, pairs, pairs_of(dev) if job.dev else None)
     share, judged = _choose_share(network, features, dev, _PRIOR_SHARES if settings.prior else (0.0,))
     method = FeedForward(network, features, ground.prior, ground.labels, share, Threshold.fit(judged))
-    folder = job.draft.new_part(ROLE)
-    save_weights(folder, network)
-    ground.prior.network.save(folder, "prior")
-    save_json(folder / "settings.json", asdict(settings))
-    save_json(folder / "decision.json", {"prior_share": share, "threshold": asdict(method.threshold)})
+    method.save(job.draft.new_part(ROLE), settings)
     role = "dev" if job.dev else "training"
     return [
         f"F1 on given spans in the {role} documents: {100 * judged.sweep()[1]:.1f}.",

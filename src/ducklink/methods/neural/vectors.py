@@ -51,7 +51,7 @@ def keep_or_write(job: "Job", role: str, inputs: tuple[object, ...], write: Call
     """
     digest = hashlib.sha256()
     for value in (*inputs, job.seed):
-        digest.update(np.ascontiguousarray(value) if isinstance(value, np.ndarray) else repr(value).encode())
+        digest.update(np.ravel(value).data if isinstance(value, np.ndarray) else repr(value).encode())
     part = job.store.snapshot.parts.get(role)
     if part is None or part.json("inputs.json") != digest.hexdigest():
         folder, unfinished = job.checkpoints / role, job.checkpoints / f"{role}.unfinished"
