@@ -10,6 +10,9 @@ import numpy as np
 from ducklink.arrays import Array, kernel, read_only
 from ducklink.parts import Part, save_arrays, save_json
 
+_SPREAD = 0.15
+"""Of a new hidden unit's weights."""
+
 
 class Weights(NamedTuple):
     """`x @ linear + relu(x @ hidden + hidden_bias) @ output + bias`"""
@@ -34,7 +37,7 @@ class Network:
         inputs = tuple(dict.fromkeys(name for sums in outputs for name in sums if name != "bias"))
         weights = (
             [[sums.get(name, 0) for sums in outputs] for name in inputs],
-            np.random.default_rng(seed).normal(0, 0.15, (len(inputs), width)),
+            np.random.default_rng(seed).normal(0, _SPREAD, (len(inputs), width)),
             np.zeros(width),
             np.zeros((width, len(outputs))),
             [sums.get("bias", 0) for sums in outputs],
@@ -55,6 +58,18 @@ class Network:
         linear, hidden = (np.pad(values, ((0, len(added)), (0, 0))) for values in self.weights[:2])
         linear[len(self.inputs) :, 0] = [linear_weights[name] for name in added]
         return Network((*self.inputs, *added), self.weights._replace(linear=linear, hidden=hidden))
+
+    def widened(self, width: int, rng: np.random.Generator) -> "Network":
+        """The same function, with room to learn more: at least `width` hidden units."""
+        old = self.weights
+        added = max(width - len(old.hidden_bias), 0)
+        fresh = rng.normal(0, _SPREAD, (len(self.inputs), added)).astype(np.float32)
+        weights = old._replace(
+            hidden=np.hstack([old.hidden, fresh]),
+            hidden_bias=np.pad(old.hidden_bias, (0, added)),
+            output=np.pad(old.output, ((0, added), (0, 0))),
+        )
+        return Network(self.inputs, weights)
 
     def scaled(self, factor: float) -> "Network":
         outer = {

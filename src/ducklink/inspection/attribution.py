@@ -12,6 +12,7 @@ import numpy as np
 
 from ducklink.arrays import Array
 from ducklink.network import Network
+from ducklink.ranking.given import DEFERENCE
 from ducklink.ranking.kinds import KINDS, kind_of
 from ducklink.ranking.ranker import Contest, Ranker
 
@@ -48,6 +49,10 @@ class Hearing:
             slopes, steps = self._way(local, self.entered, rival, row)
             for name, share in zip(local.inputs, (worth * slopes * steps).tolist(), strict=True):
                 shares[name] = shares.get(name, 0) + share
+        if DEFERENCE in self.ranked.evidence:
+            shares[DEFERENCE] = float(
+                np.diff(self._evidence(self.ranked, np.array([rival, row]))[DEFERENCE])[0]
+            )
         return {name: shares[name] for name in sorted(shares, key=lambda n: -abs(shares[n])) if shares[name]}
 
     def log_odds(self, row: int, rival: int) -> float:

@@ -113,7 +113,7 @@ class Detector:
         for part in slices_of_sections(spans):
             decision = method.decide(reading, spans[part], queries[part], types)
             contested = np.flatnonzero(np.diff(decision.offsets))
-            decision, places = decision.take(contested, np.ones(len(contested))), part.start + contested
+            decision, places = decision.take(contested), part.start + contested
             asked = [queries[place] for place in places.tolist()]
             chosen = choice_evidence(reading.store, self._sources(reading.store), asked, decision)
             yield Answers(
@@ -137,7 +137,7 @@ class Detector:
             np.diff(decision.offsets)
         )
         probabilities[decision.offsets[:-1]] = chances
-        return spans[kept], decision._replace(probabilities=probabilities).take(kept, np.ones(len(kept)))
+        return spans[kept], decision._replace(probabilities=probabilities).take(kept)
 
     def _sources(self, store: Store) -> list[Source]:
         barred = store.barred()

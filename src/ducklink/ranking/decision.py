@@ -25,13 +25,9 @@ class Decision(NamedTuple):
         order = rank_in_lists(probabilities.astype("float32"), offsets)
         return cls(offsets, rows[order], probabilities[order], nil)
 
-    def take(self, spans: Array, factors: Array) -> "Decision":
-        """The decision for some of the spans, with each one's probabilities multiplied by its factor."""
-        lengths = self.offsets[spans + 1] - self.offsets[spans]
-        offsets, pairs = take_ranges(self.offsets[spans], lengths)
-        return Decision(
-            offsets, self.rows[pairs], self.probabilities[pairs] * factors.repeat(lengths), self.nil[spans]
-        )
+    def take(self, spans: Array) -> "Decision":
+        offsets, pairs = take_ranges(self.offsets[spans], self.offsets[spans + 1] - self.offsets[spans])
+        return Decision(offsets, self.rows[pairs], self.probabilities[pairs], self.nil[spans])
 
 
 class Method(Protocol):

@@ -19,6 +19,7 @@ from ducklink.text.spelling import name_keys
 
 WINDOW_WORDS = 16
 SURROUNDING_WORDS = 3
+GIVEN_SCALE = 3
 
 
 def local_evidence(
@@ -48,7 +49,7 @@ def _names(candidates: g.Candidates, lists: Lists) -> Evidence:
         "count_share": counts / (lists.total(counts) + 1),
         "similarity_behind": lists.behind(evidence["similarity"]),
         # Without a list every candidate is level with the heaviest, so having one is no evidence.
-        "given_prior": np.log(np.where(given > 0, given, 1)) / 3,
+        "given_prior": np.log(np.where(given > 0, given, 1)) / GIVEN_SCALE,
     }
 
 

@@ -11,6 +11,8 @@ from ducklink.network import Network
 from ducklink.parts import Part
 from ducklink.ranking.agreement import Agreement
 from ducklink.ranking.decision import Decision
+from ducklink.ranking.evidence import GIVEN_SCALE
+from ducklink.ranking.given import DEFERENCE, deference
 from ducklink.ranking.pairs import Evidence, Lists
 from ducklink.ranking.voters import Voters
 from ducklink.reading import Spans
@@ -52,6 +54,13 @@ class Contest:
         matches += [0.7 * self.evidence[name] for name in ("acronym", "contraction", "derived")]
         self.evidence |= agreement.evidence(self.lists.softmax(self.scores), np.maximum.reduce(matches))
 
+    def defer(self) -> None:
+        """Lean toward the heaviest of the caller's candidates."""
+        assert self.scores is not None
+        if (log_weights := GIVEN_SCALE * self.evidence["given_prior"]).any():
+            self.evidence[DEFERENCE] = deference(self.lists, self.spans.sections, self.scores, log_weights)
+            self.scores = self.scores + self.evidence[DEFERENCE]
+
     def leaders(self) -> tuple[Array, Evidence]:
         """The spans that have candidates, and the evidence for each one's best."""
         assert self.scores is not None
@@ -86,6 +95,7 @@ class Ranker:
         for network in self.rounds:
             contest.vote(agreement)
             contest.scores = network(contest.evidence)[:, 0]
+        contest.defer()
         return contest
 
     def decide(self, ranked: Contest) -> Decision:

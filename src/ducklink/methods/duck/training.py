@@ -27,6 +27,7 @@ from ducklink.training.labelled import hold_out
 from ducklink.training.self_labelled import self_labelled
 
 _SELF_LABELLED_MENTIONS = 100_000
+_LEAST_HELD_OUT = 30
 
 
 def train(job: Job) -> list[str]:
@@ -77,7 +78,7 @@ def _finish(job: Job, settings: Settings, part: Part, dev: Sequence[Document]) -
 def _about_boxes(job: Job, part: Part, types: DuckTypes) -> list[str]:
     if not types.labels:
         return ["The KB has no edge with a relation, so the bi-encoder was trained without boxes."]
-    if not len(types.held_out):
+    if len(types.held_out) < _LEAST_HELD_OUT:
         return []
     share = nearest_box_accuracy(job.store, part, types.held_out)
     return [

@@ -1,6 +1,7 @@
 """Bi-encoders for the ranker to weigh: one for each fold that has not seen it, and one for the linker."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 
 from ducklink.methods.duck.scorer import ROLE, Scorer, load_scorer
@@ -21,7 +22,9 @@ class Biencoders:
         if wanted and not self.notes:
             from ducklink.methods.duck.training import prepare_static
 
-            self._prepared = prepare_static(job, job.train)
+            self._prepared = prepare_static(
+                replace(job, dev=[d for d in job.dev if not d.partial] or job.dev), job.train
+            )
         elif self.inherited is None:
             job.draft.drop(ROLE)
 
@@ -33,7 +36,12 @@ class Biencoders:
 
         job, name = self._job, "all" if fold is None else f"fold {fold + 1}"
         folder = job.draft.new_part(ROLE) if fold is None else job.checkpoints / f"{ROLE} of {name}"
-        fit_static(job, documents, folder, prepared=self._prepared, name=name, precompute=fold is None)
+        complete = [document for document in documents if not document.partial]
+        # As in the paper: first everything, then the text that is labelled the way its user wants.
+        then = complete if len(complete) < len(documents) else ()
+        fit_static(
+            job, documents, folder, then=then, prepared=self._prepared, name=name, precompute=fold is None
+        )
         return load_scorer(job.store, Part(folder))
 
 

@@ -45,6 +45,8 @@ class RankerSettings:
     confidence: Descent = field(default_factory=Descent)
     without: tuple[str, ...] = ()
     """Kinds of evidence to leave out."""
+    width: int = 0
+    """The ranking networks are given at least this many hidden units."""
 
 
 def make_lessons(
@@ -88,7 +90,7 @@ def fit_ranker(
     return Ranker(local, tuple(rounds), confidence)
 
 
-def _widened(network: Network, names: Iterable[str], settings: RankerSettings) -> Network:
+def _with_evidence(network: Network, names: Iterable[str], settings: RankerSettings) -> Network:
     network = network.with_inputs(dict.fromkeys(sorted(set(names)), 0.0))
     return network.without_inputs([name for name in network.inputs if kind_of(name) in settings.without])
 
@@ -104,7 +106,8 @@ def ranking_choices(network: Network, lesson: Lesson) -> Choices:
 def _fit_ranking(
     start: Network, lessons: Sequence[Lesson], settings: RankerSettings, rng: np.random.Generator
 ) -> Network:
-    start = _widened(start, (name for lesson in lessons for name in lesson.contest.evidence), settings)
+    start = _with_evidence(start, (name for lesson in lessons for name in lesson.contest.evidence), settings)
+    start = start.widened(settings.width, rng)
     return descend(
         start, Choices.join([ranking_choices(start, lesson) for lesson in lessons]), settings.ranking, rng
     )
@@ -123,7 +126,7 @@ def fit_confidence(
     ranked = [lesson for lesson in ranked if lesson.nil_weight]
     if not ranked:
         return start
-    start = _widened(start, (name for lesson in ranked for name in lesson.contest.evidence), settings)
+    start = _with_evidence(start, (name for lesson in ranked for name in lesson.contest.evidence), settings)
     return descend(
         start,
         Choices.join([confidence_choices(start, lesson) for lesson in ranked]),

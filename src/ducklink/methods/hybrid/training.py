@@ -23,6 +23,7 @@ from ducklink.records import Document
 from ducklink.training.descent import Descent
 from ducklink.training.detector import train_detector
 from ducklink.training.examples import read_examples
+from ducklink.training.folds import split_by_topic
 from ducklink.training.job import Job
 from ducklink.training.memory import Memory, remember, save_memory, summarise, unseen
 
@@ -30,7 +31,8 @@ from ducklink.training.memory import Memory, remember, save_memory, summarise, u
 _TRUST_IN_LABELS = {"label_share": 3.0, "label_count": 1.0, "label_similarity": 1.5, "label_other_form": 1.0}
 _TRUST_IN_BIENCODER = {"biencoder_behind": 1.5}
 _LISTED_BY_LABELS = {"label_share": 5.0, "label_similarity": 2.0, "label_nil_share": -6.0}
-_BLOCKS_A_FOLD = 4
+_WIDTH = 64
+_LEAST_PARTIAL_WEIGHT = 0.2
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ class Settings:
     """The ranker is fitted on a sample of about this size. Aliases and priors come from all labels."""
     biencoder_mentions: int = 1000
     """With fewer labelled mentions than this, no bi-encoder is trained."""
-    linear_prior: float = 10.0
-    hidden_prior: float = 20.0
+    linear_prior: float = 8.0
+    hidden_prior: float = 12.0
     """How firmly the ranker holds to the weights that it starts with."""
     steps: int = 3000
     without: tuple[str, ...] = ()
@@ -56,7 +58,7 @@ class Settings:
 
     def of_ranker(self) -> RankerSettings:
         ranking = Descent(self.linear_prior, self.hidden_prior, self.steps)
-        return RankerSettings(ranking, replace(ranking, steps=self.steps // 2), self.without)
+        return RankerSettings(ranking, replace(ranking, steps=self.steps // 2), self.without, _WIDTH)
 
 
 PRESETS = {"default": Settings()}
@@ -94,7 +96,7 @@ def gather(job: Job, settings: Settings, rng: np.random.Generator) -> Material:
     scorer = biencoders.fit(job.train)
     start = _starting_ranker(job, scored=scorer is not None)
     lessons = []
-    for number, fold in enumerate(split_folds(job.train, settings.folds)):
+    for number, fold in enumerate(split_by_topic(job.store, job.train, settings.folds, rng)):
         # Every bi-encoder here descends from the inherited one, and knows its documents too well.
         fresh = fold if biencoders.inherited is None else unseen(job.store, fold)
         if not fresh:
@@ -121,31 +123,31 @@ def _starting_ranker(job: Job, *, scored: bool) -> Ranker:
     return Ranker(local, start.rounds, start.confidence.with_inputs(_LISTED_BY_LABELS))
 
 
-def split_folds(documents: Sequence[Document], count: int) -> list[list[Document]]:
-    """Neighbouring documents tend to share a source and a story, so they stay together in blocks."""
-    block = max(len(documents) // (count * _BLOCKS_A_FOLD), 1)
-    folds = [[d for i, d in enumerate(documents) if i // block % count == fold] for fold in range(count)]
-    return [fold for fold in folds if fold]
-
-
 def _sample(documents: Sequence[Document], mentions: int, rng: np.random.Generator) -> list[Document]:
     order = rng.permutation(len(documents))
     sizes = np.cumsum([len(documents[place].mentions or ()) for place in order])
     return [documents[place] for place in np.sort(order[: np.searchsorted(sizes, mentions) + 1])]
 
 
+def _partial_weight(documents: Sequence[Document]) -> float:
+    """Partly marked text is plentiful and follows others' conventions. It should not drown the rest."""
+    complete, partial = (
+        sum(len(d.mentions or ()) for d in documents if d.partial is kind) for kind in (False, True)
+    )
+    return float(np.clip(complete / partial, _LEAST_PARTIAL_WEIGHT, 1)) if complete and partial else 1.0
+
+
 def _lessons(job: Job, method: Hybrid, documents: Sequence[Document]) -> list[Lesson]:
     """Candidates are always the linker's own. The lists that documents bring give further examples."""
-    store = job.store
+    store, weight = job.store, _partial_weight(job.train)
     listed = [
         replace(document, mentions=mentions)
         for document in documents
         if (mentions := [m for m in document.mentions or () if m.candidates])
     ]
+    partial = read_examples(store, [d for d in documents if d.partial])
     return [
         *make_lessons(method, read_examples(store, [d for d in documents if not d.partial])),
-        *make_lessons(
-            method, read_examples(store, [d for d in documents if d.partial]), nil_weight=PARTIAL_NIL_WEIGHT
-        ),
+        *make_lessons(method, partial, weight=weight, nil_weight=PARTIAL_NIL_WEIGHT / weight),
         *make_lessons(method, read_examples(store, listed, given=True), weight=0.5, nil_weight=0),
     ]

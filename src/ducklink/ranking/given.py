@@ -1,0 +1,27 @@
+"""Defer to the caller's candidate weights as far as they bear themselves out in each section."""
+
+import numpy as np
+
+from ducklink.arrays import Array
+from ducklink.ranking.pairs import Lists
+
+DEFERENCE = "given_prior_deference"
+"""The name under which the result joins the evidence. It is added to the score as it is."""
+_ASSUMED_SPANS, _ASSUMED_AGREEMENT = 2, 0.7
+_CLEARLY_LIGHTER = np.log(0.25)
+
+
+def deference(lists: Lists, sections: Array, scores: Array, log_weights: Array) -> Array:
+    """What to add to the scores. `log_weights` is 0 for a span's heaviest candidate, and where none is given.
+
+    Weights may be anything from a rough count to another linker's verdict, and training cannot tell which
+    the next caller brings. So the heaviest gains the odds that it is the ranker's own choice for the rest of
+    the section.
+    """
+    lightness = np.minimum(log_weights / _CLEARLY_LIGHTER, 1)
+    weighed = np.bincount(lists.owners, lightness, len(sections)) > 0
+    agreed = np.bincount(lists.owners, lists.softmax(scores) * (1 - lightness), len(weighed)) * weighed
+    others_agreed = np.bincount(sections, agreed)[sections] - agreed + _ASSUMED_SPANS * _ASSUMED_AGREEMENT
+    others = np.bincount(sections, weighed)[sections] - weighed + _ASSUMED_SPANS
+    odds = np.log(others_agreed / (others - others_agreed)).clip(0)
+    return (-odds[lists.owners] * lightness).astype(np.float32)
