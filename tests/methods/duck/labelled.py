@@ -1,6 +1,6 @@
 """Labels that go against fame, so that only a model that reads the context gets them all."""
 
-from ducklink import Document, Mention
+from tests.marking import marked
 
 SENTENCES = [
     ("The rodeo came to [Paris] from the ranch.", "paris-tx"),
@@ -22,12 +22,7 @@ QUICK = {stage: {"steps": 25, "warmup": 2} for stage in STAGES} | {
 
 
 def labelled(sentences=SENTENCES):
-    return [
-        Document(
-            text.replace("[", "").replace("]", ""), [Mention(text.index("["), text.index("]") - 1, (gold,))]
-        )
-        for text, gold in sentences
-    ]
+    return [marked(text.replace("]", f"|{gold}]")) for text, gold in sentences]
 
 
 def answers(linker, sentences=SENTENCES):

@@ -1,0 +1,66 @@
+"""Train the default method with no labels: a bi-encoder learns from what the KB says about itself."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ducklink.arrays import best_in_lists
+from ducklink.errors import InputError, require_extra
+from ducklink.methods.duck.scorer import ROLE, load_scorer
+from ducklink.methods.duck.settings import FOR_HYBRID
+from ducklink.methods.hybrid.method import Hybrid
+from ducklink.parts import Part
+from ducklink.ranking.ranker import Contest, Ranker
+from ducklink.training.examples import Examples, read_examples
+from ducklink.training.job import Job
+from ducklink.training.self_labelled import self_labelled
+
+MENTIONS = 40_000
+_EVIDENCE = "biencoder_behind"
+_WEIGHTS = (0.5, 0.0, 1.0, 2.0)
+"""What the bi-encoder may count for. The first stands unless dev documents favour another.
+
+It cannot be fitted on the KB's own labels: they are the names and edges that the ranker already reads.
+"""
+
+
+def train_from_kb(job: Job) -> list[str]:
+    require_extra("train", "torch", "accelerate")
+    from ducklink.methods.duck.training import fit_static
+
+    store = job.store
+    if "labels" in store.snapshot.parts:
+        raise InputError(
+            f"{store.snapshot.path} has learnt from labels, which the KB alone cannot improve on. "
+            "Give --train, or start from the linker that `ducklink build` wrote."
+        )
+    documents, folder = self_labelled(store, job.seed, MENTIONS), job.draft.new_part(ROLE)
+    fit_static(job, documents, folder, settings=replace(FOR_HYBRID, afresh=True))
+    method = Hybrid(Ranker.load(store.snapshot.parts["ranker"]), None, load_scorer(store, Part(folder)))
+    dev = [
+        (part, method.contest(part.reading, part.spans, part.queries))
+        for part in read_examples(store, job.dev)
+    ]
+    right = {weight: _right_answers(_weighing(method.ranker, weight), dev) for weight in _WEIGHTS}
+    weight = max(_WEIGHTS, key=right.__getitem__)
+    _weighing(method.ranker, weight).save(job.draft.new_part("ranker"))
+    mentions = sum(len(document.mentions or ()) for document in documents)
+    lines = [
+        f"A bi-encoder learnt from {mentions:,} mentions in the KB's descriptions, relations and aliases."
+    ]
+    if dev:
+        lines += [f"The linker gets {right[weight]:,} dev mentions right, against {right[0.0]:,} without it."]
+    return lines
+
+
+def _weighing(ranker: Ranker, weight: float) -> Ranker:
+    return replace(ranker, local=ranker.local.without_inputs([_EVIDENCE]).with_inputs({_EVIDENCE: weight}))
+
+
+def _right_answers(ranker: Ranker, dev: Sequence[tuple[Examples, Contest]]) -> int:
+    right = 0
+    for examples, contest in dev:
+        ranked = ranker.rank(examples.reading.store, contest)
+        assert ranked.scores is not None
+        best = best_in_lists(ranked.scores, ranked.lists.offsets, 1)[1]
+        right += int(examples.is_gold(ranked.lists.offsets, ranked.rows)[best].sum())
+    return right
