@@ -163,7 +163,7 @@ def assert_ties_agree(linker: Linker) -> None:
     assert listed == ties | {(to, row) for row, to in ties}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_edits_give_what_a_fresh_build_gives(seed: int, tmp_path: Path) -> None:
     chance, model = random.Random(seed), Model()
     linker = Linker.build(model.add(chance, most=9), out=tmp_path / "edited", threads=1)

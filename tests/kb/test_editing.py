@@ -157,7 +157,7 @@ def test_edits_at_once_lose_nothing_and_readers_see_whole_versions(linker: Linke
         edits = [pool.submit(add, number) for number in range(4)]
         while not all(edit.done() for edit in edits):
             assert (len(Store(open_snapshot(linker_copy))) - len(linker)) % 2 == 0
-            wait(edits, timeout=0.1)
+            wait(edits, timeout=0.3)
     assert [edit.exception() for edit in edits] == [None] * 4
     assert len(Linker.load(linker_copy)) == len(linker) + 8
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ducklink.cli import source_options as reading
+from ducklink.cli.run_options import skip_blas_threads
 
 
 def add(
@@ -21,6 +22,7 @@ def add(
     sitelinked: reading.Sitelinked = False,
 ) -> None:
     """Add to a linker's knowledge base, with no retraining. An id that exists is updated."""
+    skip_blas_threads()
     from ducklink import editing
 
     options = reading.source_options(

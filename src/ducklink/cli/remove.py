@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ducklink.cli import source_options as reading
+from ducklink.cli.run_options import skip_blas_threads
 from ducklink.errors import InputError
 
 
@@ -23,6 +24,7 @@ def remove(
     """Remove entities, aliases or edges from a linker's knowledge base."""
     if not (ids or aliases or edges):
         raise InputError("There is nothing to remove. Give ids, --aliases FILE or --edges FILE.")
+    skip_blas_threads()
     from ducklink import editing
 
     print(editing.remove(linker, ids or (), aliases, edges, reading.source_options(columns=columns)))

@@ -6,6 +6,11 @@ from typing import Annotated
 import typer
 
 
+def skip_blas_threads() -> None:
+    """For a short command that multiplies no matrices: starting the pools would cost a fifth of its time."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def _limit_pools(threads: int | None) -> int | None:
     """These libraries size their thread pools once, when they are imported."""
     if threads is not None:

@@ -1,6 +1,7 @@
 """Approximate inner-product search: a compressed inverted-file index, read in place from a mapped file."""
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,11 @@ COPIES = 3
 _CHUNK = 1 << 9
 _MAX_LISTS = 2048
 _SAMPLES_PER_LIST = 40
+
+
+def _faiss() -> Any:
+    """Imported on first use, which many short runs never reach. Its type stubs leave out what we need."""
+    return import_module("faiss")
 
 
 class VectorIndex:
@@ -38,9 +44,9 @@ class VectorIndex:
         A vector is kept in one list, at four bits a dimension. A `shortlisting` index keeps it in `COPIES`
         lists at one bit: it misses far fewer, but its answers repeat and must be ranked again.
         """
-        import faiss
         from threadpoolctl import threadpool_limits
 
+        faiss = _faiss()
         lists = max(1, min(int(2 * np.sqrt(count)), count // _SAMPLES_PER_LIST, _MAX_LISTS))
         rows = np.random.default_rng(seed).choice(count, min(count, lists * _SAMPLES_PER_LIST), replace=False)
         sample = vectors(np.sort(rows))
@@ -68,15 +74,13 @@ class VectorIndex:
 
     @classmethod
     def load(cls, part: Part, name: str) -> "VectorIndex":
-        import faiss
-
+        faiss = _faiss()
         buffer = part.buffer(f"{name}.faiss")
         return cls(faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(buffer), len(buffer))), buffer)
 
     def search(self, queries: Array, count: int, *, probes: int) -> Array:
         """The rows nearest each query, best first, padded with -1. More `probes` find more and cost more."""
-        import faiss
-
+        faiss = _faiss()
         # Callers bring their own threads. One query a call, because a batch is rounded differently.
         faiss.omp_set_num_threads(1)
         parameters = faiss.SearchParametersIVF(nprobe=probes)

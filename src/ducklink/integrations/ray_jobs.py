@@ -114,6 +114,6 @@ class _OnLines:
         return pa.table({"line": pa.array(answered, pa.large_binary())})
 
 
-class _LineSink(BlockBasedFileDatasink):  # type: ignore[misc]
+class _LineSink(BlockBasedFileDatasink):
     def write_block_to_file(self, block: Any, file: pa.NativeFile) -> None:
         file.write(b"".join(block.to_arrow()["line"].to_pylist()))

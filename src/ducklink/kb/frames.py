@@ -63,6 +63,17 @@ def pair_table(rows: Array, lists: Ragged) -> pl.DataFrame:
     return pl.DataFrame({"row": rows[owners_of(lists.offsets)], "object": lists.values}).cast(pl.Int32)
 
 
+def stored(store: Store, array: str, rows: Array, new: float = 0) -> Array:
+    """As `Store.take`, for sorted rows of which the last may be new."""
+    held = store.take(array, rows[rows < store.rows])
+    return np.concatenate([held, np.full((len(rows) - len(held), *held.shape[1:]), new, held.dtype)])
+
+
+def occurrences(rows: Array, values: pl.Series) -> Array:
+    ordered = np.sort(values.to_numpy())
+    return np.searchsorted(ordered, rows, side="right") - np.searchsorted(ordered, rows)
+
+
 def subjects_of(store: Store, objects: Array) -> Array:
     """The rows that have an edge to one of `objects`."""
     return _holders(store, [(s.edges.offsets, s.edges.objects) for s in store.segments], objects)

@@ -64,7 +64,7 @@ def index_described(
 ) -> NameIndex:
     """As `index_names`. It empties `described`, to give its memory back."""
     spellings = join_lists([chunk[0] for chunk in described])
-    surfaces, cases, acronyms = (np.concatenate([chunk[i] for chunk in described]) for i in (1, 2, 3))  # type: ignore[misc]
+    surfaces, cases, acronyms = (np.concatenate([chunk[i] for chunk in described]) for i in (1, 2, 3))
     described.clear()
     flags = flags.astype(np.uint8) | cases
     unseen = np.where(flags & PRIMARY, 2.0, np.where(flags & BARE, 0.5, 0.3))
@@ -76,7 +76,7 @@ def index_described(
 
 def some_names(chosen: Sequence[tuple[NameIndex, Array]]) -> NameIndex:
     """An index of the given names of each index. They are no longer found by their acronyms."""
-    numbers = [np.concatenate([index[field][names] for index, names in chosen]) for field in range(5)]  # type: ignore[index]
+    numbers = [np.concatenate([index[field][names] for index, names in chosen]) for field in range(5)]
     spellings = join_lists([take_lists(index.spellings, names) for index, names in chosen])
     return _indexed(numbers, spellings, np.zeros(len(numbers[0]), np.uint64))
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ducklink.arrays import Array, Ragged, group_lists, join_lists, read_only, take_lists, take_ranges
-from ducklink.encoders.vectors import Directions, quantise, unit
+from ducklink.arrays import Array, Ragged, join_lists, read_only, take_lists, take_ranges
 from ducklink.hashing import hash_strings
-from ducklink.kb import frames, indexing, ties
+from ducklink.kb import frames, indexing
 from ducklink.kb.changes import Change, differing
 from ducklink.kb.frames import EDGE_COLUMNS
 from ducklink.kb.names import NameIndex, scan, some_names
+from ducklink.kb.overlay_graph import write_graph
 from ducklink.kb.profiles import Profiler, Profiles
 from ducklink.kb.rows import Rows, keys_of, sorted_edges
 from ducklink.kb.segment import STATISTICS
@@ -53,7 +53,7 @@ def write_overlay(folder: Path, store: Store, change: Change) -> None:
         statistics=indexing.with_citations(statistics, citations),
         renamed=_renamed(store, rows, profiles.name_vectors),
     )
-    _write_graph(folder, store, change, cited, touched, rows)
+    write_graph(folder, store, change, cited, touched, rows)
 
 
 def _as_rows(change: Change, entities: pl.DataFrame, edges: pl.DataFrame) -> Rows:
@@ -121,23 +121,12 @@ def _with_rivals(store: Store, change: Change, touched: Array) -> Array:
     return rows
 
 
-def _stored(store: Store, array: str, rows: Array, new: float = 0) -> Array:
-    """As `Store.take`, for sorted rows of which the last may be new."""
-    held = store.take(array, rows[rows < store.rows])
-    return np.concatenate([held, np.full((len(rows) - len(held), *held.shape[1:]), new, held.dtype)])
-
-
-def _occurrences(rows: Array, values: pl.Series) -> Array:
-    ordered = np.sort(values.to_numpy())
-    return np.searchsorted(ordered, rows, side="right") - np.searchsorted(ordered, rows)
-
-
 def _recounted(store: Store, statistic: str, rows: Array, before: pl.DataFrame, after: pl.DataFrame) -> Array:
     """How often each row is an `object`, once the pairs `before` have given way to those `after`."""
     held = np.rint(
-        np.expm1(_stored(store, "statistics", rows)[:, STATISTICS.index(statistic)], dtype=np.float64)
+        np.expm1(frames.stored(store, "statistics", rows)[:, STATISTICS.index(statistic)], dtype=np.float64)
     )
-    counts = held + _occurrences(rows, after["object"]) - _occurrences(rows, before["object"])
+    counts = held + frames.occurrences(rows, after["object"]) - frames.occurrences(rows, before["object"])
     return counts.clip(0)
 
 
@@ -158,57 +147,3 @@ def _renamed(store: Store, rows: Array, name_vectors: Array) -> Array:
         axis=1
     )
     return np.flatnonzero(differs & name_vectors.any(axis=1))
-
-
-def _ties(*tables: pl.DataFrame) -> pl.DataFrame:
-    """Each pair of entities that the tables join, once in each direction."""
-    pairs = pl.concat(table.select("row", "object") for table in tables)
-    pairs = pairs.filter(pl.col("object") >= 0, pl.col("object") != pl.col("row"))
-    return pl.concat([pairs, pairs.select(row="object", object="row")]).unique()
-
-
-def _write_graph(
-    folder: Path, store: Store, change: Change, cited: pl.DataFrame, touched: Array, rows: Array
-) -> None:
-    """Both ends of a tie that changes are `touched`, so their edges and citations tell which those are."""
-    partners, pair = np.setdiff1d(touched, change.rows), ["row", "object"]
-    standing = frames.edge_table(store, partners), frames.cited_table(store, partners)
-    before = _ties(*standing, frames.edge_table(store, change.rows), frames.cited_table(store, change.rows))
-    after = _ties(*standing, change.edges, cited)
-    after = after.filter(~pl.any_horizontal(pl.col(pair).is_in(change.removed)))
-    gained, lost = after.join(before, on=pair, how="anti"), before.join(after, on=pair, how="anti")
-
-    held = rows[rows < store.rows]
-    pairs = frames.pair_table(held, store.take_lists("neighbours", held)).join(lost, on=pair, how="anti")
-    pairs = pl.concat([pairs, gained]).filter(~pl.any_horizontal(pl.col(pair).is_in(change.removed)))
-    pairs = pairs.unique().sort(pair)
-    # From here on the nodes are numbered by their place in `nodes`.
-    nodes = np.union1d(rows, pairs["object"].to_numpy())
-    slots = np.searchsorted(nodes, rows)
-    gains, losses = _occurrences(nodes, gained["row"]), _occurrences(nodes, lost["row"])
-    degrees = ties.degrees_of(_stored(store, "specificity", nodes, new=1), len(store.base))
-    degrees = (degrees + gains - losses).clip(0)
-    specificity = ties.specificity(degrees, len(store.base))
-    owners, neighbours = (np.searchsorted(nodes, pairs[name].to_numpy()) for name in pair)
-    graph = ties.best_neighbours(group_lists(owners, neighbours, len(nodes)), degrees)
-
-    vectors = _stored(store, "graph_vectors", nodes)
-    _follow_neighbours(vectors, graph, specificity, (gains + losses) / np.maximum(degrees + losses, 1))
-    vectors[slots[(degrees[slots] == 0) | np.isin(rows, change.removed)]] = 0
-    ties.spread(vectors, graph, specificity)
-    offsets, neighbours = take_lists(graph, slots)
-    save_arrays(
-        folder,
-        neighbours=Ragged(offsets, nodes[neighbours].astype(np.int32)),
-        specificity=specificity[slots],
-        graph_vectors=vectors[slots],
-    )
-
-
-def _follow_neighbours(vectors: Array, graph: Ragged, specificity: Array, changed_shares: Array) -> None:
-    """Move each vector towards its neighbours' by the share of its ties that have changed."""
-    known = Directions.of(vectors)
-    moved = np.flatnonzero((changed_shares > 0) & (known.scales > 0))
-    shares = changed_shares[moved, None].clip(max=1)
-    around = unit(ties.neighbour_sums(take_lists(graph, moved), known, specificity))
-    vectors[moved] = quantise((1 - shares) * Directions.of(vectors[moved]).to_float() + shares * around)

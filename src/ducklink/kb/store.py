@@ -59,7 +59,7 @@ class Store:
     def find(self, ids: Sequence[str]) -> Array:
         """The row of each id, other id or IRI, or -1."""
         rows = self._find(ids)
-        if iris := [i for i in np.flatnonzero(rows < 0) if ids[i].startswith(self.base_iri)]:
+        if iris := [i for i in np.flatnonzero(rows < 0).tolist() if ids[i].startswith(self.base_iri)]:
             rows[iris] = self._find([unquote(ids[i].removeprefix(self.base_iri)) for i in iris])
         return rows
 

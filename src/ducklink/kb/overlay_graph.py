@@ -1,0 +1,78 @@
+"""The graph side of an edit: neighbours, specificity and vectors, moved on by the ties that changed."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ducklink.arrays import Array, Ragged, group_lists, take_lists
+from ducklink.encoders.vectors import Directions, quantise, unit
+from ducklink.kb import frames, ties
+from ducklink.kb.changes import Change
+from ducklink.kb.store import Store
+from ducklink.parts import save_arrays
+
+_PAIR = ("row", "object")
+
+
+def write_graph(
+    folder: Path, store: Store, change: Change, cited: pl.DataFrame, touched: Array, rows: Array
+) -> None:
+    """For the segment's `rows`. `cited` holds the citations of the changed entities, as they will be."""
+    gained, lost = _changed_ties(store, change, cited, touched)
+    held = rows[rows < store.rows]
+    kept = frames.pair_table(held, store.take_lists("neighbours", held)).join(lost, on=_PAIR, how="anti")
+    pairs = _without(pl.concat([kept, gained]), change.removed).unique().sort(_PAIR)
+
+    # From here on a node is numbered by its place in `nodes`.
+    nodes = np.union1d(rows, pairs["object"].to_numpy())
+    slots = np.searchsorted(nodes, rows)
+    gains, losses = frames.occurrences(nodes, gained["row"]), frames.occurrences(nodes, lost["row"])
+    degrees = ties.degrees_of(frames.stored(store, "specificity", nodes, new=1), len(store.base))
+    degrees = (degrees + gains - losses).clip(0)
+    specificity = ties.specificity(degrees, len(store.base))
+    owners, neighbours = (np.searchsorted(nodes, pairs[name].to_numpy()) for name in _PAIR)
+    graph = ties.best_neighbours(group_lists(owners, neighbours, len(nodes)), degrees)
+
+    vectors = frames.stored(store, "graph_vectors", nodes)
+    _follow_neighbours(vectors, graph, specificity, (gains + losses) / np.maximum(degrees + losses, 1))
+    vectors[slots[(degrees[slots] == 0) | np.isin(rows, change.removed)]] = 0
+    ties.spread(vectors, graph, specificity)
+    offsets, neighbours = take_lists(graph, slots)
+    save_arrays(
+        folder,
+        neighbours=Ragged(offsets, nodes[neighbours].astype(np.int32)),
+        specificity=specificity[slots],
+        graph_vectors=vectors[slots],
+    )
+
+
+def _changed_ties(
+    store: Store, change: Change, cited: pl.DataFrame, touched: Array
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The ties gained and lost. Both ends of each are `touched`, so their edges and citations tell."""
+    partners = np.setdiff1d(touched, change.rows)
+    standing = frames.edge_table(store, partners), frames.cited_table(store, partners)
+    before = _ties(*standing, frames.edge_table(store, change.rows), frames.cited_table(store, change.rows))
+    after = _without(_ties(*standing, change.edges, cited), change.removed)
+    return after.join(before, on=_PAIR, how="anti"), before.join(after, on=_PAIR, how="anti")
+
+
+def _ties(*tables: pl.DataFrame) -> pl.DataFrame:
+    """Each pair of entities that the tables join, once in each direction."""
+    pairs = pl.concat(table.select(_PAIR) for table in tables)
+    pairs = pairs.filter(pl.col("object") >= 0, pl.col("object") != pl.col("row"))
+    return pl.concat([pairs, pairs.select(row="object", object="row")]).unique()
+
+
+def _without(pairs: pl.DataFrame, rows: Array) -> pl.DataFrame:
+    return pairs.filter(~pl.any_horizontal(pl.col(_PAIR).is_in(rows)))
+
+
+def _follow_neighbours(vectors: Array, graph: Ragged, specificity: Array, changed_shares: Array) -> None:
+    """Move each vector towards its neighbours' by the share of its ties that have changed."""
+    known = Directions.of(vectors)
+    moved = np.flatnonzero((changed_shares > 0) & (known.scales > 0))
+    shares = changed_shares[moved, None].clip(max=1)
+    around = unit(ties.neighbour_sums(take_lists(graph, moved), known, specificity))
+    vectors[moved] = quantise((1 - shares) * Directions.of(vectors[moved]).to_float() + shares * around)
