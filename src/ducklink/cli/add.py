@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from ducklink.cli import source_options as reading
-from ducklink.cli.run_options import skip_blas_threads
+from ducklink.cli.run_options import without_blas
 
 
+@without_blas()
 def add(
     linker: Annotated[Path, typer.Argument(help="The linker folder to change.")],
     sources: Annotated[
@@ -22,7 +23,6 @@ def add(
     sitelinked: reading.Sitelinked = False,
 ) -> None:
     """Add to a linker's knowledge base, with no retraining. An id that exists is updated."""
-    skip_blas_threads()
     from ducklink import editing
 
     options = reading.source_options(

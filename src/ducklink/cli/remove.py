@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from ducklink.cli import source_options as reading
-from ducklink.cli.run_options import skip_blas_threads
+from ducklink.cli.run_options import without_blas
 from ducklink.errors import InputError
 
 
+@without_blas()
 def remove(
     linker: Annotated[Path, typer.Argument(help="The linker folder to change.")],
     ids: Annotated[
@@ -24,7 +25,6 @@ def remove(
     """Remove entities, aliases or edges from a linker's knowledge base."""
     if not (ids or aliases or edges):
         raise InputError("There is nothing to remove. Give ids, --aliases FILE or --edges FILE.")
-    skip_blas_threads()
     from ducklink import editing
 
     print(editing.remove(linker, ids or (), aliases, edges, reading.source_options(columns=columns)))

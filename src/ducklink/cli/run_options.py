@@ -1,14 +1,27 @@
 """The options of every command that does long work."""
 
 import os
-from typing import Annotated
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
 
 import typer
 
+_NUMBA_BLAS = "scipy.linalg.cython_blas"
 
-def skip_blas_threads() -> None:
-    """For a short command that multiplies no matrices: starting the pools would cost a fifth of its time."""
+
+@contextmanager
+def without_blas() -> Iterator[None]:
+    """For a short command that multiplies no matrices: no pool of threads, and no SciPy imported by numba."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    modules: dict[str, Any] = sys.modules
+    blocked = modules.setdefault(_NUMBA_BLAS, None) is None
+    try:
+        yield
+    finally:
+        if blocked:
+            del modules[_NUMBA_BLAS]
 
 
 def _limit_pools(threads: int | None) -> int | None:
