@@ -65,13 +65,15 @@ def trained(worlds: Worlds, world: str) -> Linker:
 def main() -> None:
     parser = Worlds.parser(__doc__)
     parser.add_argument("--held-out", type=Path, help="the rankers that `fitting.ranker --held-out` wrote")
-    parser.add_argument("--trained", action="store_true", help="measure the trained linkers too")
+    parser.add_argument(
+        "--trained", action="store_true", help="measure the trained linkers, not the untrained"
+    )
     parser.add_argument("--dev", action="store_true", help="measure on dev, not on test")
     parser.add_argument("--worlds", nargs="+", default=list(TRAIN))
     arguments = parser.parse_args()
     worlds, corpora = Worlds(arguments.data, arguments.linkers), DEV if arguments.dev else TEST
     scratch = Path(tempfile.mkdtemp(dir=arguments.linkers))
-    variants = {"Shipped weights": worlds.linker}
+    variants = {} if arguments.trained else {"Shipped weights": worlds.linker}
     if arguments.held_out:
         variants["Ranker fitted on the other two worlds"] = lambda world: with_ranker(
             worlds.linker(world), arguments.held_out / world, scratch / world

@@ -48,6 +48,8 @@ LOCAL = {
     "description_in_section": 1.0,
     "description_nearby": 1.0,
     "description_adjacent": 1.5,
+    "phrase_context_meaning": -0.7,
+    "phrase_context_words": -0.4,
     "query_in_names": 1.5,
     "query_in_description": 0.5,
 }

@@ -28,7 +28,7 @@ DOCUMENTS_A_CORPUS = 600
 WEIGHT_A_WORLD = 3000
 THINNED_WEIGHT, THINNED_DOCUMENTS = 0.3, 25
 # Strong priors: what matters is a KB unlike all three.
-SETTINGS = RankerSettings(Descent(100, 250, steps=800), Descent(5, 30, steps=800))
+SETTINGS = RankerSettings(Descent(200, 600, steps=800), Descent(5, 30, steps=800))
 
 
 def world_lessons(worlds: Worlds, world: str, rng: np.random.Generator) -> list[Lesson]:

@@ -36,6 +36,7 @@ def local_evidence(
         | _meaning(reading, spans, candidates, lists, rows, entities)
         | _shared_words(reading, spans, candidates, lists, rows, entities)
     )
+    evidence |= _context_of_phrases(evidence)
     if labels is not None:
         evidence |= _labels(reading, spans, candidates, lists, labels)
     return evidence
@@ -144,6 +145,20 @@ def _shared_words(
     )
     shared = np.log1p(overlaps(context, queries, lists.offsets, entities, terms).T, order="C")
     return dict(zip(OVERLAP, shared, strict=True))
+
+
+def _context_of_phrases(evidence: Evidence) -> Evidence:
+    """Context picks among the bearers of a proper name. It lures a general phrase toward a special case."""
+    meaning = sum(
+        evidence[name] for name in ("window_meaning", "section_meaning", "topic_meaning", "topic_of_name")
+    )
+    words = sum(
+        evidence[name] for name in ("name_in_section", "description_in_section", "description_nearby")
+    )
+    return {
+        "phrase_context_meaning": evidence["phrase"] * meaning,
+        "phrase_context_words": evidence["phrase"] * words,
+    }
 
 
 def _labels(

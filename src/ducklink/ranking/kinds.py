@@ -20,6 +20,7 @@ _PREFIXES = {
     GRAPH: tuple(f"{scope}_{tie}" for scope in ("section", "nearby") for tie in ("edge", "shared", "walks")),
     CONTEXT: (
         "topic_",
+        "phrase_context_",
         "window_meaning",
         "section_meaning",
         "name_in_section",
