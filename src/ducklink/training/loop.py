@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
-from accelerate.utils import broadcast, send_to_device
+from accelerate.utils import broadcast, parse_flag_from_env, send_to_device
 
 from ducklink import progress
 from ducklink.arrays import Array
@@ -50,7 +50,8 @@ class Schedule:
 
 def prepare(job: Job) -> torch.device:
     """Call this before making a model: it seeds torch, sets its threads and joins the other processes."""
-    state = PartialState()
+    # Processes without a GPU join each other only if accelerate is told so here.
+    state = PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.cuda.is_available())
     torch.set_num_threads(job.threads)
     torch.manual_seed(job.seed)
     return state.device

@@ -9,7 +9,9 @@ from tests.methods.duck.labelled import QUICK, labelled
 def space(linker, tmp_path_factory):
     config = QUICK | {"first": {"steps": 120}}
     out = tmp_path_factory.mktemp("boxes") / "linker"
-    return BoxSpace.load(linker.train(labelled(), out=out, method="duck", config=config, threads=1).store)
+    return BoxSpace.load(
+        linker.train(labelled(), labelled(), out=out, method="duck", config=config, threads=1).store
+    )
 
 
 def test_the_nearest_box_is_a_stated_relation(space):

@@ -55,7 +55,7 @@ def test_two_processes_equal_one(linker, tmp_path):
         linker.path,
         *train.split(),
     ]
-    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "ACCELERATE_USE_CPU": "1"}
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     output = subprocess.check_output(
         [sys.executable, "-m", *command], cwd=tmp_path, env=environment, timeout=600
     )

@@ -124,15 +124,12 @@ class BoxSpace:
     def _nearest_boxes(
         self, vector: Array, count: int, stated: set[tuple[str, str | None]] | None
     ) -> list[NearBox]:
-        distances = self.distances(vector)[0]
-        return [
-            NearBox(
-                *self.labels[box][:3],
-                float(distances[box]),
-                None if stated is None else self.labels[box][:2] in stated,
-            )
-            for box in np.argsort(distances, kind="stable")[:count]
-        ]
+        distances, boxes = self.distances(vector)[0], []
+        for box in np.argsort(distances, kind="stable")[:count]:
+            relation, object, name, _ = self.labels[box]
+            known = None if stated is None else (relation, object) in stated
+            boxes.append(NearBox(relation, object, name, float(distances[box]), known))
+        return boxes
 
     def _stated(self, rows: Array) -> list[set[tuple[str, str | None]]]:
         """Each row's relations, with their objects and without."""

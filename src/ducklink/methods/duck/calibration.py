@@ -18,7 +18,11 @@ from ducklink.threads import map_in_order
 from ducklink.training.descent import Choices, Descent, descend
 from ducklink.training.examples import Examples, read_examples
 
-_FIRST_GUESS = ({"name_meaning": 5.0, "product": 1.0, "share": 1.0, "bias": -2.0}, {"bias": -1.5}, {})
+_FIRST_GUESS: tuple[dict[str, float], ...] = (
+    {"name_meaning": 5.0, "product": 1.0, "share": 1.0, "bias": -2.0},
+    {"bias": -1.5},
+    {},
+)
 _SCALES = np.geomspace(0.02, 4, 60)
 _SCALE_PRIOR = 2.0
 """Holds the scale near 1 where there are few mentions."""
