@@ -123,6 +123,29 @@ def test_a_span_outside_its_text_is_refused(linker, span):
         linker.link("Paris", spans=[span])
 
 
+@pytest.mark.parametrize(
+    "spans", [(0, 5), [(0, 5, "LOC")], ["Paris"], [(0.5, 4.5)], [("0", "5")], [(0, None)]]
+)
+def test_what_is_no_span_is_refused(linker, spans):
+    with pytest.raises(InputError, match=r"The span .* is not"):
+        linker.link("Paris", spans=spans)
+
+
+@pytest.mark.parametrize("spans", [[[0, 5]], np.array([[0, 5]]), np.array([[0.0, 5.0]])])
+def test_spans_may_come_from_lists_and_arrays(linker, spans):
+    assert linker.link("Paris", spans=spans) == linker.link("Paris", spans=[(0, 5)])
+
+
+def test_one_id_is_not_taken_for_its_characters(linker):
+    with pytest.raises(InputError, match="Put this one in a list"):
+        linker.resolve("007")
+
+
+def test_training_refuses_a_negative_seed(linker, tmp_path):
+    with pytest.raises(InputError, match="seed is -1"):
+        linker.train([marked("[Paris|paris-fr]")], out=tmp_path / "trained", seed=-1)
+
+
 @given(st.lists(documents(), max_size=5))
 def test_a_document_gets_the_same_links_alone_or_in_any_batch(linker, batch):
     for document, links in zip(batch, linker.link_many(batch), strict=True):

@@ -7,6 +7,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from ducklink.errors import InputError
 from ducklink.kb.folder import assisting, drafting
 from ducklink.kb.store import Store
 from ducklink.methods.registry import find_trainer
@@ -28,6 +29,8 @@ def learn(
     threads: int,
 ) -> list[str]:
     """Write the trained linker to `out`, and return what the user should be told."""
+    if seed < 0:
+        raise InputError(f"seed is {seed}. Give 0 or more.")
     trainer = find_trainer(method)
     lines = [describe_labels(store, d, role) for d, role in ((train, "training"), (dev, "dev")) if d]
     held_out = bool(train) and not dev

@@ -83,7 +83,7 @@ class Linker:
         threads: int | None = None,
         reading: "CorpusOptions | None" = None,
     ) -> "Linker":
-        """Write and return a linker that has learnt from labelled files or documents, or from the KB alone."""
+        """Write and return a linker that has learnt from labelled files or documents, or the KB alone."""
         from ducklink.learning import learn
         from ducklink.training.labelled import read_labelled
 
@@ -178,7 +178,7 @@ class Linker:
         types: str | Iterable[str] | None = None,
     ) -> list[Link]:
         """Resolve `spans`, each a (start, end), or find the mentions in `text` and resolve those."""
-        document = Document(text, None if spans is None else [Mention(start, end) for start, end in spans])
+        document = Document(text, None if spans is None else [_mention(span) for span in spans])
         return self._pipeline.link([document], self._wishes(nil, top_k, types))[0]
 
     def link_many(
@@ -243,6 +243,8 @@ class Linker:
 
     def resolve(self, ids: Sequence[str]) -> list[str | None]:
         """The entity's own id for each id, other id or IRI; `None` where the KB has no such entity."""
+        if isinstance(ids, str):
+            raise InputError("resolve takes many ids. Put this one in a list, or call entity.")
         rows = self.store.find(ids)
         own = iter(self.store.values("id", rows[rows >= 0]))
         return [next(own) if row >= 0 else None for row in rows.tolist()]
@@ -269,6 +271,14 @@ class Linker:
         wanted = (types,) if isinstance(types, str) else tuple(sorted(types or ()))
         self.store.barred(wanted)  # An unknown type is an error even where there is nothing to link.
         return Wishes(nil, top_k, wanted)
+
+
+def _mention(span: tuple[int, int]) -> Mention:
+    try:
+        start, end = span
+    except (TypeError, ValueError):
+        raise InputError(f"The span {span!r} is not a (start, end). Give spans as in [(5, 10)].") from None
+    return Mention(start, end)
 
 
 def _threads(threads: int | None) -> int:

@@ -1,7 +1,8 @@
 """What goes into a linker and what comes out. Offsets are code points, end excluded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 
 from ducklink.errors import InputError
@@ -20,6 +21,32 @@ class Mention:
     extra: Mapping[str, Any] = field(default_factory=dict)
     """Fields that ducklink does not know and passes through."""
 
+    def __post_init__(self) -> None:
+        if not (_is_whole(self.start) and _is_whole(self.end)):
+            raise InputError(f"The span {self.start!r}:{self.end!r} is not two whole numbers. Give ints.")
+        if isinstance(self.gold, str):
+            raise InputError(f"gold is a tuple of ids, not a str. Write gold=({self.gold!r},).")
+        if self.candidates is not None and not _are_weights(self.candidates):
+            raise InputError(
+                f"The candidates of the span {self.start}:{self.end} must map each id to a finite weight of "
+                "0 or more, as in {'Q90': 2.5}. Where you have no weights, give each id 1."
+            )
+
+
+def _is_whole(offset: int) -> bool:
+    """Data frames hand over the offset 3 as a numpy int, or as 3.0."""
+    try:
+        return offset % 1 == 0
+    except TypeError:
+        return False
+
+
+def _are_weights(candidates: Mapping[str, float]) -> bool:
+    try:
+        return all(0 <= weight < inf for weight in candidates.values())
+    except (AttributeError, TypeError):
+        return False
+
 
 @dataclass(slots=True)
 class Document:
@@ -35,8 +62,13 @@ class Document:
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
-            raise InputError(f"A text must be a str, not {type(self.text).__name__}. Decode it first.")
+            remedy = "Decode it first" if isinstance(self.text, bytes) else "Pass the text itself"
+            raise InputError(f"A text must be a str, not {type(self.text).__name__}. {remedy}.")
+        if isinstance(self.mentions, Iterator):  # The check below would use it up.
+            self.mentions = list(self.mentions)
         for mention in self.mentions or ():
+            if not isinstance(mention, Mention):
+                raise InputError(f"A mention is a {type(mention).__name__}. Give Mention(start, end).")
             if not 0 <= mention.start < mention.end <= len(self.text):
                 raise InputError(
                     f"The span {mention.start}:{mention.end} is empty or lies outside its text of "

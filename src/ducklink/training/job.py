@@ -45,7 +45,7 @@ class Job:
         try:
             return msgspec.convert(_changed(dataclasses.asdict(preset), self.config), type(preset))
         except msgspec.ValidationError as error:
-            raise InputError(f"The config does not fit this method: {error}.") from error
+            raise InputError(f"The config does not fit this method: {str(error).rstrip('.')}.") from error
 
 
 Trainer = Callable[[Job], Sequence[str]]
