@@ -51,6 +51,21 @@ def test_a_comma_qualifier_is_dropped_for_a_proper_name_but_not_for_a_phrase(tmp
     assert candidates(linker, "She is in [Salem]")[0] == "Salem, Oregon"
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("X-100", "X-1000"),
+        ("Vitamin B12", "Vitamin B1"),
+        ("Model 1.5", "Model 15"),
+        ("Fone 15", "Fone 15 Pro"),
+    ],
+)
+def test_numbered_names_are_not_taken_for_each_other(names, tmp_path):
+    linker = Linker.build(pl.DataFrame({"id": names, "name": names}), out=tmp_path / "linker")
+    links = next(linker.link_many([marked("We compared [{}] with [{}] last week.".format(*names))]))
+    assert tuple(link.entity for link in links) == names
+
+
 def test_alias_counts_are_priors(tmp_path):
     entities = pl.DataFrame({"id": ["a", "b"], "name": ["Alpha Works", "Beta Works"]})
     for counts, first in (([50, 1], "a"), ([1, 50], "b")):

@@ -26,7 +26,7 @@ _SIMILAR = 18
 """A span keeps the entities that bear its name, up to `_NAMESAKES`, and this many more."""
 _FROM_OTHER_FORM = 4
 _FROM_LABELS = 8
-_FROM_DENSE, _DENSE_PROBES, _WEAK = 6, 4, 0.8
+_FROM_DENSE, _DENSE_PROBES, _WEAK = 6, 8, 0.8
 
 
 @dataclass(frozen=True)
@@ -77,6 +77,7 @@ def generate(
     found, support = _unite(store, words, by_name, proposals)
     prior = _rough_prior(store, found, support)
     allowed = (free[found.queries] | (support[:, GIVEN] > 0)) & ~barred[1][found.rows]
+    allowed &= ~free[found.queries] | _precise_enough(queries, found, support)
     found, support, prior = found.take(allowed), support[allowed], prior[allowed]
     namesakes = np.bincount(found.queries, found.match[:, m.EXACT], len(queries)).astype(np.int64)
     limits = np.where(free, np.minimum(namesakes, _NAMESAKES) + _SIMILAR, len(prior))
@@ -171,6 +172,15 @@ def _unite(
         for column, values in proposal.support.items():
             support[places, column] = values
     return found, support
+
+
+def _precise_enough(queries: Sequence[Query], found: Found, support: Array) -> Array:
+    """A name with a digit means just what it spells, if the KB has it: X-100 is not short for X-1000."""
+    numbered = np.array([any(map(str.isdigit, query.name)) for query in queries], np.bool_)
+    precision = (found.match[:, m.EXACT] + found.match[:, m.AS_WRITTEN]) * numbered[found.queries]
+    best = np.zeros(len(queries), np.float32)
+    np.maximum.at(best, found.queries, precision)
+    return (precision == best[found.queries]) | (support[:, LABEL_COUNT] > 0)
 
 
 def _rough_prior(store: Store, found: Found, support: Array) -> Array:

@@ -126,7 +126,9 @@ class Detector:
         Without `nil`, a span that is likely to be a mention is kept however doubtful its entity.
         """
         spans, decision, evidence = answers
-        chances = chance(self.links, evidence)
+        # However sure the span is, one of n level candidates is right only once in n times.
+        level = reduce_lists(np.add, decision.probabilities.astype(np.float64) ** 2, decision.offsets)
+        chances = np.minimum(chance(self.links, evidence), evidence["choice"] ** 2 / np.maximum(level, 1e-60))
         wanted = chances if nil else np.maximum(chances, _logistic(evidence["span_odds"]))
         kept = np.flatnonzero(wanted >= CONFIRMED)
         factors = chances / np.maximum(evidence["choice"], 1e-30)

@@ -30,10 +30,15 @@ def read_labelled(corpus: Corpus, options: CorpusOptions | None) -> list[Documen
 
 
 def _labelled(documents: Iterable[Document], path: str | PathLike[str] | None) -> list[Document]:
-    """A document with no list of mentions was not labelled, and must not pass for one that has none."""
-    labelled = [document for document in documents if document.mentions is not None]
+    labelled = list(documents)
     if not any(document.mentions for document in labelled):
         raise InputError("There is no labelled mention here. Give documents with mentions.", path=path)
+    for number, document in enumerate(labelled, 1):
+        if document.mentions is None:
+            raise InputError(
+                f'Document {number} is not labelled. Leave it out, or give it "mentions": [] if it has none.',
+                path=path,
+            )
     return labelled
 
 

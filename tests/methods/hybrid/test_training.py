@@ -87,6 +87,7 @@ def test_an_interrupted_run_leaves_the_linker_as_it_was(linker_copy, monkeypatch
     [
         ({"train": [marked("[Paris|Q90]")]}, r"a label reads 'Q90', and an id of the KB reads '007'"),
         ({"train": [Document("No labels here.")]}, "no labelled mention"),
+        ({"train": [marked("[Paris|paris-fr]"), Document("Lyon")]}, "Document 2 is not labelled"),
         ({"method": "magic"}, "no method 'magic'"),
         ({"preset": "huge"}, "no preset 'huge'"),
         ({"config": {"speed": 1}}, "unknown setting 'speed'"),
