@@ -11,14 +11,18 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_COMPILING: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "fastmath": {"reassoc", "contract"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+
 
 def kernel(function: Function) -> Function:
     """Compile a loop. Kernels are serial and release the GIL: numba's own threads do not survive a fork."""
-    fastmath = {"reassoc", "contract"}
-    compiler = numba.njit(
-        cache=True, nogil=True, fastmath=fastmath, error_model="numpy", no_cfunc_wrapper=True
-    )
-    return cast(Function, compiler(function))
+    return cast(Function, numba.njit(**_COMPILING)(function))
 
 
 def usable_cores() -> int:

@@ -137,7 +137,7 @@ def _parse(letters: Array, start: int, end: int, frequencies: Array, names: int,
 
 
 @kernel
-def _trigram(letters: Array, start: int, middle: int) -> int:
+def _trigram(letters: Array, start: int, middle: int) -> np.int64:
     before = letters[middle - 1] if middle > start else sp.BLANK
     return (
         np.int64(before) * 1369 + np.int64(letters[middle]) * 37 + np.int64(letters[middle + 1])

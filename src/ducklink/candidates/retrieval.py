@@ -215,7 +215,7 @@ def _take_best(
         places[_LEVELS - int(totals[slot] * scale)] += 1
     for level in range(_LEVELS):
         places[level + 1] += places[level]
-    ranked = np.empty(len(used), np.int32)
+    ranked: Array = np.empty(len(used), np.int32)
     for slot in used:
         level = _LEVELS - 1 - int(totals[slot] * scale)
         ranked[places[level]], slots[slot] = slots[slot], -1

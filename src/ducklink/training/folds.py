@@ -40,7 +40,9 @@ def _by_block(documents: int, count: int) -> Array:
 
 
 def _gathered(documents: Sequence[Document], folds: Array) -> list[list[Document]]:
-    return [[documents[place] for place in np.flatnonzero(folds == fold)] for fold in np.unique(folds)]
+    return [
+        [documents[place] for place in np.flatnonzero(folds == fold).tolist()] for fold in np.unique(folds)
+    ]
 
 
 def _topics(store: Store, documents: Sequence[Document], count: int, rng: np.random.Generator) -> Array:

@@ -30,6 +30,7 @@ def calibrate(
     *earlier, last = ranker.rounds
     scale = _best_scale(last, Choices.join([ranking_choices(last, lesson) for lesson in ranked]))
     for lesson in ranked:
+        assert lesson.contest.scores is not None
         lesson.contest.scores = lesson.contest.scores * scale
     confidence = fit_confidence(ranker.confidence, ranked, replace(settings, confidence=_ON_DEV), rng)
     return Ranker(ranker.local, (*earlier, last.scaled(scale)), confidence)

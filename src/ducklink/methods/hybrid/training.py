@@ -31,6 +31,7 @@ from ducklink.training.memory import Memory, remember, save_memory, summarise, u
 _TRUST_IN_LABELS = {"label_share": 3.0, "label_count": 1.0, "label_similarity": 1.5, "label_other_form": 1.0}
 _TRUST_IN_BIENCODER = {"biencoder_behind": 1.5}
 _LISTED_BY_LABELS = {"label_share": 5.0, "label_similarity": 2.0, "label_nil_share": -6.0}
+_PLENTY_OF_MENTIONS, _LEAST_TRUST = 1000, 0.4
 _WIDTH = 64
 _LEAST_PARTIAL_WEIGHT = 0.2
 
@@ -56,9 +57,10 @@ class Settings:
         if self.folds < 2 or min(self.ranker_mentions, self.steps) < 1:
             raise InputError("folds must be 2 or more, and ranker_mentions and steps 1 or more.")
 
-    def of_ranker(self) -> RankerSettings:
-        ranking = Descent(self.linear_prior, self.hidden_prior, self.steps)
-        return RankerSettings(ranking, replace(ranking, steps=self.steps // 2), self.without, _WIDTH)
+    def of_ranker(self, plenty: float) -> RankerSettings:
+        ranking = Descent(self.linear_prior / plenty, self.hidden_prior / plenty, self.steps)
+        confidence = Descent(self.linear_prior, self.hidden_prior, self.steps // 2)
+        return RankerSettings(ranking, confidence, self.without, _WIDTH)
 
 
 PRESETS = {"default": Settings()}
@@ -110,16 +112,22 @@ def gather(job: Job, settings: Settings, rng: np.random.Generator) -> Material:
 
 
 def fit(job: Job, material: Material, settings: Settings, rng: np.random.Generator) -> Hybrid:
-    ranker = material.method.ranker
+    ranker, fitting = material.method.ranker, settings.of_ranker(_plenty(job))
     if material.lessons:
-        ranker = fit_ranker(ranker, material.lessons, settings.of_ranker(), rng)
+        ranker = fit_ranker(ranker, material.lessons, fitting, rng)
     dev = _lessons(job, material.method, _sample(job.dev, settings.ranker_mentions // 4, rng))
-    return replace(material.method, ranker=calibrate(ranker, dev, settings.of_ranker(), rng))
+    return replace(material.method, ranker=calibrate(ranker, dev, fitting, rng))
+
+
+def _plenty(job: Job) -> float:
+    """Under 1 where the labels are so few that they tell more about their own documents than about others."""
+    return min(sum(len(document.mentions or ()) for document in job.train) / _PLENTY_OF_MENTIONS, 1) or 1
 
 
 def _starting_ranker(job: Job, *, scored: bool) -> Ranker:
     start = Ranker.load(job.store.snapshot.parts["ranker"])
-    local = start.local.with_inputs(_TRUST_IN_LABELS | (_TRUST_IN_BIENCODER if scored else {}))
+    trust = {name: weight * max(_plenty(job), _LEAST_TRUST) for name, weight in _TRUST_IN_LABELS.items()}
+    local = start.local.with_inputs(trust | (_TRUST_IN_BIENCODER if scored else {}))
     return Ranker(local, start.rounds, start.confidence.with_inputs(_LISTED_BY_LABELS))
 
 
