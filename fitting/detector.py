@@ -43,6 +43,8 @@ LINK_DESCENT = Descent(linear_prior=20, hidden_prior=50, steps=1500, batch=512)
 _SPAN_UNITS, _LINK_UNITS = 40, 12
 _PLAIN_NAME_LIFT = 3.0
 """Added to the fitted weight: on text unlike any of the corpora, a plain name must still be found."""
+PLAIN_PIECE = {"plain_piece": 2.0}
+"""Set, not fitted, and toward "no": the Jackson of a small KB is not the one in "Michael Jackson"."""
 _TRAIT_NOISE = {"kb_small": 0.15, "kb_lower_case": 0.05, "kb_ordinary": 0.08}
 
 
@@ -150,10 +152,13 @@ def blurred(parts: list[ex.Verdicts], lesson: Lesson, rng: np.random.Generator) 
 
 def fit_spans(verdicts: list[ex.Verdicts], rng: np.random.Generator) -> Network:
     every = ex.joined(verdicts)
+    every = every._replace(
+        evidence={name: v for name, v in every.evidence.items() if name not in PLAIN_PIECE}
+    )
     start = Network.linear([dict.fromkeys(every.evidence, 0.0), {"bias": -2.0}], width=_SPAN_UNITS)
     network = ex.fit(start, every, SPAN_DESCENT, rng)
     network.weights.linear[network.inputs.index("plain_name"), 1] += _PLAIN_NAME_LIFT
-    return network
+    return network.with_inputs(PLAIN_PIECE)
 
 
 def fit_links(verdicts: list[ex.Verdicts], rng: np.random.Generator) -> Network:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,14 +85,16 @@ class Network:
 
     def matrix(self, evidence: Mapping[str, Array]) -> Array:
         """One row an input, one column an example."""
-        matrix = np.empty((len(self.inputs), len(next(iter(evidence.values())))), np.float32)
-        for row, name in enumerate(self.inputs):
-            matrix[row] = evidence.get(name, 0)
-        return matrix
+        absent = np.zeros(len(next(iter(evidence.values()))), np.float32)
+        return np.array([evidence.get(name, absent) for name in self.inputs], np.float32)
+
+    @cached_property
+    def _frozen(self) -> Weights:
+        return read_only(self.weights)
 
     def __call__(self, evidence: Mapping[str, Array]) -> Array:
         """One row an example, one column an output."""
-        return _forward(self.matrix(evidence), read_only(self.weights))
+        return _forward(self.matrix(evidence), self._frozen)
 
 
 @kernel

@@ -24,6 +24,8 @@ def run_evidence(reading: Reading, style: Style, traits: Traits, runs: Runs) -> 
     evidence |= _overlaps(runs, evidence)
     evidence |= _elsewhere(reading, style, runs, evidence)
     evidence["plain_name"] = traits.smallness * _is_plain_name(evidence)
+    after_name = evidence["one_word"] * np.maximum(evidence["before_capital_leaning"], 0)
+    evidence["plain_piece"] = traits.smallness * after_name
     return evidence | _short_forms(runs, evidence, [*itself, "topical", "last_topical", "plain_name"])
 
 
