@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.accuracy import print_table
-from ducklink import Linker
+from ducklink import Document, Linker, Mention
 from fitting.worlds import TEST, Worlds
 
 SENTENCE = "From Paris we drove to Dallas, Texas."
@@ -93,7 +93,8 @@ def _odd_kbs(scratch: Path) -> Iterator[list[object]]:
             pl.DataFrame({"subject": "0", "object": numbers[1:]}),
         ],
     }
-    texts = [f"Springfield is near Node {number}." for number in range(1, 2001)]
+    # The span is given, so that it is resolved whatever mention detection makes of it.
+    texts = [Document(f"Springfield is near Node {number}.", [Mention(0, 11)]) for number in range(1, 2001)]
     for title, tables in kbs.items():
         built = seconds(lambda tables=tables: Linker.build(*tables, out=scratch / "odd"))
         linker = Linker.load(scratch / "odd")

@@ -24,6 +24,8 @@ OTHER_SIMILARITY, LABEL_COUNT, LABEL_SIMILARITY, OTHER_LABEL_COUNT, GIVEN, DENSE
 _NAMESAKES = 96
 _SIMILAR = 18
 """A span keeps the entities that bear its name, up to `_NAMESAKES`, and this many more."""
+_CROWDED = 500_000
+"""In a larger KB so many names are alike that more of them must be kept."""
 _FROM_OTHER_FORM = 4
 _FROM_LABELS = 8
 _FROM_DENSE, _DENSE_PROBES, _WEAK = 6, 8, 0.8
@@ -80,7 +82,8 @@ def generate(
     allowed &= ~free[found.queries] | _precise_enough(queries, found, support)
     found, support, prior = found.take(allowed), support[allowed], prior[allowed]
     namesakes = np.bincount(found.queries, found.match[:, m.EXACT], len(queries)).astype(np.int64)
-    limits = np.where(free, np.minimum(namesakes, _NAMESAKES) + _SIMILAR, len(prior))
+    similar = int(_SIMILAR * max(len(store.base) / _CROWDED, 1) ** 0.4)
+    limits = np.where(free, np.minimum(namesakes, _NAMESAKES) + similar, len(prior))
     offsets, kept = found.best(prior, len(queries), limits)
 
     offsets, places = take_ranges(offsets[query_of], lengths_of(offsets)[query_of])
