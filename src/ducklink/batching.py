@@ -6,7 +6,6 @@ import numpy as np
 
 from ducklink.reading import Spans
 from ducklink.records import Document
-from ducklink.threads import map_in_order as map_in_order
 
 BATCH_CHARACTERS = 100_000
 BATCH_SPANS = 1_000

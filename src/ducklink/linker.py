@@ -8,7 +8,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from ducklink.arrays import usable_cores
-from ducklink.batching import batches, map_in_order
+from ducklink.batching import batches
 from ducklink.candidates.listing import list_candidates
 from ducklink.errors import InputError
 from ducklink.kb.folder import open_snapshot
@@ -18,6 +18,7 @@ from ducklink.mentions.detector import Detector
 from ducklink.methods.registry import load_method
 from ducklink.pipeline import Pipeline, Wishes
 from ducklink.records import Document, Entity, Link, Mention
+from ducklink.threads import map_in_order
 
 if TYPE_CHECKING:
     from ducklink.editing import EditReport

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ducklink.arrays import Array, take_ranges
+from ducklink.arrays import Array, lengths_of, owners_of, take_ranges
 from ducklink.batching import slices_of_sections
 from ducklink.candidates.queries import given_queries
 from ducklink.kb.store import Store
@@ -91,7 +91,6 @@ class Pipeline:
 
 def _with_ties(decision: Decision, count: int) -> Array:
     """How many of each span's candidates are at least as likely as its `count`th."""
-    lengths = np.diff(decision.offsets)
-    owners = np.repeat(np.arange(len(lengths)), lengths)
+    lengths, owners = lengths_of(decision.offsets), owners_of(decision.offsets)
     cut = decision.probabilities[(decision.offsets[:-1] + np.minimum(lengths, count) - 1)[owners]]
     return np.bincount(owners[decision.probabilities >= cut], minlength=len(lengths))

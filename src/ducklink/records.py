@@ -69,11 +69,15 @@ class Document:
         for mention in self.mentions or ():
             if not isinstance(mention, Mention):
                 raise InputError(f"A mention is a {type(mention).__name__}. Give Mention(start, end).")
-            if not 0 <= mention.start < mention.end <= len(self.text):
-                raise InputError(
-                    f"The span {mention.start}:{mention.end} is empty or lies outside its text of "
-                    f"{len(self.text)} characters. Count code points from 0, with the end excluded."
-                )
+            require_inside(self.text, mention.start, mention.end)
+
+
+def require_inside(text: str, start: int, end: int) -> None:
+    if not 0 <= start < end <= len(text):
+        raise InputError(
+            f"The span {start}:{end} is empty or lies outside its text of {len(text)} characters. "
+            "Count code points from 0, with the end excluded."
+        )
 
 
 @dataclass(slots=True)

@@ -14,7 +14,7 @@ from ducklink.candidates.search import Found, compare_entities, compared, merged
 from ducklink.encoders.vectors import unit
 from ducklink.hashing import number_distinct
 from ducklink.kb.labels import Labels
-from ducklink.kb.segment import FAME_WEIGHTS
+from ducklink.kb.segment import fame_of
 from ducklink.kb.store import Store
 from ducklink.text import words as w
 
@@ -189,7 +189,7 @@ def _precise_enough(queries: Sequence[Query], found: Found, support: Array) -> A
 def _rough_prior(store: Store, found: Found, support: Array) -> Array:
     """A log prior from names and fame alone. It orders the candidates and decides which are kept."""
     match = found.match
-    fame = (store.take("statistics", found.rows) * np.array(FAME_WEIGHTS, np.float32)).sum(axis=1)
+    fame = fame_of(store.take("statistics", found.rows))
     named = np.maximum(
         match[:, m.SIMILARITY], 0.7 * match[:, [m.ACRONYM, m.CONTRACTION, m.DERIVED]].max(axis=1)
     )

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from ducklink.arrays import Array, Ragged
@@ -18,6 +19,10 @@ FAME_WEIGHTS = (0.45, 0.3, 0.05, 0.3, 0.25, 0.35)
 """How the statistics add up to one rough log prior, which orders what the indexes list."""
 
 LISTS = ("name_terms", "alias_terms", "text_terms", "neighbours", "cited")
+
+
+def fame_of(statistics: Array) -> Array:
+    return (statistics * np.array(FAME_WEIGHTS, np.float32)).sum(axis=1)
 
 
 class Edges(NamedTuple):

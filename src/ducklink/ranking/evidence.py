@@ -9,7 +9,7 @@ from ducklink.candidates import queries as q
 from ducklink.encoders.vectors import Directions, pair_cosines
 from ducklink.hashing import number_distinct
 from ducklink.kb.labels import Labels
-from ducklink.kb.segment import FAME_WEIGHTS, STATISTICS
+from ducklink.kb.segment import STATISTICS, fame_of
 from ducklink.ranking.overlap import OVERLAP, Context, Terms, overlaps
 from ducklink.ranking.pairs import Evidence, Lists
 from ducklink.reading import Reading, Spans
@@ -87,7 +87,7 @@ def _span(candidates: g.Candidates, lists: Lists) -> Evidence:
 
 
 def _fame(statistics: Array, candidates: g.Candidates, lists: Lists) -> Evidence:
-    fame = (statistics * np.array(FAME_WEIGHTS, np.float32)).sum(axis=1) / 5
+    fame = fame_of(statistics) / 5
     named = np.maximum(candidates.match[:, m.EXACT], 1 - lists.highest(candidates.match[:, m.EXACT]))
     evidence = dict(zip(STATISTICS, np.ascontiguousarray(statistics.T) / 5, strict=True))
     return evidence | {"fame": fame, "fame_behind": fame - lists.highest(fame * named)}

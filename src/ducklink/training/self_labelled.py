@@ -8,7 +8,7 @@ import numpy as np
 from ducklink.arrays import Array, group_lists, owners_of
 from ducklink.kb.citations import find_citations
 from ducklink.kb.profiles import DESCRIPTION_CHARACTERS
-from ducklink.kb.segment import FAME_WEIGHTS
+from ducklink.kb.segment import fame_of
 from ducklink.kb.store import Store
 from ducklink.records import Document, Mention
 from ducklink.text.words import split_words
@@ -39,7 +39,7 @@ def self_labelled(store: Store, seed: int, limit: int) -> list[Document]:
 def _famous_first(store: Store, rng: np.random.Generator) -> Array:
     """A random order in which the entities that texts often mention tend to come early."""
     rows = np.delete(np.arange(store.rows), store.removed_rows)
-    fame = store.take("statistics", rows) @ np.array(FAME_WEIGHTS, np.float32)
+    fame = fame_of(store.take("statistics", rows))
     return rows[np.argsort(-fame / 2 - rng.gumbel(size=len(rows)), kind="stable")]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from ducklink.errors import InputError
-from ducklink.records import Mention
+from ducklink.records import Mention, require_inside
 
 
 @contextmanager
@@ -30,11 +30,7 @@ def quotes(found: str, quoted: str) -> bool:
 
 def check_span(text: str, start: int, end: int, quoted: str | None = None) -> None:
     """Raise unless the span lies in `text` and covers the words that the file says it does."""
-    if not 0 <= start < end <= len(text):
-        raise InputError(
-            f"The span {start}:{end} is empty or lies outside its text of {len(text)} characters. "
-            "Count code points from 0, with the end excluded."
-        )
+    require_inside(text, start, end)
     if quoted is not None and not quotes(text[start:end], quoted):
         raise InputError(
             f"The span {start}:{end} covers {text[start:end][:80]!r}, not {quoted[:80]!r}. Count code points "
