@@ -12,8 +12,9 @@ from ducklink.kb.folder import assisting, drafting
 from ducklink.kb.store import Store
 from ducklink.methods.registry import find_trainer
 from ducklink.records import Document
-from ducklink.training.job import Job, is_first_process
+from ducklink.training.job import Job
 from ducklink.training.labelled import describe_labels, hold_out
+from ducklink.training.processes import is_first_process, require_shared, wait_for_all
 
 
 def learn(
@@ -39,16 +40,21 @@ def learn(
         lines += [f"{len(dev):,} of these documents were held out for tuning."] * bool(dev)
     run = _fingerprint(store.snapshot.version, method, preset, config, seed, *train, None, *dev)
     leading = is_first_process()
-    with (drafting if leading else assisting)(out) as draft, threadpool_limits(threads):
+    # Hours of checkpoints must outlast a lost node, a full GPU or a mistyped option.
+    writing = drafting(out, keep_work=True) if leading else assisting(out)
+    with writing as draft, threadpool_limits(threads):
         draft.require_current(store.snapshot)
         checkpoints = draft.scratch / run
-        checkpoints.mkdir(parents=True, exist_ok=True)
+        if leading:
+            checkpoints.mkdir(exist_ok=True)
+        require_shared(checkpoints)
         lines += trainer(Job(store, train, dev, preset, config, seed, threads, draft, checkpoints, held_out))
-        if not leading:
-            return []
-        draft.keep_rest(store.snapshot)
-        draft.publish({**store.snapshot.settings, "method": method, "preset": preset})
-    return lines
+        wait_for_all()  # until none needs the checkpoints
+        if leading:
+            draft.keep_rest(store.snapshot)
+            draft.publish({**store.snapshot.settings, "method": method, "preset": preset})
+    wait_for_all()  # until all can load the linker
+    return lines if leading else []
 
 
 def _fingerprint(*things: object) -> str:

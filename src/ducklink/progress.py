@@ -9,9 +9,9 @@ Advance = Callable[[float], None]
 _enabled = False
 
 
-def enable() -> None:
+def enable(enabled: bool = True) -> None:
     global _enabled
-    _enabled = True
+    _enabled = enabled
 
 
 def note(message: str) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ducklink import progress
 from ducklink.cli import corpus_options as corpus
 from ducklink.cli.run_options import Seed, Threads
 from ducklink.errors import InputError
@@ -35,7 +36,10 @@ def train(
     """Make a better linker from labelled text, or from the knowledge base alone."""
     from ducklink.formats.corpus.options import CorpusOptions
     from ducklink.linker import Linker
+    from ducklink.training.processes import is_first_process, share_of_cores
 
+    if not is_first_process():
+        progress.enable(False)
     trained = Linker.load(linker).train(
         train or (),
         dev or (),
@@ -44,12 +48,13 @@ def train(
         preset=preset,
         config=_read_config(config) if config else None,
         seed=seed,
-        threads=threads,
+        threads=threads or share_of_cores(),
         reading=CorpusOptions(
             format=format, text_column=text_column, name_column=name_column, label_column=label_column
         ),
     )
-    print(f"{trained.report}\nWrote {out}.")
+    if is_first_process():
+        print(f"{trained.report}\nWrote {out}.")
 
 
 def _read_config(path: Path) -> dict[str, Any]:

@@ -166,31 +166,30 @@ class Draft:
 
 
 @contextmanager
-def drafting(target: Path) -> Iterator[Draft]:
-    """Become the only writer of `target`. What a killed writer left in `Draft.scratch` is still there."""
+def drafting(target: Path, *, keep_work: bool = False) -> Iterator[Draft]:
+    """Become the only writer of `target`. What a killed writer left in `Draft.scratch` is still there.
+
+    An error discards the draft, unless `keep_work` is set and there are files in its scratch.
+    """
     target = target.resolve()
     with _locked(target):
         try:
             yield Draft(target, target / _DRAFT)
         except Exception:
-            shutil.rmtree(target / _DRAFT, ignore_errors=True)
+            if not (keep_work and any(map(Path.is_file, (target / _DRAFT / "scratch").rglob("*")))):
+                shutil.rmtree(target / _DRAFT, ignore_errors=True)
             raise
         shutil.rmtree(target / _DRAFT, ignore_errors=True)
 
 
 @contextmanager
 def assisting(target: Path) -> Iterator[Draft]:
-    """For a process that helps the writer: its parts are thrown away, but its scratch is the writer's.
-
-    The block ends when the writer is done.
-    """
+    """For a process that helps the writer: its parts are thrown away, but its scratch is the writer's."""
     target = target.resolve()
     with tempfile.TemporaryDirectory() as staging:
         draft = Draft(target, Path(staging))
         draft.scratch = target / _DRAFT / "scratch"
         yield draft
-    with _locked(target):
-        pass
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """One training run, as a method's trainer receives it."""
 
 import dataclasses
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,11 +49,6 @@ class Job:
 
 Trainer = Callable[[Job], Sequence[str]]
 """Writes its parts to `job.draft`, and returns what the user should be told, a line each."""
-
-
-def is_first_process() -> bool:
-    """False in the further processes that `accelerate launch` starts, which train but write nothing."""
-    return os.environ.get("WORLD_SIZE", "1") == "1" or os.environ.get("RANK", "0") == "0"
 
 
 def _changed(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
-from accelerate.utils import broadcast, parse_flag_from_env, send_to_device
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.utils import broadcast, send_to_device
 
 from ducklink import progress
 from ducklink.arrays import Array
 from ducklink.errors import InputError
 from ducklink.training.checkpoints import Standing, Weights, copy_weights, load_checkpoint, save_checkpoint
 from ducklink.training.job import Job
+from ducklink.training.processes import join
 
 CHECKPOINT_SECONDS = 60.0
 
@@ -50,8 +51,7 @@ class Schedule:
 
 def prepare(job: Job) -> torch.device:
     """Call this before making a model: it seeds torch, sets its threads and joins the other processes."""
-    # Processes without a GPU join each other only if accelerate is told so here.
-    state = PartialState(cpu=parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.cuda.is_available())
+    state = join()
     torch.set_num_threads(job.threads)
     torch.manual_seed(job.seed)
     return state.device
@@ -59,7 +59,7 @@ def prepare(job: Job) -> torch.device:
 
 def steps_for(examples: float, batch: int, accumulation: int = 1) -> int:
     """The steps in which all processes together see this many examples."""
-    return int(np.ceil(examples / (batch * accumulation * PartialState().num_processes)))
+    return int(np.ceil(examples / (batch * accumulation * join().num_processes)))
 
 
 def shuffled(count: int, size: int, seed: int) -> Callable[[int], Array]:

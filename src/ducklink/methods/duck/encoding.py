@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from accelerate import PartialState
 from safetensors.numpy import load_file, save_file
 
 from ducklink import progress
@@ -12,13 +11,14 @@ from ducklink.encoders.vectors import Directions
 from ducklink.formats.files import atomic_output
 from ducklink.methods.duck.scorer import compact
 from ducklink.methods.duck.towers import Towers
+from ducklink.training.processes import join
 
 BATCHES_PER_FILE = 16
 
 
 def encode_entities(towers: Towers, rows: Array, folder: Path) -> Directions:
     """`folder` must belong to these weights and rows alone: what it already holds is not encoded again."""
-    state, size = PartialState(), BATCHES_PER_FILE * towers.batch
+    state, size = join(), BATCHES_PER_FILE * towers.batch
     files = {start: folder / f"{start}.safetensors" for start in range(0, len(rows), size)}
     own = list(files.items())[state.process_index :: state.num_processes]
     folder.mkdir(parents=True, exist_ok=True)

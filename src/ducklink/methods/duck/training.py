@@ -22,8 +22,9 @@ from ducklink.parts import Part
 from ducklink.records import Document
 from ducklink.training import loop
 from ducklink.training.detector import train_detector
-from ducklink.training.job import Job, is_first_process
+from ducklink.training.job import Job
 from ducklink.training.labelled import hold_out
+from ducklink.training.processes import is_first_process, wait_for_all
 from ducklink.training.self_labelled import self_labelled
 
 _SELF_LABELLED_MENTIONS = 100_000
@@ -164,4 +165,7 @@ def _write(stages: Stages, folder: Path, name: str, *, precompute: bool) -> None
     job, model = stages.job, stages.model
     rows = np.arange(job.store.rows if precompute else 0)
     table = encode_entities(model.towers, rows, job.checkpoints / f"{name}-entities")
-    write_part(folder, job.store, stages.settings, model, stages.types, table)
+    # Each process has a draft of its own, but all share the checkpoints.
+    if is_first_process() or not folder.is_relative_to(job.checkpoints):
+        write_part(folder, job.store, stages.settings, model, stages.types, table)
+    wait_for_all()

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from accelerate import PartialState
-
 from ducklink.errors import InputError
 from ducklink.methods.end2end.fitting import fit_network, judge
 from ducklink.methods.end2end.lessons import JOINT, OWN_CANDIDATES, joint_lessons, marked_lessons
@@ -17,6 +15,7 @@ from ducklink.methods.neural.vectors import GRAPH, TEXT, WORDS, drop_unused, lea
 from ducklink.parts import Part
 from ducklink.training.detector import train_detector
 from ducklink.training.job import Job
+from ducklink.training.processes import join
 
 
 def train(job: Job) -> list[str]:
@@ -52,7 +51,7 @@ def learn_vectors(job: Job, settings: Settings) -> dict[str, Part]:
     parts = {}
     if settings.word2vec is not None:
         parts[WORDS] = import_word2vec(settings.word2vec, job.draft.new_part(WORDS), settings.word2vec_words)
-    with PartialState().main_process_first():
+    with join().main_process_first():
         if settings.entities != "graph":
             parts[TEXT] = learn_text_vectors(
                 job, WordSource(job.store.encoder, parts.get(WORDS)), settings.text

@@ -1,0 +1,74 @@
+"""The processes that `accelerate launch` starts. All of them train, and the first writes the linker."""
+
+import atexit
+import os
+import secrets
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ducklink.arrays import usable_cores
+from ducklink.errors import InputError, require_extra
+
+if TYPE_CHECKING:
+    from accelerate import PartialState
+
+_COUNTS = ("WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE")
+"""Where accelerate looks for the number of processes."""
+_PATIENCE = timedelta(hours=6)
+"""The first process learns entity vectors and the detector alone, for longer than torch would wait."""
+
+
+@cache
+def join() -> "PartialState":
+    """Meet the other processes, if there are any. Nothing may use accelerate before this."""
+    require_extra("train", "torch", "accelerate")
+    import torch
+    from accelerate import PartialState
+    from accelerate.utils import parse_flag_from_env
+
+    # Processes without a GPU join each other only if accelerate is told so here.
+    on_cpu = parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.cuda.is_available()
+    state = PartialState(cpu=on_cpu, timeout=_PATIENCE)
+    atexit.register(state.destroy_process_group)
+    return state
+
+
+def _are_several() -> bool:
+    """Told without torch, which one process may lack."""
+    return any(int(os.environ.get(name) or 1) > 1 for name in _COUNTS)
+
+
+def is_first_process() -> bool:
+    return not _are_several() or join().is_main_process
+
+
+def share_of_cores() -> int:
+    return max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE") or 1))
+
+
+def wait_for_all() -> None:
+    if _are_several():
+        join().wait_for_everyone()
+
+
+def require_shared(checkpoints: Path) -> None:
+    """Stop every process unless all see this folder of the first, which is named after the run's inputs."""
+    if not _are_several():
+        return
+    state, token = join(), secrets.randbits(62)
+    import torch
+    from accelerate.utils import broadcast, gather
+
+    if state.is_main_process:
+        (checkpoints / f"run-{token}").touch()
+    token = int(broadcast(torch.tensor([token], device=state.device)))
+    seen = gather(torch.tensor([int((checkpoints / f"run-{token}").exists())], device=state.device)).tolist()
+    if state.is_main_process:
+        (checkpoints / f"run-{token}").unlink()
+    if not all(seen):
+        raise InputError(
+            f"Process {seen.index(0)} does not share the first one's run. Put --out on a file system that "
+            "every node sees, and give each the same linker, labels and options."
+        )
