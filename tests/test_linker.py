@@ -192,3 +192,17 @@ def test_entities_are_looked_up_by_id_or_iri(linker):
     bond = linker.entity("007")
     assert (bond.name, bond.types, bond.uri) == ("James Bond", ("character",), "urn:ducklink:007")
     assert linker.resolve([bond.uri, "7"]) == ["007", None]
+
+
+def test_a_whole_number_is_the_id_that_it_spells(tmp_path):
+    rows = [{"id": id, "name": name} for id, name in enumerate(["Lyon", "Dallas", "Austin"], 1)]
+    numbered = Linker.build(rows, out=tmp_path / "numbered", threads=1)
+
+    assert numbered.entity(2).name == "Dallas"
+    assert numbered.resolve(np.array([3, 4])) == ["3", None]
+    assert numbered.remove(1, [2]).removed == 2
+    for wrong in (None, 3.0, True, b"3"):
+        with pytest.raises(InputError, match="Give a str or a whole number"):
+            numbered.remove(wrong)
+    with pytest.raises(InputError, match="Put this one in a list"):
+        numbered.resolve(3)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from ducklink.arrays import usable_cores
 from ducklink.batching import batches
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from ducklink.training.labelled import Corpus
 
 StrPath = str | PathLike[str]
+Id = str | int
+"""A whole number stands for its digits, as it does in a table."""
 
 _RELOADING = Lock()
 """So that of two threads that edit, the slower cannot put an older version back."""
@@ -111,13 +114,13 @@ class Linker:
         return report
 
     def remove(
-        self, *ids: str | Iterable[str], aliases: object = None, edges: object = None, **options: Any
+        self, *ids: Id | Iterable[Id], aliases: object = None, edges: object = None, **options: Any
     ) -> "EditReport":
         """Remove entities by id, and the rows of a table of `aliases` or `edges`."""
         from ducklink import editing
         from ducklink.formats.kb.options import SourceOptions
 
-        listed = [*chain.from_iterable([one] if isinstance(one, str) else one for one in ids)]
+        listed = [_id(id) for some in ids for id in (some if _are_many(some) else [some])]
         report = editing.remove(self.path, listed, aliases, edges, SourceOptions(**options))
         self._reload()
         return report
@@ -215,11 +218,11 @@ class Linker:
         document = document if isinstance(document, Document) else Document(document)
         return list(explain(self._pipeline, document, self._wishes(nil, top_k, types), focus))
 
-    def portrait(self, id: str, *, count: int = 10) -> "Portrait":
+    def portrait(self, id: Id, *, count: int = 10) -> "Portrait":
         """An entity with up to `count` edges each way, and its nearest neighbours by text and by graph."""
         from ducklink.inspection.portraits import portray
 
-        return portray(self.store, self.store.row(id), count)
+        return portray(self.store, self.store.row(_id(id)), count)
 
     def near_box(self, relation: str, *, count: int = 10) -> "list[Member]":
         """The entities nearest the box of a relation, given by its id or its name. It needs training."""
@@ -238,15 +241,15 @@ class Linker:
         labels = load_labels(self.store.snapshot)
         return chain.from_iterable(list_candidates(self.store, labels, batch) for batch in batches(documents))
 
-    def entity(self, id: str) -> Entity:
+    def entity(self, id: Id) -> Entity:
         """Look an entity up by its id, another id of it, or its IRI."""
-        return self.store.entity(self.store.row(id))
+        return self.store.entity(self.store.row(_id(id)))
 
-    def resolve(self, ids: Sequence[str]) -> list[str | None]:
+    def resolve(self, ids: Iterable[Id]) -> list[str | None]:
         """The entity's own id for each id, other id or IRI; `None` where the KB has no such entity."""
-        if isinstance(ids, str):
+        if not _are_many(ids):
             raise InputError("resolve takes many ids. Put this one in a list, or call entity.")
-        rows = self.store.find(ids)
+        rows = self.store.find([*map(_id, ids)])
         own = iter(self.store.values("id", rows[rows >= 0]))
         return [next(own) if row >= 0 else None for row in rows.tolist()]
 
@@ -272,6 +275,16 @@ class Linker:
         wanted = (types,) if isinstance(types, str) else tuple(sorted(types or ()))
         self.store.barred(wanted)  # An unknown type is an error even where there is nothing to link.
         return Wishes(nil, top_k, wanted)
+
+
+def _id(id: object) -> str:
+    if isinstance(id, bool) or not isinstance(id, str | Integral):
+        raise InputError(f"The id {id!r} is a {type(id).__name__}. Give a str or a whole number.")
+    return str(id)
+
+
+def _are_many(ids: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(ids, Iterable) and not isinstance(ids, str | bytes)
 
 
 def _mention(span: tuple[int, int]) -> Mention:
