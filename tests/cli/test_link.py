@@ -159,3 +159,9 @@ def test_the_terminal_shows_a_text_without_obeying_it():
         show_documents([{"text": "Paris [bold]\x1b]0;x\x07", "mentions": [mention]}], console)
     assert all(part in capture.get() for part in ("Paris [bold]", "[/p]", "0.88"))
     assert "\x1b" not in capture.get()
+
+
+@pytest.mark.parametrize("text", [TEXT, TEXT * 20])
+def test_a_text_in_the_place_of_a_file_is_pointed_to_its_option(run, text):
+    with pytest.raises(InputError, match="put --text before"):
+        run(text)

@@ -1,6 +1,7 @@
 """`ducklink link`: documents in, links out."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
@@ -75,6 +76,13 @@ def _input_files(inputs: list[Path] | None, text: str | None, options: CorpusOpt
         if inputs:
             raise InputError("Pass either --text or files, not both. Put quotes around a text of many words.")
         return []
+    for path in inputs or ():
+        # Path.exists would fail on a text that is too long for a file's name.
+        if str(path) != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110
+            raise InputError(
+                "There is no such file or folder. Check the path, or put --text before words to link.",
+                path=path,
+            )
     if not inputs and sys.stdin.isatty():
         progress.note("Type a text and end it with Ctrl-D, or pass --text or files.")
     return corpus_files(inputs or [STANDARD_INPUT], options)
