@@ -13,9 +13,9 @@ from typing import Any
 
 from ducklink import progress
 from ducklink.errors import LinkerFolderError, require_extra
-from ducklink.kb.folder import MANIFEST, read_manifest
+from ducklink.kb.folder import read_manifest
 from ducklink.linker import Linker
-from ducklink.parts import save_json
+from ducklink.parts import MANIFEST, save_json
 from ducklink.shipped import SHIPPED
 
 NAME = "Paris"

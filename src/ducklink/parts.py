@@ -11,6 +11,9 @@ import numpy as np
 from ducklink.arrays import Array
 from ducklink.errors import LinkerFolderError
 
+MANIFEST = "ducklink.json"
+"""The file of a linker folder that names its parts."""
+
 _PARSING = Lock()
 """An array's header is parsed by `ast`, which in Python 3.11 can fail when two threads use it at once."""
 

@@ -12,7 +12,7 @@ import pytest
 from ducklink import InputError, Linker
 from ducklink.errors import LinkerFolderError
 from ducklink.kb.base import BaseWriter
-from ducklink.kb.folder import MANIFEST
+from ducklink.parts import MANIFEST
 
 KILLED_BEFORE_THE_GRAPH = """
 import os, signal, sys
@@ -140,3 +140,10 @@ def test_a_bad_manifest_is_explained(linker_copy: Path, change: dict[str, Any], 
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
     with pytest.raises(LinkerFolderError, match=message):
         Linker.load(linker_copy)
+
+
+def test_a_linker_is_no_source_but_may_lie_beside_one(linker_copy: Path) -> None:
+    with pytest.raises(InputError, match="This is a linker, not a knowledge base"):
+        Linker.build(linker_copy, out=linker_copy)
+    (linker_copy / "people.csv").write_text("id,name\nada,Ada Lovelace\n")
+    assert len(Linker.build(linker_copy, out=linker_copy, threads=1)) == 1

@@ -16,10 +16,9 @@ from typing import Any
 from ducklink import progress
 from ducklink.errors import LinkerFolderError
 from ducklink.kb.checks import checksums, verify
-from ducklink.parts import Part, save_json
+from ducklink.parts import MANIFEST, Part, save_json
 
 FORMAT = 1
-MANIFEST = "ducklink.json"
 _PARTS, _DRAFT, _LOCK = "parts", ".ducklink-draft", ".ducklink-lock"
 _PART_NAME = re.compile(r"[\w-]+-[0-9a-f]{12}")
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from fastapi import Request
 
 from ducklink.errors import DucklinkError
-from ducklink.kb.folder import MANIFEST, read_manifest
+from ducklink.kb.folder import read_manifest
 from ducklink.linker import Linker
+from ducklink.parts import MANIFEST
 from ducklink.pipeline import Wishes
 from ducklink.records import Document
 from ducklink.server.batcher import Batcher, Links

@@ -14,6 +14,7 @@ from ducklink.formats.files import format_suffix
 from ducklink.formats.kb import dumps, geonames
 from ducklink.formats.kb.spill import Spill
 from ducklink.formats.kb.tables import table_named
+from ducklink.parts import MANIFEST
 from ducklink.tables import TableName
 
 Format = Literal["table", "wikidata", "wikipedia", "kilt", "rdf", "obo", "geonames"]
@@ -66,6 +67,11 @@ def files_of(source: Path, spill: Spill, unread: list[Path]) -> list[SourceFile]
     if any(file.format == "table" and file.table == "entities" for file in found):
         unread += [file.path for file in found if file.format == "table" and file.table is None]
         found = [file for file in found if file.format != "table" or file.table is not None]
+    if not found and (source / MANIFEST).exists():
+        raise InputError(
+            "This is a linker, not a knowledge base. Give the tables or dumps that it was built from.",
+            path=source,
+        )
     if not found:
         message = (
             "No knowledge base is in this folder. Put an entities.csv with the columns id and name in it."
@@ -79,8 +85,8 @@ def _folder_files(
 ) -> Iterator[SourceFile]:
     """Of the folders within, only those named after a table are entered."""
     for path in sorted(folder.iterdir()):
-        # Hidden files, the lock files of Excel, and the markers of Spark.
-        if path.name.startswith((".", "~$", "_")):
+        # Hidden files, the lock files of Excel, the markers of Spark, and a linker that was built in place.
+        if path.name.startswith((".", "~$", "_")) or path.name == MANIFEST:
             continue
         own_table = table or table_named(path.name)
         if path.is_dir() and own_table and not path.is_symlink():
