@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from ducklink.errors import InputError
 from ducklink.kb.folder import assisting, drafting
 from ducklink.kb.store import Store
-from ducklink.methods.registry import find_trainer
+from ducklink.methods.registry import find_trainer, foreign_roles
 from ducklink.records import Document
 from ducklink.training.job import Job
 from ducklink.training.labelled import describe_labels, hold_out
@@ -51,6 +51,8 @@ def learn(
         lines += trainer(Job(store, train, dev, preset, config, seed, threads, draft, checkpoints, held_out))
         wait_for_all()  # until none needs the checkpoints
         if leading:
+            for role in foreign_roles(method):
+                draft.drop(role)
             draft.keep_rest(store.snapshot)
             draft.publish({**store.snapshot.settings, "method": method, "preset": preset})
     wait_for_all()  # until all can load the linker

@@ -11,18 +11,24 @@ if TYPE_CHECKING:
     from ducklink.training.job import Trainer
 
 
-class _Modules(NamedTuple):
+class _Entry(NamedTuple):
     linking: str
     """Has `load(store)`."""
     training: str
     """Has `train(job)`."""
+    roles: tuple[str, ...]
+    """The parts that it may read, besides those of every linker."""
 
 
 _METHODS = {
-    "hybrid": _Modules("hybrid.method", "hybrid.training"),
-    "duck": _Modules("duck.method", "duck.training"),
-    "feedforward": _Modules("feedforward.method", "feedforward.training"),
-    "end2end": _Modules("end2end.method", "end2end.training"),
+    "hybrid": _Entry("hybrid.method", "hybrid.training", ("biencoder",)),
+    "duck": _Entry("duck.method", "duck.training", ("biencoder", "duck_decision")),
+    "feedforward": _Entry(
+        "feedforward.method", "feedforward.training", ("feedforward", "doc2vec", "walk_vectors")
+    ),
+    "end2end": _Entry(
+        "end2end.method", "end2end.training", ("end2end", "word2vec", "ganea_vectors", "walk_vectors")
+    ),
 }
 
 
@@ -39,3 +45,8 @@ def find_trainer(name: str) -> "Trainer":
     if name != "hybrid":
         require_extra("train", "torch", "accelerate")
     return import_module(f"ducklink.methods.{_METHODS[name].training}").train
+
+
+def foreign_roles(name: str) -> set[str]:
+    """The parts that only other methods read."""
+    return {role for entry in _METHODS.values() for role in entry.roles} - set(_METHODS[name].roles)

@@ -104,6 +104,13 @@ def test_presets_keep_only_the_vectors_they_read(
     assert again.link("Lyon", spans=[(0, 4)], nil=False)[0].entity == "lyon"
 
 
+def test_another_method_keeps_none_of_this_ones_parts(
+    linker: Linker, trained: Linker, tmp_path: Path
+) -> None:
+    hybrid = trained.train(TRAIN, out=tmp_path / "hybrid", config={"steps": 10, "folds": 2}, threads=1)
+    assert set(hybrid.store.snapshot.parts) == {*linker.store.snapshot.parts, "labels"}
+
+
 def test_vectors_are_kept_only_while_their_settings_stand(trained: Linker, tmp_path: Path) -> None:
     def vectors(linker: Linker) -> Path:
         return linker.store.snapshot.parts["walk_vectors"].path / "vectors.npy"
