@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -8,7 +9,7 @@ from tests.tiny_kb import write_tiny_kb
 
 
 def ducklink(*arguments):
-    program = [sys.executable, "-c", "from ducklink.cli.app import main; main()"]
+    program = [sys.executable, "-m", "ducklink"]
     return subprocess.run([*program, *map(str, arguments)], capture_output=True, text=True, check=False)
 
 
@@ -44,3 +45,8 @@ def test_a_bad_table_is_one_error_that_names_the_file(tmp_path, content, message
     assert "entities.csv" in result.stderr
     assert message in result.stderr
     assert not (tmp_path / "linker").exists()
+
+
+def test_the_version_is_the_projects(request):
+    project = tomllib.loads((request.config.rootpath / "pyproject.toml").read_text())["project"]
+    assert ducklink("--version").stdout == f"ducklink {project['version']}\n"

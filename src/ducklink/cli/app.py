@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
@@ -31,6 +32,23 @@ COMMANDS = (demo, build, link, train, evaluate, add, remove, compact, embed, ins
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(ray, name="ray")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"ducklink {version('ducklink')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
