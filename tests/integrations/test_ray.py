@@ -1,9 +1,14 @@
 import json
+import os
+import socket
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+from unittest.mock import Mock
 
 import numpy as np
 import pyarrow as pa
@@ -11,20 +16,53 @@ import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
 
-from ducklink import InputError, Linker
+from ducklink import DucklinkError, InputError, Linker
 from ducklink.cli.app import app
 from ducklink.encoders.vectors import Directions
 from ducklink.errors import LinkerFolderError
+from ducklink.integrations import ray_cluster
 from ducklink.integrations.ray_batches import EncodeBatch, LinkBatch
 from tests.tiny_kb import ENTITIES
+
+Job = Callable[..., tuple[int, str]]
 
 TEXTS = ["From Paris we drove to Dallas, Texas.", "Paris\u2028and Lyon lie in France.", "", "Marie Curie"]
 
 
-def start(*arguments: object) -> "subprocess.Popen[str]":
+HOLD_A_CLUSTER = """
+import sys
+from ducklink.integrations.ray_cluster import cluster
+with cluster(None, 2):
+    import ray
+    print(ray.get_runtime_context().gcs_address, flush=True)
+    sys.stdin.read()
+"""
+
+
+def start(*arguments: object, **options: Any) -> "subprocess.Popen[str]":
     pytest.importorskip("ray")
-    command = [sys.executable, "-c", "from ducklink.cli.app import main; main()", "ray", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, text=True)
+    command = [sys.executable, "-m", "ducklink", "ray", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, text=True, **options)
+
+
+@pytest.fixture(scope="module")
+def on_cluster() -> Iterator[Job]:
+    """Runs a command on one running cluster, and gives its exit status and its standard error."""
+    pytest.importorskip("ray")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", HOLD_A_CLUSTER], **pipes) as holder:
+        address = holder.stdout.readline().strip()
+        assert address.startswith("127.0.0.1:")
+
+        def run(*arguments: object) -> tuple[int, str]:
+            environment = os.environ | ray_cluster.LOOPBACK_ONLY
+            job = start(
+                *arguments, "--address", address, "--workers", 1, stderr=subprocess.PIPE, env=environment
+            )
+            errors = job.communicate(timeout=600)[1]
+            return job.returncode, errors
+
+        yield run
 
 
 def kill_a_worker_midway(job: "subprocess.Popen[str]", folder: Path) -> int:
@@ -65,17 +103,77 @@ def test_a_killed_worker_loses_and_repeats_nothing(linker: Linker, tmp_path: Pat
     assert b"".join(part.read_bytes() for part in parts) == alone.stdout_bytes
 
 
-def test_parquet_entities_get_the_vectors_that_the_linker_holds(linker: Linker, tmp_path: Path) -> None:
-    ids, names, descriptions, *_ = zip(*ENTITIES, strict=True)
-    pq.write_table(pa.table({"id": ids, "name": names, "description": descriptions}), tmp_path / "in.parquet")
+def test_parquet_files_keep_their_order_and_columns(on_cluster: Job, linker: Linker, tmp_path: Path) -> None:
+    texts, files = TEXTS * 8, [tmp_path / "b.parquet", tmp_path / "a.parquet"]
+    pq.write_table(pa.table({"text": texts[:25]}), files[0], row_group_size=4)
+    pq.write_table(pa.table({"text": texts[25:], "page": range(7)}), files[1])
 
-    options = ["--out", tmp_path / "out", "--workers", 1, "--batch-size", 10]
-    assert start("encode", linker.path, tmp_path / "in.parquet", *options).wait() == 0
+    assert on_cluster("link", linker.path, *files, "--out", tmp_path / "out", "--batch-size", 10)[0] == 0
 
-    encoded = pq.read_table(tmp_path / "out").to_pydict()
-    held = Directions.of(linker.store.take("text_vectors", linker.store.find(ids))).to_float()
-    assert encoded["id"] == list(ids)
-    np.testing.assert_allclose((np.array(encoded["vector"]) * held).sum(axis=1), 1, atol=1e-3)
+    rows = [row for part in sorted((tmp_path / "out").iterdir()) for row in pq.read_table(part).to_pylist()]
+    assert [(row["text"], row.get("page")) for row in rows] == [
+        *zip(texts, [None] * 25 + [*range(7)], strict=True)
+    ]
+    assert set(rows[-1]) == {"text", "page", "links"}
+    for row, links in zip(rows, linker.link_many(texts), strict=True):
+        assert [(link["start"], link["entity"]) for link in row["links"]] == [
+            (k.start, k.entity) for k in links
+        ]
+
+
+def test_entities_get_the_vectors_that_the_linker_holds(
+    on_cluster: Job, linker: Linker, tmp_path: Path
+) -> None:
+    entities = [{"id": id, "name": name, "description": text} for id, name, text, *_ in ENTITIES]
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, entities)))
+
+    assert on_cluster("encode", linker.path, tmp_path / "in.jsonl", "--out", tmp_path / "out")[0] == 0
+
+    encoded = [json.loads(line) for line in (tmp_path / "out/part-00000000.jsonl").read_bytes().splitlines()]
+    vectors = [entity.pop("vector") for entity in encoded]
+    held = linker.store.take("text_vectors", linker.store.find([entity["id"] for entity in entities]))
+    assert encoded == entities
+    np.testing.assert_allclose((vectors * Directions.of(held).to_float()).sum(axis=1), 1, atol=1e-3)
+    np.testing.assert_allclose(
+        EncodeBatch(linker.path)(pa.Table.from_pylist(entities))["vector"].to_pylist(), vectors
+    )
+
+
+def test_a_bad_line_is_one_error_and_no_output(on_cluster: Job, linker: Linker, tmp_path: Path) -> None:
+    (tmp_path / "in.jsonl").write_text('{"text": "Paris"}\n\n{"text": oops}\n')
+
+    status, errors = on_cluster("link", linker.path, tmp_path / "in.jsonl", "--out", tmp_path / "out")
+
+    assert status == 1
+    assert f"Error: {tmp_path / 'in.jsonl'}, line 3: JSON is malformed" in errors
+    assert "Traceback" not in errors
+    assert "open an issue" not in errors
+    assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
+
+
+@pytest.fixture
+def ray(monkeypatch: pytest.MonkeyPatch) -> Mock:
+    monkeypatch.setitem(sys.modules, "ray", mock := Mock(__spec__=Mock()))
+    return mock
+
+
+def test_an_address_where_nothing_listens_is_refused_at_once(ray: Mock) -> None:
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(DucklinkError, match="No Ray cluster answers"), ray_cluster.cluster(address, 1):
+            pass
+    ray.init.assert_not_called()
+
+
+@pytest.mark.parametrize("address", ["local", "", "auto"])
+def test_ray_is_never_left_to_start_an_open_cluster(
+    address: str, ray: Mock, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("RAY_ADDRESS", "local")
+    with pytest.raises(DucklinkError, match="would listen on the network"), ray_cluster.cluster(address, 1):
+        pass
+    ray.init.assert_not_called()
 
 
 def test_the_callable_links_a_table_as_the_linker_does(linker: Linker) -> None:

@@ -89,6 +89,7 @@ def _run(
             out.resolve(),
             parquet=parquet,
             workers=workers or room,
+            room=room,
             batch_size=batch_size,
         )
     print(f"Wrote {out}.")

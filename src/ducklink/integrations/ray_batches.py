@@ -37,13 +37,18 @@ class BatchWorker(ABC):
                 f"{folder} changed while the job ran. Run it on a copy that stays as it is."
             )
 
-    def __call__(self, batch: Any) -> pa.Table:
+    @classmethod
+    def require_column(cls, columns: Sequence[str], path: str | None = None) -> None:
+        if cls.reads[0] not in columns:
+            found = ", ".join(map(repr, columns))
+            raise InputError(f"There is no column {cls.reads[0]!r}, only {found}. Rename yours.", path=path)
+
+    def __call__(self, batch: Any, placed: Placed = nullcontext) -> pa.Table:
         table = pa.table(batch)
-        if self.reads[0] not in table.column_names:
-            found = ", ".join(map(repr, table.column_names))
-            raise InputError(f"There is no column {self.reads[0]!r}, only {found}. Rename yours.")
+        self.require_column(table.column_names)
         given = table.select([name for name in self.reads if name in table.column_names])
-        answered = self.annotate([self._from_row(row) for row in given.to_pylist(maps_as_pydicts="strict")])
+        records = [self._from_row(row) for row in given.to_pylist(maps_as_pydicts="strict")]
+        answered = self.annotate(records, placed)
         column = pa.array([record[self._answer_key] for record in answered], self.writes.type)
         others = [name for name in table.column_names if name != self.writes.name]
         return table.select(others).append_column(self.writes, column)

@@ -1,14 +1,18 @@
 """Run a `BatchWorker` over JSON Lines or Parquet files on a Ray cluster. Ray must be started first."""
 
+import logging
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from functools import partial
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import ray
 from ray.data.datasource import BlockBasedFileDatasink
 from ray.exceptions import RayTaskError
@@ -20,7 +24,8 @@ from ducklink.integrations.ray_batches import BatchWorker
 
 _LIGHT = 0.25
 """The CPUs that a task of reading or writing claims."""
-_LINES_AT_ONCE = 1_000
+_ROWS_AT_ONCE = 1_000
+_PATH, _NUMBER = "__ducklink_path", "__ducklink_number"
 
 
 def run(
@@ -31,21 +36,29 @@ def run(
     *,
     parquet: bool,
     workers: int,
+    room: int,
     batch_size: int,
 ) -> None:
-    """`out` appears once it is whole. Its files, sorted by name, hold the input's rows in their order."""
+    """`out` appears once it is whole. Its files, sorted by name, hold the input's rows in their order.
+
+    Workers beyond `room` start only if the cluster grows: they would take the CPUs that reading needs.
+    """
     context = ray.data.DataContext.get_current()
     context.execution_options.preserve_order = context.raise_original_map_exception = True
     staging = out.with_name(f".{out.name}.{uuid.uuid4().hex[:8]}")
-    paths = [str(file) for file in files]
-    rows = ray.data.read_parquet(paths, partitioning=None, num_cpus=_LIGHT) if parquet else _lines(paths)
+    for handler in logging.getLogger("ray.data").handlers:
+        handler.addFilter(_is_not_about_input)
+    paths = ray.data.from_items([{"path": str(file)} for file in files], override_num_blocks=len(files))
+    rows = paths.map_batches(
+        _read, fn_args=(worker, parquet), batch_size=None, batch_format="pyarrow", num_cpus=_LIGHT
+    )
     answered = rows.repartition(target_num_rows_per_block=batch_size).map_batches(
-        worker if parquet else _OnLines,
-        fn_constructor_args=() if parquet else (worker,),
+        _OnRows if parquet else _OnLines,
+        fn_constructor_args=(worker,),
         fn_constructor_kwargs=dict(arguments),
         batch_size=None,
         batch_format="pyarrow",
-        compute=ray.data.ActorPoolStrategy(size=workers),
+        compute=ray.data.ActorPoolStrategy(min_size=min(workers, room), max_size=workers),
         num_cpus=1,
     )
     try:
@@ -65,49 +78,67 @@ def run(
         shutil.rmtree(staging, ignore_errors=True)
 
 
+def _is_not_about_input(record: logging.LogRecord) -> bool:
+    """The user gets one line about bad input, not Ray's tracebacks and its advice to report a bug."""
+    return not isinstance(record.exc_info[1] if record.exc_info else sys.exception(), DucklinkError)
+
+
 def _number_parts(folder: Path) -> None:
     """Ray's names differ from run to run, and pad their numbers to only six digits."""
     for number, file in enumerate(sorted(folder.iterdir(), key=lambda file: (len(file.name), file.name))):
         file.rename(folder / f"part-{number:08}{file.suffix}")
 
 
-def _lines(paths: Sequence[str]) -> "ray.data.Dataset":
-    """Ray's own readers would force one schema on all documents, or split a line at a U+2028 inside it."""
-    files = ray.data.from_items([{"path": path} for path in paths], override_num_blocks=len(paths))
-    return files.map_batches(_read_lines, batch_size=None, batch_format="pyarrow", num_cpus=_LIGHT)
+def _read(files: pa.Table, worker: type[BatchWorker], parquet: bool) -> Iterator[pa.Table]:
+    """Rows that know their file and their place in it.
 
-
-def _read_lines(files: pa.Table) -> Iterator[pa.Table]:
+    Ray's own readers do not tell the place. They would also force one schema on all JSON documents, or
+    split a line at a U+2028 inside it.
+    """
     for path in files["path"].to_pylist():
-        with open_text(path) as stream:
-            numbered = ((number, line) for number, line in enumerate(stream, 1) if line.strip())
-            while batch := list(islice(numbered, _LINES_AT_ONCE)):
-                numbers, lines = zip(*batch, strict=True)
-                yield pa.table(
-                    {
-                        "path": [path] * len(batch),
-                        "number": numbers,
-                        "line": pa.array(lines, pa.large_string()),
-                    }
-                )
+        for table in _read_rows(path, worker) if parquet else _read_lines(path):
+            yield table.append_column(_PATH, pa.repeat(path, len(table)))
 
 
-class _OnLines:
+def _read_lines(path: str) -> Iterator[pa.Table]:
+    with open_text(path) as stream:
+        numbered = ((number, line) for number, line in enumerate(stream, 1) if line.strip())
+        while batch := list(islice(numbered, _ROWS_AT_ONCE)):
+            numbers, lines = zip(*batch, strict=True)
+            yield pa.table({_NUMBER: numbers, "line": pa.array(lines, pa.large_string())})
+
+
+def _read_rows(path: str, worker: type[BatchWorker]) -> Iterator[pa.Table]:
+    try:
+        with pq.ParquetFile(path) as file:
+            worker.require_column(file.schema_arrow.names, path)
+            numbers = count(1)
+            for batch in file.iter_batches(_ROWS_AT_ONCE):
+                yield pa.table(batch).append_column(_NUMBER, pa.array(islice(numbers, len(batch))))
+    except (pa.ArrowInvalid, OSError) as error:
+        raise InputError(f"This cannot be read as Parquet ({error}). Write it again.", path=path) from None
+
+
+@contextmanager
+def _placed(batch: pa.Table, unit: str, place: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error), path=f"{batch[_PATH][place]}, {unit} {batch[_NUMBER][place]}") from None
+
+
+class _OnRows:
     def __init__(self, worker: type[BatchWorker], **arguments: Any) -> None:
         self._worker = worker(**arguments)
 
     def __call__(self, batch: pa.Table) -> pa.Table:
-        paths, numbers, lines = (batch[name].to_pylist() for name in ("path", "number", "line"))
+        return self._worker(batch.drop_columns([_PATH, _NUMBER]), partial(_placed, batch, "row"))
 
-        @contextmanager
-        def placed(place: int) -> Iterator[None]:
-            try:
-                yield
-            except InputError as error:
-                raise InputError(str(error), path=paths[place], line=numbers[place]) from None
 
-        records = []
-        for place, line in enumerate(lines):
+class _OnLines(_OnRows):
+    def __call__(self, batch: pa.Table) -> pa.Table:
+        placed, records = partial(_placed, batch, "line"), []
+        for place, line in enumerate(batch["line"].to_pylist()):
             with placed(place):
                 records.append(decode_json(line))
         answered = map(encode_line, self._worker.annotate(records, placed))
