@@ -122,6 +122,7 @@ def test_a_neo4j_export_holds_nodes_and_relationships(read, write):
         ("id,title\n1,a\n", {}, "a.csv: Missing column 'name'.*'title'.*--columns name="),
         ("id,name\n1,a\n2,b\n1,c\n", {}, "a.csv, line 4: Duplicate id '1', first seen on line 2"),
         ('id,name,popularity\n1,a,"1,234"\n', {}, "a.csv, line 2: The popularity '1,234'"),
+        ("id;name;popularity\n1;a;950\n2;b;1.200\n", {}, "line 3: The popularity '1.200' could mean two"),
         ("id,name,popularity\n1,a,-1\n", {}, "line 2: The popularity '-1'"),
         ("id,name\n", {}, "no entities"),
         ("", {}, "no entities"),
@@ -134,6 +135,13 @@ def test_a_neo4j_export_holds_nodes_and_relationships(read, write):
 def test_bad_input_names_cause_and_remedy(read, write, content, options, message):
     with pytest.raises(InputError, match=message):
         read(write("a.csv", content), **options)
+
+
+@pytest.mark.parametrize("numbers", [["1.200", "2.125"], ["950", "1.200", "0.125"], ["950", "1.2000"]])
+def test_a_point_that_is_plainly_decimal_is_read_so(read, write, numbers):
+    rows = "".join(f"{id},a,{number}\n" for id, number in enumerate(numbers))
+    entities = read(write("a.csv", f"id,name,popularity\n{rows}")).entities
+    assert [entity["popularity"] for entity in entities.values()] == [*map(float, numbers)]
 
 
 def test_an_edit_needs_neither_names_nor_entities(read, write):

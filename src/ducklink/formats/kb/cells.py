@@ -76,3 +76,11 @@ def as_number(cell: pl.Expr, kind: pl.DataType) -> pl.Expr:
     return pl.when(given).then(
         pl.when(number.is_finite() & (number >= 0)).then(number).otherwise(float("nan"))
     )
+
+
+def may_be_thousands(cell: pl.Expr) -> pl.Expr:
+    """Such as `1.200`, in a column that has small whole numbers and no point that is surely a decimal one."""
+    text = as_text(cell, pl.String())
+    grouped = text.str.contains(r"^[1-9]\d{0,2}\.\d{3}$")
+    has_fraction = (text.str.contains(".", literal=True) & ~grouped).any()
+    return grouped & text.str.contains(r"^\d{1,3}$").any() & ~has_fraction

@@ -10,6 +10,7 @@ import polars as pl
 from ducklink import progress
 from ducklink.errors import InputError
 from ducklink.formats import tabular
+from ducklink.formats.files import format_suffix
 from ducklink.formats.kb import cells
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.spill import Spill
@@ -91,6 +92,8 @@ class TableReader:
             self._spill.note("Not read: it is empty." if first is None else "Not read: no column is known.")
             return
         tables = self._tables_in(first.lazy(), columns, table)
+        if sheet.name is None and format_suffix(Path(sheet.label)) not in tabular.JSON_LINES_SUFFIXES:
+            _refuse_thousands_points(first, columns, sheet.label)
         with progress.task(f"Reading {Path(sheet.label).name}") as advance:
             for batch in chain([first], sheet.batches):
                 self._read_batch(batch.lazy(), tables)
@@ -210,6 +213,18 @@ class TableReader:
             object=self._value(name, columns, schema),
         )
         self._spill.add("edges", edges.explode("object").drop_nulls(["subject", "object"]))
+
+
+def _refuse_thousands_points(rows: pl.DataFrame, columns: Columns, label: str) -> None:
+    """Only delimited text spells numbers as its writer's country does."""
+    for own in chain(columns.get("popularity", ()), columns.get("count", ())):
+        for line, value in rows.filter(cells.may_be_thousands(pl.col(own))).select(LINE, own).head(1).rows():
+            raise InputError(
+                f"The {own} {value!r} could mean two things. Leave out a thousands separator, "
+                "or give a fraction one more 0.",
+                path=label,
+                line=line,
+            )
 
 
 def _checked_mapping(options: SourceOptions) -> Columns:
