@@ -50,3 +50,8 @@ def test_a_bad_table_is_one_error_that_names_the_file(tmp_path, content, message
 def test_the_version_is_the_projects(request):
     project = tomllib.loads((request.config.rootpath / "pyproject.toml").read_text())["project"]
     assert ducklink("--version").stdout == f"ducklink {project['version']}\n"
+
+
+def test_a_report_survives_an_output_that_is_not_utf8(linker, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "Z?rich" in ducklink("inspect", linker.path, "zurich").stdout

@@ -1,6 +1,7 @@
 """The `ducklink` program."""
 
 import gc
+import io
 import sys
 from typing import Annotated
 
@@ -55,6 +56,9 @@ def main() -> None:
     # Importing numba makes so many lasting objects that collecting would take a fifth of a short command.
     gc.set_threshold(200_000)
     progress.enable()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal's encoding lacks must not end a report. Data is written as UTF-8 bytes.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except (DucklinkError, OSError) as error:
