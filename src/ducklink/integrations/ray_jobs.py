@@ -50,7 +50,11 @@ def run(
         handler.addFilter(_is_not_about_input)
     paths = ray.data.from_items([{"path": str(file)} for file in files], override_num_blocks=len(files))
     rows = paths.map_batches(
-        _read, fn_args=(worker, parquet), batch_size=None, batch_format="pyarrow", num_cpus=_LIGHT
+        _read,  # type: ignore[arg-type]  # Ray's annotation leaves out fn_args
+        fn_args=(worker, parquet),
+        batch_size=None,
+        batch_format="pyarrow",
+        num_cpus=_LIGHT,
     )
     answered = rows.repartition(target_num_rows_per_block=batch_size).map_batches(
         _OnRows if parquet else _OnLines,
