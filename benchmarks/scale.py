@@ -51,11 +51,13 @@ def _without_graph(linker: "Linker") -> "Linker":
     """The same weights, with the evidence from edges, shared neighbours and walks left out."""
     from ducklink import Linker
     from ducklink.methods.hybrid.method import load
-    from ducklink.ranking.agreement import GRAPH_EVIDENCE
+    from ducklink.ranking.kinds import GRAPH, kind_of
 
     hybrid, blind = load(linker.store), Linker(linker.store)
-    left_out = [f"{name}{suffix}" for name in GRAPH_EVIDENCE for suffix in ("", "_behind")]
-    rounds = tuple(network.without_inputs(left_out) for network in hybrid.ranker.rounds)
+    rounds = tuple(
+        network.without_inputs([name for name in network.inputs if kind_of(name) == GRAPH])
+        for network in hybrid.ranker.rounds
+    )
     blind._pipeline = replace(
         blind._pipeline, method=replace(hybrid, ranker=replace(hybrid.ranker, rounds=rounds))
     )

@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ducklink.arrays import Ragged, best_in_lists, offsets_of, reduce_lists, take_lists
-from ducklink.hashing import HashIndex, find, hash_strings, number_distinct
+from ducklink.arrays import Ragged, best_in_lists, offsets_of, places_in, reduce_lists, take_lists
+from ducklink.hashing import HashIndex, among, find, hash_strings, number_distinct
 
 lists_of_numbers = st.lists(st.lists(st.integers(0, 5), max_size=5), max_size=6)
 
@@ -43,6 +43,13 @@ def test_distinct_values_are_numbered_in_order_of_appearance(values):
     distinct = list(dict.fromkeys(values))
     assert numbers.tolist() == [distinct.index(value) for value in values]
     assert firsts.tolist() == [values.index(value) for value in distinct]
+
+
+@given(st.sets(st.integers(-3, 9)), st.lists(st.integers(-5, 11)))
+def test_values_are_found_among_others(held, wanted):
+    ordered, asked = np.array(sorted(held), np.int32), np.array(wanted, np.int64)
+    assert places_in(ordered, asked).tolist() == [sorted(held).index(v) if v in held else -1 for v in wanted]
+    assert among(asked, ordered[::-1]).tolist() == [value in held for value in wanted]
 
 
 def test_hashes_are_those_that_saved_linkers_hold():

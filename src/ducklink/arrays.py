@@ -22,7 +22,16 @@ _COMPILING: dict[str, Any] = {
 
 def kernel(function: Function) -> Function:
     """Compile a loop. Kernels are serial and release the GIL: numba's own threads do not survive a fork."""
-    return cast(Function, numba.njit(**_COMPILING)(function))
+    return cast(Function, numba.njit(**_COMPILING, _nrt=True, forceinline=False)(function))
+
+
+def subkernel(function: Function) -> Function:
+    """Compile a step that only kernels call, and that makes no array.
+
+    It then need not count references to its arguments, which would cost more than most steps themselves.
+    """
+    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(**_COMPILING, **options)(function))
 
 
 def usable_cores() -> int:
@@ -52,6 +61,13 @@ def offsets_of(lengths: Any) -> Array:
 def owners_of(offsets: Array) -> Array:
     """For each value of a ragged array, the list that holds it."""
     return np.arange(len(offsets) - 1).repeat(lengths_of(offsets))
+
+
+def places_in(ordered: Array, wanted: Array) -> Array:
+    """Where each wanted value stands in a sorted array, or -1."""
+    # Searching for another type would first convert all of `ordered`.
+    places = ordered.searchsorted(wanted.astype(ordered.dtype, copy=False))
+    return np.where(ordered.take(places, mode="clip") == wanted, places, -1) if len(ordered) else places - 1
 
 
 def take_ranges(starts: Array, lengths: Array) -> Ragged:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel, offsets_of
+from ducklink.arrays import Array, Ragged, kernel, offsets_of, subkernel
 
 # FNV-1a, 64 bits.
 EMPTY = np.uint64(0xCBF29CE484222325)
@@ -25,7 +25,7 @@ def finish(state: np.uint64) -> np.uint64:
     return state ^ (state >> np.uint64(31))
 
 
-@kernel
+@subkernel
 def hash_range(values: Array, start: int, end: int) -> np.uint64:
     state = EMPTY
     for position in range(start, end):
@@ -50,7 +50,7 @@ def hash_strings(texts: Sequence[str]) -> Array:
     return hash_lists(code_points(texts))
 
 
-@kernel
+@subkernel
 def bucket_of(key: np.uint64, buckets: int) -> int:
     """A bucket that rises with the key, so that sorted keys are sorted by bucket too."""
     return int(np.int64(((key >> np.uint64(32)) * np.uint64(buckets)) >> np.uint64(32)))
@@ -114,6 +114,12 @@ def find_first(index: HashIndex, keys: Array) -> Array:
 def number_distinct(keys: Array) -> tuple[Array, Array]:
     """Number the distinct integers in order of appearance: each one's number, and where each first stands."""
     return _number_distinct(keys.astype(np.uint64))
+
+
+def among(keys: Array, others: Array) -> Array:
+    """As `np.isin` for integers, at a fraction of its fixed cost."""
+    numbers, firsts = number_distinct(np.concatenate([others, keys]))
+    return firsts[numbers[len(others) :]] < len(others)
 
 
 @kernel

@@ -86,7 +86,8 @@ class Network:
     def matrix(self, evidence: Mapping[str, Array]) -> Array:
         """One row an input, one column an example."""
         absent = np.zeros(len(next(iter(evidence.values()))), np.float32)
-        return np.array([evidence.get(name, absent) for name in self.inputs], np.float32)
+        rows = [evidence.get(name, absent) for name in self.inputs]
+        return np.concatenate(rows, dtype=np.float32).reshape(len(rows), len(absent))
 
     @cached_property
     def _frozen(self) -> Weights:

@@ -8,6 +8,7 @@ import numpy as np
 from ducklink.arrays import Array, lengths_of, owners_of, take_ranges
 from ducklink.batching import slices_of_sections
 from ducklink.candidates.queries import given_queries
+from ducklink.hashing import number_distinct
 from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
 from ducklink.ranking.decision import Decision, Finder, Method
@@ -78,7 +79,8 @@ class Pipeline:
     def _leading(self, decision: Decision, count: int) -> Iterator[list[Alternative]]:
         """Each span's `count` likeliest entities. Ties go to the lower id."""
         offsets, pairs = take_ranges(decision.offsets[:-1], _with_ties(decision, count))
-        rows, inverse = np.unique(decision.rows[pairs], return_inverse=True)
+        inverse, firsts = number_distinct(decision.rows[pairs])
+        rows = decision.rows[pairs[firsts]]
         ids, names = self.store.values("id", rows), self.store.values("name", rows)
         scores = decision.probabilities[pairs].tolist()
         options = [

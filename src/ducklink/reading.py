@@ -1,7 +1,7 @@
 """A batch of texts as every stage sees it, and the spans in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -39,7 +39,7 @@ class Spans:
         return len(self.starts)
 
     def __getitem__(self, which: Array | slice) -> Self:
-        return replace(self, **{field.name: getattr(self, field.name)[which] for field in fields(self)})
+        return type(self)(*(values[which] for values in vars(self).values()))
 
 
 class Reading:
@@ -49,13 +49,12 @@ class Reading:
         self.texts, self.store = texts, store
         self.words = split_words(texts)
         lengths = lengths_of(self.words.offsets)
-        self._first_sections = offsets_of(np.maximum(-(-lengths // SECTION_WORDS), 1))
+        counts = np.maximum(-(-lengths // SECTION_WORDS), 1)
+        self._first_sections = offsets_of(counts)
         owners = owners_of(self._first_sections)
         shares = np.arange(len(owners)) - self._first_sections[owners]
-        starts = (
-            self.words.offsets[owners] + shares * lengths[owners] // np.diff(self._first_sections)[owners]
-        )
-        self.sections: Array = np.append(starts, len(self.words.starts))
+        starts = self.words.offsets[owners] + shares * lengths[owners] // counts[owners]
+        self.sections: Array = np.concatenate([starts, self.words.offsets[-1:]])
         """Section `s` has the words `sections[s]:sections[s + 1]`."""
 
     @cached_property
@@ -70,7 +69,7 @@ class Reading:
     def topic_vectors(self) -> Array:
         """Each section's direction without its names and numbers; its opening words count for more."""
         common = (self.rarities[:, 0] <= self.rarities[:, 1]) & (self.rarities[:, 0] < 1)
-        places = np.arange(len(common)) - np.repeat(self.sections[:-1], np.diff(self.sections))
+        places = np.arange(len(common)) - self.sections[:-1].repeat(lengths_of(self.sections))
         weights = common * self.weights * np.where(places < _OPENING_WORDS, 3, 1)
         return self.vectors.sums(self.sections[:-1], self.sections[1:], weights)
 
@@ -117,17 +116,17 @@ class Reading:
         found = choose_citations(
             index, words, self.matches[0], self.rarities, np.full(len(self.texts), -1), nobody
         )
-        found = found[(words.shapes[found[:, 1]] != LOWER) & ~np.isin(found[:, 3], self.store.removed_rows)]
+        found = found[(words.shapes[found[:, 1]] != LOWER) & ~self.store.barred()[1][found[:, 3]]]
         _, firsts, lasts, rows, places = found.T
         return firsts, lasts, index.keys.keys[self.matches[0][places, 2]], rows
 
     def spans(self, texts: Array, starts: Array, ends: Array) -> Spans:
         """Place spans, given by text and character offsets, among the words."""
         words = self.words
-        firsts = np.searchsorted(words.ends, starts + words.text_starts[texts], side="right")
-        lasts = np.maximum(np.searchsorted(words.starts, ends + words.text_starts[texts]), firsts)
-        sections = np.searchsorted(self.sections, firsts, side="right") - 1
-        sections = np.clip(sections, self._first_sections[texts], self._first_sections[texts + 1] - 1)
+        firsts = words.ends.searchsorted(starts + words.text_starts[texts], side="right")
+        lasts = np.maximum(words.starts.searchsorted(ends + words.text_starts[texts]), firsts)
+        sections = self.sections.searchsorted(firsts, side="right") - 1
+        sections = sections.clip(self._first_sections[texts], self._first_sections[texts + 1] - 1)
         return Spans(texts, starts, ends, firsts, lasts, sections)
 
     def given_spans(self, documents: Sequence[Document]) -> tuple[Spans, Array]:

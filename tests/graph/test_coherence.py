@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ducklink.arrays import Ragged, offsets_of
-from ducklink.graph.coherence import Ballot, Neighbourhood, section_ties
+from ducklink.graph.coherence import Ballot, Electorate, Neighbourhood, count_ties
 
 
 def plain_ties(entity, votes, neighbours, specificity):
@@ -27,15 +27,24 @@ def test_ties_match_a_plain_count_that_leaves_the_own_name_out(seed):
     sections = [[[0, 2], [1], [3]], [[4], [5]]]
     groups = Ragged(np.array([0, 2, 3, 4, 5, 6]), np.array([0, 2, 1, 3, 4, 5]))
 
-    ties = section_ties(ballot, Neighbourhood(lists, specificity), groups, np.array([0, 3, 5]))
+    others, nearness = rng.integers(6, size=(6, 2)), rng.choice([0, 0.3, 1], (6, 2)).astype(np.float32)
+    electorate = Electorate(groups, np.array([0, 3, 5]), others, nearness)
+
+    in_section, nearby = count_ties(ballot, electorate, Neighbourhood(lists, specificity))
+
+    def check(ties, span, voters):
+        votes = {}
+        for voter, weight in voters:
+            for pair in range(3 * voter, 3 * voter + 3):
+                entity = int(ballot.entities[pair])
+                votes[entity] = votes.get(entity, 0) + ballot.votes[pair] * weight
+        for pair in range(3 * span, 3 * span + 3):
+            expected = plain_ties(int(ballot.entities[pair]), votes, neighbours, specificity)
+            assert ties[:, pair] == pytest.approx(expected, abs=1e-4)
 
     for section in sections:
         for group in section:
-            votes = {}
-            for other in (other for other in section if other is not group):
-                for pair in (3 * span + place for span in other for place in range(3)):
-                    entity = int(ballot.entities[pair])
-                    votes[entity] = votes.get(entity, 0) + ballot.votes[pair] / len(other)
-            for pair in (3 * span + place for span in group for place in range(3)):
-                expected = plain_ties(int(ballot.entities[pair]), votes, neighbours, specificity)
-                assert ties[pair] == pytest.approx(expected, abs=1e-4)
+            rest = [(voter, 1 / len(other)) for other in section if other is not group for voter in other]
+            for span in group:
+                check(in_section, span, rest)
+                check(nearby, span, zip(others[span], nearness[span], strict=True))

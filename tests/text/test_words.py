@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 
 from ducklink.text import words as w
 from ducklink.text.spelling import bag_key, name_keys
@@ -17,9 +18,13 @@ def key(text: str) -> int:
     return int(name_keys(w.split_words([text]).spellings())[0])
 
 
-def bag(text: str) -> int:
-    letters = w.split_words([text]).letters
+@njit
+def _bag_key(letters):
     return bag_key(letters, 0, len(letters))
+
+
+def bag(text: str) -> int:
+    return _bag_key(w.split_words([text]).letters)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,13 @@
 """Each span's candidates: names like it, what its other forms and the labels propose, and dense search."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, lengths_of, owners_of, take_ranges
+from ducklink.arrays import Array, kernel, lengths_of, owners_of, take_ranges
 from ducklink.candidates import matching as m
 from ducklink.candidates.queries import Query
 from ducklink.candidates.retrieval import retrieve
@@ -26,6 +27,7 @@ _SIMILAR = 18
 """A span keeps the entities that bear its name, up to `_NAMESAKES`, and this many more."""
 _CROWDED = 500_000
 """In a larger KB so many names are alike that more of them must be kept."""
+_DIGIT = re.compile(r"\d")
 _FROM_OTHER_FORM = 4
 _FROM_LABELS = 8
 _FROM_DENSE, _DENSE_PROBES, _WEAK = 6, 8, 0.8
@@ -77,10 +79,11 @@ def generate(
         *(_from_labels(store, labels, words, others, barred[1]) if labels else ()),
     ]
     found, support = _unite(store, words, by_name, proposals)
-    prior = _rough_prior(store, found, support)
+    prior = _rough_prior(found.match, support, fame_of(store.take("statistics", found.rows)))
     allowed = (free[found.queries] | (support[:, GIVEN] > 0)) & ~barred[1][found.rows]
     allowed &= ~free[found.queries] | _precise_enough(queries, found, support)
-    found, support, prior = found.take(allowed), support[allowed], prior[allowed]
+    if not allowed.all():
+        found, support, prior = found.take(allowed), support[allowed], prior[allowed]
     namesakes = np.bincount(found.queries, found.match[:, m.EXACT], len(queries)).astype(np.int64)
     similar = int(_SIMILAR * max(len(store.base) / _CROWDED, 1) ** 0.4)
     limits = np.where(free, np.minimum(namesakes, _NAMESAKES) + similar, len(prior))
@@ -145,11 +148,10 @@ def _from_labels(
 
 def _dense(store: Store, words: w.Words, vectors: Array, by_name: Found, free: Array) -> _Proposal:
     """Entities named in other words. Only phrases are searched for: a proper name has no paraphrase."""
-    best = np.zeros(len(vectors), np.float32)
-    np.maximum.at(best, by_name.queries, by_name.match[:, m.SIMILARITY])
+    alike = np.bincount(by_name.queries, by_name.match[:, m.SIMILARITY] >= _WEAK, len(vectors)) > 0
     plain = (words.shapes == w.LOWER) | (words.shapes == w.CASELESS)
     phrases = np.bincount(owners_of(words.offsets), plain, len(vectors)) > 0
-    weak = np.flatnonzero(free & phrases & (best < _WEAK) & vectors.any(axis=1))
+    weak = (free & phrases & ~alike & vectors.any(axis=1)).nonzero()[0]
     if not len(weak):
         return _NOTHING
     rows = store.name_search.search(vectors[weak], _FROM_DENSE, probes=_DENSE_PROBES).ravel()
@@ -179,24 +181,32 @@ def _unite(
 
 def _precise_enough(queries: Sequence[Query], found: Found, support: Array) -> Array:
     """A name with a digit means just what it spells, if the KB has it: X-100 is not short for X-1000."""
-    numbered = np.array([any(map(str.isdigit, query.name)) for query in queries], np.bool_)
+    numbered = np.array([bool(_DIGIT.search(query.name)) for query in queries], np.bool_)
+    if not numbered.any():
+        return np.ones(len(found.rows), np.bool_)
     precision = (found.match[:, m.EXACT] + found.match[:, m.AS_WRITTEN]) * numbered[found.queries]
     best = np.zeros(len(queries), np.float32)
     np.maximum.at(best, found.queries, precision)
     return (precision == best[found.queries]) | (support[:, LABEL_COUNT] > 0)
 
 
-def _rough_prior(store: Store, found: Found, support: Array) -> Array:
+@kernel
+def _rough_prior(match: Array, support: Array, fame: Array) -> Array:
     """A log prior from names and fame alone. It orders the candidates and decides which are kept."""
-    match = found.match
-    fame = fame_of(store.take("statistics", found.rows))
-    named = np.maximum(
-        match[:, m.SIMILARITY], 0.7 * match[:, [m.ACRONYM, m.CONTRACTION, m.DERIVED]].max(axis=1)
-    )
-    named = np.maximum(named, 0.65 * support[:, DENSE])
-    named = np.maximum(
-        named, np.maximum(0.9 * support[:, OTHER_SIMILARITY], 0.95 * support[:, LABEL_SIMILARITY])
-    )
-    counts = match[:, m.COUNT] + 2 * match[:, m.OWN_NAME] + 10 * support[:, LABEL_COUNT]
-    prior = 9 * named + 2 * match[:, m.EXACT] + match[:, m.QUERY_COVERED] + np.log1p(counts) + 0.6 * fame
-    return np.where(support[:, GIVEN] > 0, 1e3 * np.log(np.maximum(support[:, GIVEN], 1e-3)), 0) + prior
+    prior = np.empty(len(match))
+    for pair in range(len(match)):
+        own, other = match[pair], support[pair]
+        named = max(
+            own[m.SIMILARITY],
+            0.7 * max(own[m.ACRONYM], own[m.CONTRACTION], own[m.DERIVED]),
+            0.65 * other[DENSE],
+            0.9 * other[OTHER_SIMILARITY],
+            0.95 * other[LABEL_SIMILARITY],
+        )
+        counts = own[m.COUNT] + 2 * own[m.OWN_NAME] + 10 * other[LABEL_COUNT]
+        prior[pair] = (
+            9 * named + 2 * own[m.EXACT] + own[m.QUERY_COVERED] + np.log1p(counts) + 0.6 * fame[pair]
+        )
+        if other[GIVEN]:
+            prior[pair] += 1e3 * np.log(other[GIVEN])
+    return prior

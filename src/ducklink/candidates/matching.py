@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel
+from ducklink.arrays import Array, Ragged, kernel, subkernel
 from ducklink.candidates.retrieval import contracts, is_short_form, term_weight
-from ducklink.hashing import EMPTY, extend, finish
+from ducklink.hashing import EMPTY, bucket_of, extend, finish
 from ducklink.kb import names as n
+from ducklink.lanes import prefetch
 from ducklink.text import spelling as sp
 from ducklink.text import words as w
 
@@ -72,6 +73,7 @@ def compare(index: n.NameIndex, queries: w.Words, hits: Ragged, frequencies: Arr
         start, end = queries.marks[queries.offsets[query]], queries.marks[queries.offsets[query + 1]]
         if start == end:
             continue
+        _fetch(index, hits.values[hits.offsets[query] : hits.offsets[query + 1]], frequencies)
         key, short = sp.name_key(letters, start, end), is_short_form(queries, query)
         stopped = queries.codes[queries.text_starts[query + 1] - 1] == ord(".")
         phrase = queries.shapes[queries.offsets[query + 1] - 1] == w.LOWER
@@ -116,13 +118,30 @@ def compare(index: n.NameIndex, queries: w.Words, hits: Ragged, frequencies: Arr
     return match
 
 
+@subkernel
+def _fetch(index: n.NameIndex, names: Array, frequencies: Array) -> None:
+    """Ask memory for all that comparing will read. One name at a time, it would mostly wait."""
+    places, spellings = index.spellings
+    for name in names:
+        prefetch(places, name)
+        prefetch(index.flags, name)
+    for name in names:
+        prefetch(spellings, places[name])
+    for name in names:
+        start = places[name]
+        while start < places[name + 1]:
+            blank = sp.word_end(spellings, start)
+            prefetch(frequencies, bucket_of(sp.stem_key(spellings, start, blank), len(frequencies) - 1))
+            start = blank + 1
+
+
 @kernel
 def _room() -> _Parsed:
     weights, matched = np.zeros(_MAX_WORDS, np.float32), np.zeros(_MAX_WORDS, np.float32)
     return _Parsed(np.zeros(_MAX_WORDS + 1, np.int64), np.zeros(_MAX_WORDS, np.uint64), weights, matched)
 
 
-@kernel
+@subkernel
 def _parse(letters: Array, start: int, end: int, frequencies: Array, names: int, parsed: _Parsed) -> int:
     count = 0
     while start < end and count < _MAX_WORDS:
@@ -136,7 +155,7 @@ def _parse(letters: Array, start: int, end: int, frequencies: Array, names: int,
     return count
 
 
-@kernel
+@subkernel
 def _trigram(letters: Array, start: int, middle: int) -> np.int64:
     before = letters[middle - 1] if middle > start else sp.BLANK
     return (
@@ -144,7 +163,7 @@ def _trigram(letters: Array, start: int, middle: int) -> np.int64:
     ) % _TRIGRAM_SLOTS
 
 
-@kernel
+@subkernel
 def _align(
     letters: Array,
     ours: _Parsed,
@@ -155,7 +174,8 @@ def _align(
     row: Array,
 ) -> None:
     """Let each word find its likeness on the other side, and weigh how much of each side is accounted for."""
-    theirs.matched[:] = 0
+    for j in range(their_words):
+        theirs.matched[j] = 0
     covered = total = np.float32(0)
     same = our_words == their_words
     ends = begins = our_words < their_words
@@ -183,7 +203,7 @@ def _align(
     row[SIMILARITY] = 0.7 * np.sqrt(query_covered * name_covered) + 0.3 * row[TRIGRAMS]
 
 
-@kernel
+@subkernel
 def _likeness(ours: Array, a: int, our_length: int, theirs: Array, b: int, their_length: int) -> np.float32:
     """Two words are alike if they differ by a slip in the middle, or only in how they end."""
     shorter, longer = min(our_length, their_length), max(our_length, their_length)
@@ -199,7 +219,7 @@ def _likeness(ours: Array, a: int, our_length: int, theirs: Array, b: int, their
     return np.float32(0)
 
 
-@kernel
+@subkernel
 def _derives(query: Array, name: Array) -> bool:
     """Whether the query is the name with another ending, as adjectives and demonyms are."""
     shared = 0
@@ -209,7 +229,7 @@ def _derives(query: Array, name: Array) -> bool:
     return shared >= 4 and theirs <= 2 and (theirs <= ours <= 4 or ours + theirs == 1)
 
 
-@kernel
+@subkernel
 def _initials_key(letters: Array, starts: Array, words: int, wanted: int) -> np.uint64:
     """The key of a name's initials. If it has more than `wanted` words, the short ones are passed over."""
     state = EMPTY

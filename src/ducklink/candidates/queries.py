@@ -7,6 +7,7 @@ import numpy as np
 
 from ducklink.arrays import Array
 from ducklink.candidates.abbreviations import find_abbreviations, spell_out
+from ducklink.hashing import number_distinct
 from ducklink.reading import Reading, Spans
 from ducklink.records import Document
 from ducklink.text import words as w
@@ -64,11 +65,11 @@ def _fuller_names(reading: Reading, spans: Spans) -> dict[int, tuple[str, int]]:
     common = reading.ordinary
     lone = np.flatnonzero(spans.lasts - spans.firsts == 1)
     lone = lone[~common[spans.firsts[lone]]]
-    runs = np.concatenate(
-        [np.stack([spans.firsts, spans.lasts], axis=1), *(m[:, :2] for m in reading.matches)]
-    )
-    marked = (np.arange(len(runs)) < len(spans))[runs[:, 1] - runs[:, 0] > 1]
-    runs = runs[runs[:, 1] - runs[:, 0] > 1]
+    if not len(lone):
+        return {}
+    runs = np.concatenate([np.array([spans.firsts, spans.lasts]).T, *(m[:, :2] for m in reading.matches)])
+    longer = (runs[:, 1] - runs[:, 0] > 1).nonzero()[0]
+    runs, marked = runs[longer], longer < len(spans)
     proper = ~common[runs[:, 0]] & ~common[runs[:, 1] - 1]
     # Punctuation inside a run, as in "Paris, France", joins two names and makes no fuller one.
     breaks = np.cumsum(words.gaps == w.PUNCTUATED)
@@ -76,7 +77,7 @@ def _fuller_names(reading: Reading, spans: Spans) -> dict[int, tuple[str, int]]:
     kept = kept[np.lexsort((-runs[kept, 0], runs[kept, 1]))]
     runs, proper = runs[kept], proper[kept]
     fuller: dict[int, tuple[str, int]] = {}
-    if not len(runs) or not len(lone):
+    if not len(runs):
         return fuller
     positions = spans.firsts[lone]
     texts = np.searchsorted(words.offsets, runs[:, 0], side="right") - 1
@@ -99,9 +100,9 @@ def _fuller_names(reading: Reading, spans: Spans) -> dict[int, tuple[str, int]]:
 
 def _nearest_before(keys: Array, ends: Array, wanted: Array, positions: Array) -> Array:
     """For each wanted key, the last run with that key to end by its position, else the next one, else -1."""
-    _, numbers = np.unique(np.concatenate([keys, wanted]), return_inverse=True)
+    numbers = number_distinct(np.concatenate([keys, wanted]))[0]
     places = numbers[: len(keys)] << 32 | ends
-    order = np.argsort(places, kind="stable")
-    after = np.searchsorted(places[order], numbers[len(keys) :] << 32 | positions, side="right")
+    order = places.argsort(kind="stable")
+    after = places[order].searchsorted(numbers[len(keys) :] << 32 | positions, side="right")
     before, after = order[np.maximum(after - 1, 0)], order[np.minimum(after, len(order) - 1)]
     return np.where(keys[before] == wanted, before, np.where(keys[after] == wanted, after, -1))

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel
-from ducklink.hashing import bucket_of, find, finish
+from ducklink.arrays import Array, Ragged, kernel, subkernel
+from ducklink.hashing import bucket_of, find
 from ducklink.kb.names import MAX_NAMESAKES, NameIndex
+from ducklink.lanes import prefetch
 from ducklink.text import spelling as sp
 from ducklink.text import words as w
 
@@ -25,17 +26,18 @@ _MAX_HITS = (
     + _SIMILAR_IF_UNKNOWN
 )
 _SLOTS = 8192
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _LEVELS = 64
 
 
-@kernel
+@subkernel
 def term_weight(frequencies: Array, names: int, term: np.uint64) -> float:
     """The inverse frequency of a term among `names` names, whose postings have the offsets `frequencies`."""
     bucket = bucket_of(term, len(frequencies) - 1)
     return np.log(np.float32(names + 50) / np.float32(frequencies[bucket + 1] - frequencies[bucket] + 1))
 
 
-@kernel
+@subkernel
 def is_short_form(queries: w.Words, query: int) -> bool:
     """Written like "NATO", "W.Va." or "Calif.": a few letters, in capitals or with a full stop."""
     first, last = queries.offsets[query], queries.offsets[query + 1]
@@ -45,7 +47,7 @@ def is_short_form(queries: w.Words, query: int) -> bool:
     return stopped or queries.shapes[first] == w.UPPER or queries.ends[last - 1] - queries.starts[first] <= 3
 
 
-@kernel
+@subkernel
 def contracts(letters: Array, start: int, end: int, name: Array) -> bool:
     """Whether the letters are the name's own, in order and from its first, with some left out."""
     if not len(name) or letters[start] != name[0]:
@@ -97,7 +99,7 @@ def retrieve(index: NameIndex, queries: w.Words, barred: Array, thorough: bool) 
     return Ragged(offsets, hits[:size])
 
 
-@kernel
+@subkernel
 def _append(hits: Array, first: int, size: int, name: int) -> int:
     listed = False
     for hit in range(first, size):
@@ -106,7 +108,7 @@ def _append(hits: Array, first: int, size: int, name: int) -> int:
     return size + (not listed)
 
 
-@kernel
+@subkernel
 def _by_key(
     index: NameIndex, key: np.uint64, limit: int, barred: Array, hits: Array, first: int, size: int
 ) -> int:
@@ -121,7 +123,7 @@ def _by_key(
     return size
 
 
-@kernel
+@subkernel
 def _keys(letters: Array, start: int, end: int, short: bool, keys: Array, limits: Array) -> int:
     """Write the keys to look up, the exact one first, and how many names each may bring."""
     keys[0], limits[0] = sp.name_key(letters, start, end), MAX_NAMESAKES
@@ -135,7 +137,7 @@ def _keys(letters: Array, start: int, end: int, short: bool, keys: Array, limits
     return count
 
 
-@kernel
+@subkernel
 def _by_term(index: NameIndex, term: np.uint64, barred: Array, hits: Array, first: int, size: int) -> int:
     offsets, names = index.postings
     bucket = bucket_of(term, len(offsets) - 1)
@@ -144,7 +146,7 @@ def _by_term(index: NameIndex, term: np.uint64, barred: Array, hits: Array, firs
     return size
 
 
-@kernel
+@subkernel
 def _by_contraction(
     index: NameIndex, letters: Array, start: int, end: int, barred: Array, hits: Array, first: int, size: int
 ) -> int:
@@ -174,6 +176,8 @@ def _accumulate(
     offsets, values = postings
     weights = np.empty(len(terms), np.float32)
     for term in range(len(terms)):
+        prefetch(values, offsets[bucket_of(terms[term], len(offsets) - 1)])
+    for term in range(len(terms)):
         weights[term] = -term_weight(offsets, names, terms[term]) * (1.0 if term < words else 0.4)
     filled = 0
     for done, term in enumerate(np.argsort(weights, kind="mergesort")):
@@ -183,12 +187,13 @@ def _accumulate(
         budget -= read
         for position in range(offsets[bucket], offsets[bucket] + read):
             name = values[position]
-            slot = bucket_of(finish(np.uint64(name)), _SLOTS)
-            while slots[slot] >= 0 and slots[slot] != name:
+            slot = bucket_of(np.uint64(name) * _GOLDEN, _SLOTS)
+            while (slots[slot] >= 0) & (slots[slot] != name):
                 slot = (slot + 1) % _SLOTS
-            if slots[slot] < 0:
-                slots[slot], totals[slot], used[filled] = name, 0, slot
-                filled += 1
+            # Without a branch, for whether a name is new cannot be predicted.
+            used[filled] = slot
+            filled += slots[slot] < 0
+            slots[slot] = name
             totals[slot] -= weights[term]
     return filled
 
@@ -218,8 +223,10 @@ def _take_best(
     ranked: Array = np.empty(len(used), np.int32)
     for slot in used:
         level = _LEVELS - 1 - int(totals[slot] * scale)
-        ranked[places[level]], slots[slot] = slots[slot], -1
+        ranked[places[level]], slots[slot], totals[slot] = slots[slot], -1, 0
         places[level] += 1
+    for name in ranked[:wanted]:
+        prefetch(entities, name)
     full = size + wanted
     for name in ranked:
         if size == full:

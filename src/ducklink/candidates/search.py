@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, best_in_lists, group_lists, owners_of, take_ranges
+from ducklink.arrays import Array, Ragged, best_in_lists, group_lists, lengths_of, owners_of, take_ranges
 from ducklink.candidates.matching import compare, merge_hits
 from ducklink.hashing import number_distinct
 from ducklink.kb.names import NameIndex
@@ -50,7 +50,7 @@ def compare_entities(store: Store, queries: Words, owners: Array, rows: Array) -
             starts, np.minimum(segment.first_names[slots + 1] - starts, _NAMES_OF_PROPOSED)
         )
         hits = group_lists(
-            np.repeat(owners[places], np.diff(offsets)), names.astype(np.int32), len(queries.offsets) - 1
+            owners[places].repeat(lengths_of(offsets)), names.astype(np.int32), len(queries.offsets) - 1
         )
         found.append(compared(store, segment.names, queries, hits))
     return found
@@ -58,6 +58,6 @@ def compare_entities(store: Store, queries: Words, owners: Array, rows: Array) -
 
 def merged(found: Sequence[Found]) -> Found:
     """One pair for each query and entity."""
-    every = Found(*(np.concatenate(column) for column in zip(*found, strict=True)))
+    every = Found(*map(np.concatenate, zip(*found, strict=True))) if len(found) > 1 else found[0]
     groups, firsts = number_distinct(every.keys())
     return Found(every.queries[firsts], every.rows[firsts], merge_hits(groups, len(firsts), every.match))

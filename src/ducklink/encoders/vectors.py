@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel
+from ducklink.arrays import Array, kernel, subkernel
 
 
 def unit(vectors: Array) -> Array:
@@ -33,13 +33,19 @@ class Directions(NamedTuple):
         return self.values * self.scales[:, None]
 
 
+@subkernel
+def dot(one: Array, other: Array) -> np.float32:
+    total = np.float32(0)
+    for dimension in range(len(one)):
+        total += np.float32(one[dimension]) * np.float32(other[dimension])
+    return total
+
+
 @kernel
 def _scales(values: Array) -> Array:
     scales = np.zeros(len(values), np.float32)
     for row in range(len(values)):
-        squares = np.float32(0)
-        for dimension in range(values.shape[1]):
-            squares += np.float32(values[row, dimension]) ** 2
+        squares = dot(values[row], values[row])
         if squares:
             scales[row] = 1 / np.sqrt(squares)
     return scales
@@ -49,18 +55,20 @@ def _scales(values: Array) -> Array:
 def pair_cosines(queries: Array, offsets: Array, directions: Directions, rows: Array) -> Array:
     """The cosine of each query `q` with the directions `rows[offsets[q]:offsets[q + 1]]`."""
     cosines = np.zeros(len(rows), np.float32)
-    values = directions.values
     for query in range(len(queries)):
-        squares = np.float32(1e-10)
-        for dimension in range(queries.shape[1]):
-            squares += queries[query, dimension] ** 2
-        scale = 1 / np.sqrt(squares)
+        vector = queries[query]
+        scale = 1 / np.sqrt(dot(vector, vector) + np.float32(1e-10))
         for pair in range(offsets[query], offsets[query + 1]):
-            row, total = rows[pair], np.float32(0)
-            for dimension in range(queries.shape[1]):
-                total += queries[query, dimension] * np.float32(values[row, dimension])
-            cosines[pair] = total * scale * directions.scales[row]
+            row = rows[pair]
+            cosines[pair] = dot(vector, directions.values[row]) * scale * directions.scales[row]
     return cosines
+
+
+@subkernel
+def add_scaled(total: Array, vector: Array, weight: float) -> None:
+    if weight:
+        for dimension in range(len(total)):
+            total[dimension] += np.float32(weight) * np.float32(vector[dimension])
 
 
 def sum_rows(table: Array, rows: Array, weights: Array, starts: Array, ends: Array) -> Array:
@@ -79,8 +87,5 @@ def _sum_rows(table: Array, rows: Array, weights: Array, starts: Array, ends: Ar
     sums = np.zeros((len(starts), table.shape[1]), np.float32)
     for index in range(len(starts)):
         for position in range(starts[index], ends[index]):
-            row, weight = rows[position], weights[position]
-            if weight:
-                for dimension in range(table.shape[1]):
-                    sums[index, dimension] += weight * np.float32(table[row, dimension])
+            add_scaled(sums[index], table[rows[position]], weights[position])
     return sums

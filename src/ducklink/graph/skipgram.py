@@ -12,7 +12,7 @@ import numpy as np
 
 from ducklink.arrays import Array, kernel
 from ducklink.graph.draws import draw_below
-from ducklink.graph.lanes import LANES, clip, load, prefetch, spread, store, sums
+from ducklink.lanes import LANES, clip, load, prefetch, spread, store, sums
 
 _BLOCK_NEGATIVES = 5
 # A block is one step, in which a repeated node's gradients add up. Larger ones diverge on tiny graphs.

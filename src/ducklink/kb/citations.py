@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel
+from ducklink.arrays import Array, Ragged, kernel, subkernel
 from ducklink.kb import names as n
 from ducklink.text import words as w
 
@@ -51,7 +51,7 @@ def _choose(
     return citations[:count]
 
 
-@kernel
+@subkernel
 def _looks_like_name(shapes: Array, gaps: Array, rarity: Array, first: int, last: int) -> bool:
     if shapes[first] == w.NUMBER and last == first + 1:
         return False
@@ -65,7 +65,7 @@ def _looks_like_name(shapes: Array, gaps: Array, rarity: Array, first: int, last
     return not before and not after and rarity[first] > (_RARE if gaps[first] >= w.STOPPED else 0.55)
 
 
-@kernel
+@subkernel
 def _meant(entities: Array, priors: Array, flags: Array, names: Array, row: int, neighbours: Array) -> int:
     """The entity that a name clearly means in the description of `row`, or -1."""
     best, own, others = entities[names[0]], 0.0, 0.0

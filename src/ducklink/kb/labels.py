@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array
+from ducklink.arrays import Array, places_in
 from ducklink.kb.folder import Snapshot
 from ducklink.kb.names import NameIndex
 
@@ -17,10 +17,7 @@ class Tally(NamedTuple):
 
     def places(self, keys: Array) -> Array:
         """Where each key stands, or -1."""
-        if not len(self.keys):
-            return np.full(len(keys), -1)
-        places = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, places, -1)
+        return places_in(self.keys, keys)
 
     def of(self, keys: Array) -> Array:
         places = self.places(keys)

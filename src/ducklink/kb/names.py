@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, join_lists, kernel, take_lists
+from ducklink.arrays import Array, Ragged, join_lists, kernel, subkernel, take_lists
 from ducklink.hashing import EMPTY, HashIndex, bucket_of, extend, find, finish
 from ducklink.text import spelling as sp
 from ducklink.text import words as w
@@ -92,7 +92,7 @@ def _indexed(numbers: Sequence[Array], spellings: Ragged, acronyms: Array) -> Na
     return NameIndex(entities, counts, priors, flags, surfaces, spellings, by_key, postings, prefixes)
 
 
-@kernel
+@subkernel
 def surface_key(codes: Array, start: int, end: int) -> np.uint32:
     """Equal for names written alike, white space aside."""
     state = EMPTY

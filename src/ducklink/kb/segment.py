@@ -22,7 +22,7 @@ LISTS = ("name_terms", "alias_terms", "text_terms", "neighbours", "cited")
 
 
 def fame_of(statistics: Array) -> Array:
-    return (statistics * np.array(FAME_WEIGHTS, np.float32)).sum(axis=1)
+    return np.einsum("ij,j->i", statistics, np.array(FAME_WEIGHTS, np.float32))
 
 
 class Edges(NamedTuple):

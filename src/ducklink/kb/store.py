@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, join_lists, keep_in_lists, read_only, take_lists
+from ducklink.arrays import Array, Ragged, join_lists, keep_in_lists, places_in, read_only, take_lists
 from ducklink.encoders.index import VectorIndex
 from ducklink.encoders.static import StaticEncoder
 from ducklink.encoders.vectors import Directions
@@ -67,7 +67,7 @@ class Store:
         keys = hash_strings(ids)
         rows = find_first(self.base.ids, keys)
         if self.edits is not None:
-            rows[np.isin(rows, self.edited_rows)] = -1
+            rows[places_in(self.edited_rows, rows) >= 0] = -1
             edited = find_first(self.edits.ids, keys)
             rows = np.where(edited >= 0, edited, rows)
         return rows
@@ -82,9 +82,10 @@ class Store:
         if self.edits is None:
             yield self.base, np.arange(len(rows)), rows
             return
-        edited = np.isin(rows, self.edited_rows)
-        yield self.base, np.flatnonzero(~edited), rows[~edited]
-        yield self.edits, np.flatnonzero(edited), np.searchsorted(self.edited_rows, rows[edited])
+        slots = places_in(self.edited_rows, rows)
+        edited = slots >= 0
+        yield self.base, (~edited).nonzero()[0], rows[~edited]
+        yield self.edits, edited.nonzero()[0], slots[edited]
 
     def take(self, array: str, rows: Array) -> Array:
         """Rows of `statistics`, `specificity`, `name_vectors`, `text_vectors` or `graph_vectors`."""
@@ -135,9 +136,7 @@ class Store:
         return values
 
     def entity(self, row: int) -> Entity:
-        def cell(column: str) -> Any:
-            return self.values(column, np.array([row]))[0]
-
+        [cell] = (partial(s.value, slot=int(at[0])) for s, _, at in self.locate(np.array([row])) if len(at))
         return Entity(
             id=cell("id"),
             name=cell("name"),

@@ -36,7 +36,7 @@ def choice_evidence(
 
 
 def log_odds(probabilities: Array) -> Array:
-    clipped = np.clip(probabilities, 0.002, 0.998)
+    clipped = probabilities.clip(0.002, 0.998)
     return np.log(clipped / (1 - clipped))
 
 
@@ -48,9 +48,10 @@ def _likeness(store: Store, sources: Sequence[Source], names: Sequence[str], row
     words, rows = w.split_words([names[first] for first in firsts.tolist()]), rows[firsts]
     match = np.zeros((len(rows), len(m.MATCH)), np.float32)
     for found in compare_entities(store, words, np.arange(len(rows)), rows):
-        np.maximum.at(match, found.queries, found.match)
+        match = np.maximum(match, m.merge_hits(found.queries, len(rows), found.match))
     bears = np.logical_or.reduce([_bear_names(source.names, words, rows) for source in sources])
-    evidence = {f"choice_{name}": (match[:, m.MATCH.index(name)] * ~bears)[pairs] for name in _MATCHES}
+    columns = (match.T * ~bears).take(pairs, axis=1)
+    evidence = {f"choice_{name}": columns[m.MATCH.index(name)] for name in _MATCHES}
     return evidence | {"choice_bears_name": bears[pairs]}
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel, reduce_lists
+from ducklink.arrays import Array, kernel, lengths_of
 from ducklink.batching import slices_of_sections
 from ducklink.candidates.queries import make_queries
 from ducklink.kb.names import NameIndex
@@ -102,7 +102,8 @@ class Detector:
         starts, ends = runs.places[chosen].T - reading.words.text_starts[texts]
         # Two neighbours may both lay claim to a mark between them.
         starts[1:] = np.maximum(starts[1:], np.where(texts[1:] == texts[:-1], ends[:-1], 0))
-        return Proposals(reading.spans(texts, starts, ends), _take(evidence, chosen))
+        passed_on = {name: evidence[name][chosen] for name in _PASSED_ON}
+        return Proposals(reading.spans(texts, starts, ends), passed_on)
 
     def answers(self, reading: Reading, method: Method, types: tuple[str, ...] = ()) -> Iterator[Answers]:
         """Put the proposals to `method`, some sections at a time."""
@@ -112,12 +113,12 @@ class Detector:
         queries = make_queries(reading, spans)
         for part in slices_of_sections(spans):
             decision = method.decide(reading, spans[part], queries[part], types)
-            contested = np.flatnonzero(np.diff(decision.offsets))
+            contested = lengths_of(decision.offsets).nonzero()[0]
             decision, places = decision.take(contested), part.start + contested
             asked = [queries[place] for place in places.tolist()]
             chosen = choice_evidence(reading.store, self._sources(reading.store), asked, decision)
             yield Answers(
-                spans[places], decision, {name: evidence[name][places] for name in _PASSED_ON} | chosen
+                spans[places], decision, {name: values[places] for name, values in evidence.items()} | chosen
             )
 
     def confirm(self, answers: Answers, *, nil: bool = True) -> tuple[Spans, Decision]:
@@ -126,19 +127,10 @@ class Detector:
         Without `nil`, a span that is likely to be a mention is kept however doubtful its entity.
         """
         spans, decision, evidence = answers
-        # However sure the span is, one of n level candidates is right only once in n times.
-        level = reduce_lists(np.add, decision.probabilities.astype(np.float64) ** 2, decision.offsets)
-        chances = np.minimum(chance(self.links, evidence), evidence["choice"] ** 2 / np.maximum(level, 1e-60))
+        probabilities = _allowing_for(chance(self.links, evidence), decision.probabilities, decision.offsets)
+        chances = probabilities[decision.offsets[:-1]]
         wanted = chances if nil else np.maximum(chances, _logistic(evidence["span_odds"]))
-        kept = np.flatnonzero(wanted >= CONFIRMED)
-        factors = chances / np.maximum(evidence["choice"], 1e-30)
-        probabilities = decision.probabilities * factors.repeat(np.diff(decision.offsets))
-        # The other candidates shrink if that is what it takes for all to add up to at most 1.
-        rest = reduce_lists(np.add, probabilities, decision.offsets) - chances
-        probabilities *= np.minimum((1 - chances) / np.maximum(rest, 1e-30), 1).repeat(
-            np.diff(decision.offsets)
-        )
-        probabilities[decision.offsets[:-1]] = chances
+        kept = (wanted >= CONFIRMED).nonzero()[0]
         return spans[kept], decision._replace(probabilities=probabilities).take(kept)
 
     def _sources(self, store: Store) -> list[Source]:
@@ -158,11 +150,26 @@ def chance(network: Network, evidence: Evidence) -> Array:
 
 
 def _logistic(log_odds: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(log_odds.astype(np.float64), -30, 30)))
+    return 1 / (1 + np.exp(np.minimum(-log_odds.astype(np.float64), 30)))
 
 
-def _take(evidence: Evidence, which: Array) -> Evidence:
-    return {name: values[which] for name, values in evidence.items()}
+@kernel
+def _allowing_for(chances: Array, probabilities: Array, offsets: Array) -> Array:
+    """Rescale each span's probabilities, given the chance that both it and its first candidate are right."""
+    rescaled = np.empty(len(probabilities))
+    for span in range(len(chances)):
+        start, end = offsets[span], offsets[span + 1]
+        first, rest, squares = np.float64(probabilities[start]), 0.0, 1e-60
+        for pair in range(start, end):
+            rest += probabilities[pair] * (pair > start)
+            squares += np.float64(probabilities[pair]) ** 2
+        # However sure the span is, one of n level candidates is right only once in n times.
+        rescaled[start] = chance = min(chances[span], first**2 / squares)
+        # The other candidates shrink if that is what it takes for all to add up to at most 1.
+        factor = min(chance / max(first, 1e-30), (1 - chance) / max(rest, 1e-30))
+        for pair in range(start + 1, end):
+            rescaled[pair] = probabilities[pair] * factor
+    return rescaled
 
 
 @kernel

@@ -6,6 +6,7 @@ from ducklink.arrays import Array, kernel
 from ducklink.kb import usage as u
 from ducklink.mentions import lookup as lk
 from ducklink.mentions.runs import Runs, sums
+from ducklink.mentions.sides import side_evidence
 from ducklink.mentions.style import FUNCTION_WORD, Style, groups_in_texts, totals
 from ducklink.mentions.traits import Traits
 from ducklink.ranking.pairs import Evidence
@@ -20,7 +21,7 @@ def run_evidence(reading: Reading, style: Style, traits: Traits, runs: Runs) -> 
     itself = _names(runs, traits) | _form(reading, runs) | _familiarity(reading, style, runs)
     itself |= _case(reading, style, runs)
     itself |= _miscasing(itself, traits)
-    evidence = itself | _neighbours(reading, style, runs) | _meaning(reading, traits, runs)
+    evidence = itself | side_evidence(reading.words, style, runs) | _meaning(reading, traits, runs)
     evidence |= _overlaps(runs, evidence)
     evidence |= _elsewhere(reading, style, runs, evidence)
     evidence["plain_name"] = traits.smallness * _is_plain_name(evidence)
@@ -68,22 +69,23 @@ def _form(reading: Reading, runs: Runs) -> Evidence:
 def _case(reading: Reading, style: Style, runs: Runs) -> Evidence:
     shapes, firsts, lasts = reading.words.shapes, runs.firsts, runs.lasts
     lengths, capital = lasts - firsts, style.capital
-    lower_content = (shapes == w.LOWER) & (style.rarities[:, 0] > FUNCTION_WORD)
-    telling = capital & ~style.opens & (style.line_lower > 0.3)
+    lower_content = sums((shapes == w.LOWER) & (style.rarities[:, 0] > FUNCTION_WORD), firsts, lasts)
+    telling = sums(capital & ~style.opens & (style.line_lower > 0.3), firsts, lasts) > 0
+    cased = shapes[firsts] != w.CASELESS
     return {
         "first_capital": capital[firsts],
         "last_capital": capital[lasts - 1],
-        "telling_capital": sums(telling, firsts, lasts) > 0,
+        "telling_capital": telling,
         "caseless": sums(shapes == w.CASELESS, firsts, lasts) > 0,
         "all_lower": sums(shapes == w.LOWER, firsts, lasts) == lengths,
-        "lower_case": sums(lower_content, firsts, lasts) / lengths * style.text_cased[firsts],
-        "half_capital": (sums(lower_content, firsts, lasts) > 0) & (sums(telling, firsts, lasts) > 0),
+        "lower_case": lower_content / lengths * style.text_cased[firsts],
+        "half_capital": (lower_content > 0) & telling,
         "all_capitals": sums(shapes == w.UPPER, firsts, lasts) == lengths,
         "opens": style.opens[firsts],
         # A script without case is read like text typed all in lower case.
-        "line_lower": np.where(shapes[firsts] == w.CASELESS, 1, style.line_lower[firsts]),
+        "line_lower": np.where(cased, style.line_lower[firsts], 1),
         "line_upper": style.line_upper[firsts],
-        "text_cased": style.text_cased[firsts] * (shapes[firsts] != w.CASELESS),
+        "text_cased": style.text_cased[firsts] * cased,
         "text_has_capitals": style.text_has_capitals[firsts],
         "text_familiar": style.text_familiar[firsts],
         "seen_capital": sums(style.seen_capital, firsts, lasts) / lengths,
@@ -96,7 +98,7 @@ def _miscasing(evidence: Evidence, traits: Traits) -> Evidence:
     ordinary = (evidence["lower_rarity"] < 0.95) & evidence["one_word"]
     miscased = ordinary * evidence["all_lower"] * (1 - evidence["lower_name"])
     # A KB that writes some of its names in lower case means the capitals of the others.
-    of_concepts = np.clip((traits.ordinary - 0.24) / 0.16, 0, 1) * max(1 - 4 * traits.lower_case, 0)
+    of_concepts = min(max((traits.ordinary - 0.24) / 0.16, 0), 1) * max(1 - 4 * traits.lower_case, 0)
     return {
         "miscased": miscased * (1 - of_concepts),
         "miscased_among_capitals": miscased * (1 - of_concepts) * evidence["text_has_capitals"],
@@ -120,35 +122,6 @@ def _familiarity(reading: Reading, style: Style, runs: Runs) -> Evidence:
         "first_rarity": rarities[firsts, 0],
         "last_rarity": rarities[lasts - 1, 0],
     }
-
-
-def _neighbours(reading: Reading, style: Style, runs: Runs) -> Evidence:
-    """The words on either side: a name between capitals may be only a piece of a longer one."""
-    words = reading.words
-    evidence: Evidence = {}
-    gaps = np.append(words.gaps, w.PARAGRAPH)
-    initial = (words.ends - words.starts == 1) & style.capital
-    for side, word, gap in (
-        ("before", runs.firsts - 1, gaps[runs.firsts]),
-        ("after", runs.lasts % max(len(words.gaps), 1), gaps[runs.lasts]),
-    ):
-        near = ((gap <= w.WRAPPED) & (gap != w.TOUCHING)) | ((gap == w.STOPPED) & initial[word])
-        capital = near & style.capital[word] & (style.rarities[word, 0] > FUNCTION_WORD)
-        if side == "before":
-            # A sentence's first word has its capital anyway.
-            capital &= ~(style.opens[word] & ((style.leaning[word] < -0.15) | ~style.capital[runs.firsts]))
-        evidence |= {
-            f"{side}_capital": capital * np.where(gap == w.WRAPPED, 0.5, 1),
-            f"{side}_capital_leaning": capital * style.leaning[word],
-            f"{side}_leaning": near * style.leaning[word],
-            f"{side}_rarity": near * (2 * style.rarities[word, 0] - 1),
-            f"{side}_near": near,
-            f"{side}_joined": gap == w.JOINED,
-            f"{side}_number": near & (words.shapes[word] == w.NUMBER),
-            f"{side}_listed": (gap == w.PUNCTUATED) & style.capital[word],
-        }
-    evidence["before_opens"] = evidence["before_capital"] * style.opens[runs.firsts - 1]
-    return evidence
 
 
 def _meaning(reading: Reading, traits: Traits, runs: Runs) -> Evidence:
@@ -242,11 +215,13 @@ def _is_plain_name(evidence: Evidence) -> Array:
 
 def _short_forms(runs: Runs, evidence: Evidence, of_words: list[str]) -> Evidence:
     """An abbreviation that the text defines for a name takes over the evidence of that name's own words."""
-    shorts, longs = runs.find(runs.short_forms[:, :2]), runs.find(runs.short_forms[:, 2:])
-    shorts, longs = shorts[(shorts >= 0) & (longs >= 0)], longs[(shorts >= 0) & (longs >= 0)]
     hints = ("named", "holds_name", "last_topical")
     names = ("short_form", "long_form", *(f"long_{name}" for name in hints))
     found: Evidence = {name: np.zeros(len(runs.firsts), np.float32) for name in names}
+    if not len(runs.short_forms):
+        return found
+    shorts, longs = runs.find(runs.short_forms[:, :2]), runs.find(runs.short_forms[:, 2:])
+    shorts, longs = shorts[(shorts >= 0) & (longs >= 0)], longs[(shorts >= 0) & (longs >= 0)]
     found["short_form"][shorts] = found["long_form"][longs] = 1
     for name in hints:
         found[f"long_{name}"][shorts] = evidence[name][longs]

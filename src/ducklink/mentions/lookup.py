@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel
+from ducklink.arrays import Array, kernel, subkernel
 from ducklink.hashing import find
 from ducklink.kb import names as n
 from ducklink.text import spelling as sp
@@ -132,7 +132,7 @@ def _look_up(
                 break
 
 
-@kernel
+@subkernel
 def _fit_marks(codes: Array, places: Array, run: int, surfaces: Array, count: int) -> bool:
     """Widen a place by the fewest marks that make it one of the surfaces, as in "Yahoo!" or ".NET"."""
     start, end = places[run, 0], places[run, 1]

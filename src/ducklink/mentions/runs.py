@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel
+from ducklink.arrays import Array, kernel, places_in
+from ducklink.hashing import number_distinct
 from ducklink.kb.names import MAX_NAME_WORDS, scan
 from ducklink.mentions import lookup as lk
+from ducklink.mentions.marks import place_runs
 from ducklink.mentions.style import FUNCTION_WORD, Style, groups_in_texts, totals
 from ducklink.reading import Reading
 from ducklink.text import words as w
 
-_STOP, _COMMA, _OPENING, _CLOSING, _PLUS, _SHARP = map(ord, ".,()+#")
 NO_SHORT_FORMS = np.empty((0, 4), np.int64)
 
 
@@ -30,9 +31,7 @@ class Runs(NamedTuple):
 
     def find(self, wanted: Array) -> Array:
         """Where each (first, last) stands, or -1."""
-        keys, asked = np.append(self.firsts << 32 | self.lasts, 1 << 62), run_keys(wanted)
-        places = np.searchsorted(keys, asked)
-        return np.where(keys[places] == asked, places, -1)
+        return places_in(self.firsts << 32 | self.lasts, run_keys(wanted))
 
 
 def run_keys(runs: Array) -> Array:
@@ -68,17 +67,18 @@ def find_runs(
     found = [
         spelt[~_accidental(words, content, spelt)],
         *(lk.loose_matches(source.names, words, content | style.attached) for source in sources),
-        _capitalised(style),
+        _capitalised(style.capital, style.attached, style.opens),
         _lone_words(reading, style, content, spelt),
         short_forms[:, :2],
         short_forms[:, 2:],
         suggested,
     ]
-    keys = np.sort(run_keys(np.concatenate(found)))
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    runs = np.stack([keys >> 32, keys & 0xFFFFFFFF], axis=1)
-    named, places = lk.look_up(sources, words, runs, _places(words, style, runs[:, 0], runs[:, 1]))
-    kept = ~_misread(words, style, content, runs, named)
+    every = np.concatenate(found)
+    keys = run_keys(every)
+    distinct = number_distinct(keys)[1]
+    runs = every[distinct[keys[distinct].argsort()]]
+    named, places = lk.look_up(sources, words, runs, place_runs(words, style.texts, runs))
+    kept = ~_misread(words, style.text_has_capitals, content, runs, named)
     return Runs(runs[kept, 0], runs[kept, 1], places[kept], named[kept], short_forms)
 
 
@@ -87,25 +87,35 @@ def _accidental(words: w.Words, content: Array, runs: Array) -> Array:
     return sums(content | (words.shapes != w.LOWER), runs[:, 0], runs[:, 1]) == 0
 
 
-def _misread(words: w.Words, style: Style, content: Array, runs: Array, named: Array) -> Array:
+@kernel
+def _misread(words: w.Words, text_has_capitals: Array, content: Array, runs: Array, named: Array) -> Array:
     """Keys ignore spaces and marks, but "to go" is not Togo, nor is "i.e." Ireland's code."""
-    firsts, lasts = runs.T
-    letter = words.ends - words.starts == 1
-    spaced = sums(words.gaps >= w.SPACED, firsts + 1, lasts) > 0
-    plain = sums(~content & ~letter, firsts, lasts) > 0
-    respaced = named[:, lk.RESPACED] > named[:, lk.EXACT]
-    small_letters = sums(letter & (words.shapes == w.LOWER), firsts, lasts) == lasts - firsts
-    misread = (respaced & spaced & plain) | (small_letters & style.text_has_capitals[firsts])
-    return misread & (named[:, lk.AS_WRITTEN] == 0)
+    misread = np.zeros(len(runs), np.bool_)
+    for run in range(len(runs)):
+        first = runs[run, 0]
+        spaced, plain, small_letters = False, False, text_has_capitals[first]
+        for word in range(first, runs[run, 1]):
+            letter = words.ends[word] - words.starts[word] == 1
+            spaced |= word > first and words.gaps[word] >= w.SPACED
+            plain |= not content[word] and not letter
+            small_letters &= letter and words.shapes[word] == w.LOWER
+        respaced = named[run, lk.RESPACED] > named[run, lk.EXACT]
+        misread[run] = not named[run, lk.AS_WRITTEN] and ((respaced and spaced and plain) or small_letters)
+    return misread
 
 
-def _capitalised(style: Style) -> Array:
+@kernel
+def _capitalised(capital: Array, attached: Array, opens: Array) -> Array:
     """Whole runs of capitalised words, and what is left of one without the word that opens a sentence."""
-    firsts = np.flatnonzero(style.capital & ~style.attached)
-    lasts = np.flatnonzero(style.capital & ~np.roll(style.attached, -1)) + 1
-    opening = style.opens[firsts] & (lasts - firsts > 2)
-    runs = np.stack([np.append(firsts, firsts[opening] + 1), np.append(lasts, lasts[opening])], axis=1)
-    return runs[runs[:, 1] - runs[:, 0] <= MAX_NAME_WORDS]
+    runs, count, first = np.empty((len(capital), 2), np.int64), 0, 0
+    for word in range(len(capital)):
+        first, last = first if attached[word] else word, word + 1
+        if capital[word] and not (last < len(capital) and attached[last]):
+            for start in range(first, first + 1 + (opens[first] and last - first > 2)):
+                if last - start <= MAX_NAME_WORDS:
+                    runs[count, 0], runs[count, 1] = start, last
+                    count += 1
+    return runs[:count]
 
 
 def _lone_words(reading: Reading, style: Style, content: Array, spelt: Array) -> Array:
@@ -114,33 +124,5 @@ def _lone_words(reading: Reading, style: Style, content: Array, spelt: Array) ->
     ends_name[spelt[spelt[:, 1] - spelt[:, 0] > 1, 1] - 1] = 1
     surname = (totals(groups_in_texts(reading.words.keys, style.texts), ends_name) > 0) & (style.leaning >= 0)
     cased = reading.words.shapes <= w.MIXED
-    lone = np.flatnonzero(content & cased & (style.capital | (style.leaning > 0.2) | surname))
-    return np.stack([lone, lone + 1], axis=1)
-
-
-def _places(words: w.Words, style: Style, firsts: Array, lasts: Array) -> Array:
-    """Start and end with the marks that are part of any name, then how far the marks around it reach."""
-    texts, ends = style.texts[firsts], words.ends[lasts - 1]
-    lowest = np.maximum(np.append(0, words.ends)[firsts], words.text_starts[texts])
-    highest = np.minimum(np.append(words.starts, len(words.codes))[lasts], words.text_starts[texts + 1])
-
-    def mark(offset: int) -> Array:
-        return np.where(ends + offset < highest, words.codes.take(ends + offset, mode="clip"), 0)
-
-    first, second, finals = mark(0), mark(1), lasts - 1
-    short = words.ends - words.starts <= 2
-    dotted = (lasts - firsts > 1) & (words.codes[words.starts[finals] - 1] == _STOP)
-    dotted &= short[finals] & short[finals - 1]
-    # The sentence goes on after the full stop, so the stop marks a contraction.
-    goes_on = np.append((words.shapes == w.LOWER) & (words.gaps == w.STOPPED), False)[lasts]
-    contracted = (goes_on | (second == _COMMA)) & (words.shapes[finals] == w.TITLE) & (second != _STOP)
-    brackets = (words.codes[words.starts - 1] == _OPENING).astype(np.int8)
-    brackets -= np.roll(words.codes.take(words.ends, mode="clip") == _CLOSING, 1)
-    word_follows = (ends + 1 == highest) & (highest < words.text_starts[texts + 1])
-    one_mark = (
-        ((first == _SHARP) & ~word_follows)
-        | ((first == _STOP) & (dotted | contracted))
-        | ((first == _CLOSING) & (sums(brackets, firsts + 1, lasts) > 0))
-    )
-    two_marks = (first == _PLUS) & (second == _PLUS)
-    return np.stack([words.starts[firsts], ends + one_mark + 2 * two_marks, lowest, highest], axis=1)
+    lone = (content & cased & (style.capital | (style.leaning > 0.2) | surname)).nonzero()[0]
+    return lone[:, None] + (0, 1)

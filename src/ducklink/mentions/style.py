@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, owners_of
+from ducklink.arrays import Array, kernel, lengths_of, owners_of
 from ducklink.hashing import number_distinct
 from ducklink.reading import Reading
 from ducklink.text import words as w
@@ -48,17 +48,16 @@ def cased_rarities(rarities: Array, words: w.Words) -> Array:
 
 
 def leaning_of(rarities: Array) -> Array:
-    return np.clip((rarities[:, 0] - rarities[:, 1]) * 4, -1, 1)
+    return np.minimum(np.maximum((rarities[:, 0] - rarities[:, 1]) * 4, -1), 1)
 
 
 def read_style(reading: Reading) -> Style:
     words = reading.words
     texts, rarities = owners_of(words.offsets), cased_rarities(reading.rarities, words)
-    lengths = np.diff(words.offsets)[texts]
+    lengths = lengths_of(words.offsets)[texts]
     lower, upper = words.shapes == w.LOWER, words.shapes == w.UPPER
-    capital = (words.shapes >= w.TITLE) & (words.shapes <= w.MIXED)
-    opens = _opens(words)
-    lines = np.cumsum(opens)
+    capital, opens, attached = _capitals(words)
+    lines = opens.cumsum()
     cased = np.maximum(totals(lines, lower | capital), 1)
     line_lower = totals(lines, lower) / cased
     telling = capital & ~opens & (line_lower > 0.3)
@@ -70,7 +69,7 @@ def read_style(reading: Reading) -> Style:
         rarities=rarities,
         capital=capital,
         opens=opens,
-        attached=capital & np.roll(capital, 1) & (words.gaps <= w.SPACED),
+        attached=attached,
         leaning=leaning_of(rarities),
         line_lower=line_lower,
         line_upper=totals(lines, upper) / cased,
@@ -83,12 +82,19 @@ def read_style(reading: Reading) -> Style:
     )
 
 
-def _opens(words: w.Words) -> Array:
-    """The full stop after an initial, or with no space after it, does not end a sentence."""
-    after_initial = np.roll((words.ends - words.starts == 1) & (words.shapes == w.UPPER), 1)
-    unspaced = words.starts - np.roll(words.ends, 1) == 1
-    stopped = (words.gaps == w.STOPPED) & ~after_initial & ~unspaced
-    return stopped | (words.gaps == w.WRAPPED) | (words.gaps == w.PARAGRAPH)
+@kernel
+def _capitals(words: w.Words) -> Array:
+    """The rows `Style.capital`, `opens` and `attached`."""
+    found = np.zeros((3, len(words.gaps)), np.bool_)
+    starts, ends, shapes = words.starts, words.ends, words.shapes
+    for word, gap in enumerate(words.gaps):
+        # The full stop after an initial, or with no space after it, does not end a sentence.
+        after_initial = ends[word - 1] - starts[word - 1] == 1 and shapes[word - 1] == w.UPPER
+        stopped = gap == w.STOPPED and not after_initial and starts[word] - ends[word - 1] > 1
+        found[0, word] = w.capitalised(shapes[word])
+        found[1, word] = stopped or gap in (w.WRAPPED, w.PARAGRAPH)
+        found[2, word] = found[0, word] and gap <= w.SPACED and found[0, word - 1]
+    return found
 
 
 def groups_in_texts(keys: Array, texts: Array) -> Array:

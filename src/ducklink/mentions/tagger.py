@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel, read_only
+from ducklink.arrays import Array, kernel, read_only, subkernel
 from ducklink.kb.names import MAX_NAME_WORDS
 from ducklink.mentions.confirmation import log_odds
 from ducklink.mentions.runs import Runs, sums
@@ -100,7 +100,7 @@ def infer(tagger: Tagger, inputs: Inputs, start: int, end: int, lattice: Lattice
         )
 
 
-@kernel
+@subkernel
 def _score(tagger: Tagger, inputs: Inputs, start: int, end: int, scores: Array) -> None:
     (sparse, dense), slots, vectors, rows = tagger, inputs.slots, inputs.vectors, inputs.rows
     for word in range(start, end):
@@ -117,7 +117,7 @@ def _score(tagger: Tagger, inputs: Inputs, start: int, end: int, scores: Array) 
     scores[start, CONTINUES] = scores[start, ENDS] = _NEVER
 
 
-@kernel
+@subkernel
 def _log_chance(lattice: Lattice, first: int, last: int) -> float:
     total = lattice.entering[first] + lattice.leaving[last - 1]
     if last - first == 1:

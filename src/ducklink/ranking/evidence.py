@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, lengths_of, take_lists
+from ducklink.arrays import Array, Ragged, kernel, lengths_of, take_lists
 from ducklink.candidates import generation as g
 from ducklink.candidates import matching as m
 from ducklink.candidates import queries as q
-from ducklink.encoders.vectors import Directions, pair_cosines
+from ducklink.encoders.vectors import Directions, add_scaled, dot, pair_cosines
 from ducklink.hashing import number_distinct
 from ducklink.kb.labels import Labels
 from ducklink.kb.segment import STATISTICS, fame_of
@@ -126,9 +126,16 @@ def _meaning(
     }
 
 
+@kernel
 def _without(contexts: Array, mentions: Array) -> Array:
     """Take the mention's own direction out, or an entity would gain just by repeating its name."""
-    return contexts - mentions * np.einsum("ij,ij->i", contexts, mentions)[:, None]
+    for span in range(len(contexts)):
+        context, along = contexts[span], dot(contexts[span], mentions[span])
+        add_scaled(context, mentions[span], -along)
+        # Where the mention is all there is, only rounding errors are left, and they point anywhere.
+        if dot(context, context) < 1e-8 * along**2:
+            context.fill(0)
+    return contexts
 
 
 def _shared_words(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel
+from ducklink.arrays import Array, Ragged, kernel, subkernel
 from ducklink.reading import SECTION_WORDS
 
 OVERLAP = (
@@ -89,7 +89,7 @@ def overlaps(context: Context, queries: Ragged, offsets: Array, entities: Array,
     return result
 
 
-@kernel
+@subkernel
 def _slot(stems: Array, stamps: Array, stamp: int, stem: int) -> int:
     slot = np.int64(stem) & (_SLOTS - 1)
     while stamps[slot] == stamp and stems[slot] != stem:
@@ -97,7 +97,7 @@ def _slot(stems: Array, stamps: Array, stamp: int, stem: int) -> int:
     return int(slot)
 
 
-@kernel
+@subkernel
 def _holds(values: Array, start: int, end: int, value: int) -> bool:
     found = False
     for position in range(start, end):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ducklink.arrays import Array, best_in_lists, lengths_of, offsets_of, reduce_lists
+from ducklink.arrays import Array, best_in_lists, lengths_of, reduce_lists
 from ducklink.kb.store import Store
 from ducklink.network import Network
 from ducklink.parts import Part
@@ -67,7 +67,7 @@ class Contest:
         offsets, best = best_in_lists(self.scores, self.lists.offsets, 1)
         logs = self.lists.log_softmax(self.scores)
         doubt = -reduce_lists(np.add, np.exp(logs) * logs, self.lists.offsets)
-        contested = np.flatnonzero(lengths_of(offsets))
+        contested = lengths_of(offsets).nonzero()[0]
         evidence = {name: values[best] for name, values in self.evidence.items()}
         return contested, evidence | {"share": np.exp(logs[best]), "doubt": doubt[contested] / 2}
 
@@ -104,6 +104,6 @@ class Ranker:
         outcomes = np.zeros((len(ranked.spans), 3), np.float32)
         outcomes[:, NIL] = 1
         logits = self.confidence(evidence).ravel()
-        outcomes[contested] = Lists(offsets_of(np.full(len(contested), 3))).softmax(logits).reshape(-1, 3)
+        outcomes[contested] = Lists(np.arange(0, len(logits) + 1, 3)).softmax(logits).reshape(-1, 3)
         probabilities = ranked.lists.softmax(ranked.scores) * outcomes[ranked.lists.owners, LISTED]
         return Decision.sorted(ranked.lists.offsets, ranked.rows, probabilities, outcomes[:, NIL])

@@ -5,7 +5,7 @@ import unicodedata
 import numpy as np
 import regex
 
-from ducklink.arrays import Array
+from ducklink.arrays import Array, kernel
 
 UNSEEN, LOWER, UPPER, CASELESS, DIGIT, ALONE, MARK, INVISIBLE, SPACE, NEWLINE, STOP, JOINER, OTHER = range(13)
 MAX_FOLD = 4
@@ -47,10 +47,17 @@ def _plain(letter: str) -> str:
     return match[1].lower() if match else letter
 
 
+@kernel
+def _any_unseen(codes: Array, kinds: Array) -> bool:
+    unseen = False
+    for code in codes:
+        unseen |= kinds[code] == UNSEEN
+    return unseen
+
+
 def learn(codes: Array) -> None:
     """Enter the characters not met before. Threads may race here: they write the same values."""
-    unseen = codes[KINDS[codes] == UNSEEN]
-    for code in np.unique(unseen).tolist() if len(unseen) else ():
+    for code in np.unique(codes[KINDS[codes] == UNSEEN]).tolist() if _any_unseen(codes, KINDS) else ():
         # Letters are kept in 16 bits; the rare ones beyond share codes in the surrogate range.
         letters = [c if c <= 0xFFFF else 0xD800 + c % 0x7F7 for c in map(ord, fold(chr(code))[:MAX_FOLD])]
         FOLDS[code, : len(letters)] = letters

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ducklink.arrays import Array
+from ducklink.arrays import Array, places_in
+from ducklink.hashing import number_distinct
 from ducklink.parts import Part
 
 RANK_STEPS = 20
@@ -20,7 +21,8 @@ class Lexicon:
 
     def rarities(self, keys: Array) -> Array:
         """Two columns, lower case and capitalised: the log of each word's rank, scaled so unlisted is 1."""
-        distinct, inverse = np.unique(short_keys(keys), return_inverse=True)
-        places = np.minimum(np.searchsorted(self._keys, distinct), len(self._keys) - 1)
-        ranks = np.where((self._keys[places] == distinct)[:, None], self._ranks[places], UNKNOWN)
-        return (ranks * np.float32(1 / UNKNOWN)).astype(np.float32)[inverse]
+        numbers, firsts = number_distinct(keys)
+        places = places_in(self._keys, short_keys(keys[firsts]))
+        ranks = self._ranks.take(places, axis=0)
+        ranks[places < 0] = UNKNOWN
+        return (ranks * np.float32(1 / UNKNOWN)).take(numbers, axis=0)

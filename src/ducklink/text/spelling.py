@@ -5,7 +5,7 @@ Saved linkers hold these keys, so a change here is a change of format.
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel
+from ducklink.arrays import Array, Ragged, kernel, subkernel
 from ducklink.hashing import EMPTY, extend, finish
 
 BLANK = 32
@@ -16,14 +16,14 @@ _S, _E, _Y, _I = map(ord, "seyi")
 _BAG, _ACRONYM, _PREFIX, _GRAM, _INITIAL = range(1, 6)
 
 
-@kernel
+@subkernel
 def word_end(letters: Array, start: int) -> int:
     while letters[start] != BLANK:
         start += 1
     return start
 
 
-@kernel
+@subkernel
 def extend_key(state: np.uint64, letters: Array, start: int, end: int) -> np.uint64:
     for position in range(start, end):
         if letters[position] != BLANK:
@@ -31,13 +31,13 @@ def extend_key(state: np.uint64, letters: Array, start: int, end: int) -> np.uin
     return state
 
 
-@kernel
+@subkernel
 def name_key(letters: Array, start: int, end: int) -> np.uint64:
     """Equal for names that differ only in case, accents, spacing and punctuation."""
     return finish(extend_key(EMPTY, letters, start, end))
 
 
-@kernel
+@subkernel
 def stem_key(letters: Array, start: int, end: int) -> np.uint64:
     """Equal for a word and its plural in -s, -es or -ies. `end` is the word's blank."""
     if end - start > 3 and letters[end - 1] == _S and letters[end - 2] != _S:
@@ -51,7 +51,7 @@ def stem_key(letters: Array, start: int, end: int) -> np.uint64:
     return finish(state)
 
 
-@kernel
+@subkernel
 def bag_key(letters: Array, start: int, end: int) -> np.uint64:
     """Equal for names with the same stems in any order."""
     total = np.uint64(_BAG)
@@ -62,17 +62,17 @@ def bag_key(letters: Array, start: int, end: int) -> np.uint64:
     return finish(total)
 
 
-@kernel
+@subkernel
 def acronym_key(key_of_initials: np.uint64) -> np.uint64:
     return finish(extend(key_of_initials, _ACRONYM))
 
 
-@kernel
+@subkernel
 def initial_term(letter: int) -> np.uint64:
     return finish(extend(extend(EMPTY, _INITIAL), letter))
 
 
-@kernel
+@subkernel
 def word_terms(letters: Array, start: int, end: int, terms: Array) -> int:
     """Write each word's stem and its first letters to `terms`, and return how many there are."""
     count = 0
@@ -87,7 +87,7 @@ def word_terms(letters: Array, start: int, end: int, terms: Array) -> int:
     return count
 
 
-@kernel
+@subkernel
 def gram_terms(letters: Array, start: int, end: int, terms: Array, count: int) -> int:
     """Append the character n-grams after the first `count` terms, and return the new count."""
     for position in range(start + 1, min(end - GRAM + 1, start + 1 + MAX_TERMS // 2)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel
+from ducklink.arrays import Array, Ragged, kernel, subkernel
 from ducklink.hashing import EMPTY, code_points, extend, finish, hash_range
 from ducklink.text import characters as char
 from ducklink.text.spelling import BLANK, stem_key
@@ -84,7 +84,7 @@ def _find_words(codes: Array, text_starts: Array, kinds: Array) -> tuple[Array, 
     return offsets, starts[:count].copy(), ends[:count].copy(), gaps[:count].copy()
 
 
-@kernel
+@subkernel
 def _settle_gap(punctuation: int, newlines: int, spaced: bool) -> int:
     if newlines > 1:
         return PARAGRAPH
@@ -125,7 +125,7 @@ def _describe_words(
     return shapes, letters[:size].copy(), marks, forms, keys, stems
 
 
-@kernel
+@subkernel
 def _shape(first_kind: int, uppers: int, lowers: int) -> int:
     if first_kind == char.DIGIT and not uppers:
         return NUMBER
@@ -136,7 +136,7 @@ def _shape(first_kind: int, uppers: int, lowers: int) -> int:
     return TITLE if first_kind == char.UPPER else MIXED
 
 
-@kernel
+@subkernel
 def capitalised(shape: int) -> bool:
     return TITLE <= shape <= MIXED
 

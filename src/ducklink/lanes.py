@@ -80,7 +80,7 @@ def store(_typing: Any, array: Any, _index: Any, _values: Any) -> Any:
 
 @_instruction
 def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
-    """Start to bring an element into the cache, without waiting for it."""
+    """Start to bring an element of any array into the cache, without waiting for it."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
