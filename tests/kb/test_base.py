@@ -70,10 +70,34 @@ def test_nodes_outside_the_walked_core_land_in_their_own_community(monkeypatch: 
 
     vectors = ties.walk_core(graph, seed=0, threads=1)
     assert vectors.any(axis=1).sum() <= 60
-    ties.spread(vectors, ties.best_neighbours(graph, degrees), ties.specificity(degrees, 200))
+    ties.spread(vectors, graph, ties.specificity(degrees, 200))
 
     directions = Directions.of(vectors).to_float()
     assert (directions @ directions[:4].T).argmax(axis=1).tolist() == community.tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_entity_keeps_the_neighbours_nearest_in_subject(
+    seed: int, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr(ties, "_ROWS_AT_ONCE", 64)
+    random = np.random.default_rng(seed)
+    graph = undirected_adjacency(random.zipf(1.3, 3000) % 190, random.integers(190, size=3000), 200)
+    subjects = ties.subjects_of(random.integers(-127, 128, (200, 64)).astype(np.int8))
+    cosines = subjects.to_float() @ subjects.to_float().T
+
+    nearest = ties.nearest_neighbours(graph, subjects, threads=2)
+
+    expected = [
+        sorted(every.tolist(), key=lambda other: -cosines[node, other])
+        for node, every in enumerate(np.split(graph.values, graph.offsets[1:-1]))
+    ]
+    assert max(map(len, expected)) > ties.MAX_NEIGHBOURS
+    kept = [own.tolist() for own in np.split(nearest.values, nearest.offsets[1:-1])]
+    assert kept == [own[: ties.MAX_NEIGHBOURS] for own in expected]
+    walked = ties.walked_graph(nearest)
+    steps = {(node, other) for node, own in enumerate(expected) for other in own[: ties.WALKED_NEIGHBOURS]}
+    assert {*zip(owners_of(walked.offsets), walked.values, strict=True)} == steps | {s[::-1] for s in steps}
 
 
 def test_dense_search_finds_most_of_what_exact_search_does(linker: Linker, tmp_path: Path) -> None:

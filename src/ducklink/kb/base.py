@@ -173,12 +173,16 @@ class BaseWriter:
             graph = self._adjacency()
             degrees = np.diff(graph.offsets)
             specificity = ties.specificity(degrees, len(degrees))
-            save_arrays(self.folder, neighbours=ties.best_neighbours(graph, degrees), specificity=specificity)
+            nearest = ties.nearest_neighbours(
+                graph, ties.subjects_of(self._stored("text_vectors")), self.threads
+            )
+            save_arrays(self.folder, neighbours=nearest, specificity=specificity)
+            del graph
         if self.inherited:
             vectors = self.inherited.graph_vectors * (degrees > 0)[:, None]
         else:
-            vectors = ties.walk_core(graph, seed=self.seed, threads=self.threads)
-        ties.spread(vectors, self._lists("neighbours"), specificity)
+            vectors = ties.walk_core(ties.walked_graph(nearest), seed=self.seed, threads=self.threads)
+        ties.spread(vectors, nearest, specificity)
         save_arrays(self.folder, graph_vectors=vectors)
 
     def _adjacency(self) -> Ragged:

@@ -53,7 +53,7 @@ def write_overlay(folder: Path, store: Store, change: Change) -> None:
         statistics=indexing.with_citations(statistics, citations),
         renamed=_renamed(store, rows, profiles.name_vectors),
     )
-    write_graph(folder, store, change, cited, touched, rows)
+    write_graph(folder, store, change, cited, touched, rows, profiles.text_vectors)
 
 
 def _as_rows(change: Change, entities: pl.DataFrame, edges: pl.DataFrame) -> Rows:

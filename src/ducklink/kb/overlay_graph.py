@@ -16,9 +16,9 @@ _PAIR = ("row", "object")
 
 
 def write_graph(
-    folder: Path, store: Store, change: Change, cited: pl.DataFrame, touched: Array, rows: Array
+    folder: Path, store: Store, change: Change, cited: pl.DataFrame, touched: Array, rows: Array, texts: Array
 ) -> None:
-    """For the segment's `rows`. `cited` holds the citations of the changed entities, as they will be."""
+    """For the segment's `rows`, whose text vectors are `texts`. `cited` is what changed entities cite."""
     gained, lost = _changed_ties(store, change, cited, touched)
     held = rows[rows < store.rows]
     kept = frames.pair_table(held, store.take_lists("neighbours", held)).join(lost, on=_PAIR, how="anti")
@@ -32,7 +32,11 @@ def write_graph(
     degrees = (degrees + gains - losses).clip(0)
     specificity = ties.specificity(degrees, len(store.base))
     owners, neighbours = (np.searchsorted(nodes, pairs[name].to_numpy()) for name in _PAIR)
-    graph = ties.best_neighbours(group_lists(owners, neighbours, len(nodes)), degrees)
+    text_vectors = frames.stored(store, "text_vectors", nodes)
+    text_vectors[slots] = texts
+    graph = ties.nearest_neighbours(
+        group_lists(owners, neighbours, len(nodes)), ties.subjects_of(text_vectors)
+    )
 
     vectors = frames.stored(store, "graph_vectors", nodes)
     _follow_neighbours(vectors, graph, specificity, (gains + losses) / np.maximum(degrees + losses, 1))

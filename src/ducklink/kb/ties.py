@@ -1,18 +1,34 @@
 """What a segment keeps of the graph. Two entities are tied by an edge or a citation, in either direction."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, best_in_lists, join_lists, keep_in_lists, take_lists
-from ducklink.encoders.vectors import Directions, quantise, sum_rows
+from ducklink.arrays import (
+    Array,
+    Ragged,
+    join_lists,
+    keep_in_lists,
+    kernel,
+    offsets_of,
+    owners_of,
+    subkernel,
+    take_lists,
+    take_ranges,
+)
+from ducklink.encoders.vectors import Directions, dot, quantise, sum_rows
+from ducklink.graph.adjacency import undirected_adjacency
 from ducklink.graph.deepwalk import WalkSettings, deepwalk
+from ducklink.lanes import prefetch
+from ducklink.threads import map_in_order
 
-MAX_NEIGHBOURS = 48
-"""Each entity keeps its best connected neighbours, so an edge is nearly always kept at one of its ends."""
+MAX_NEIGHBOURS = 32
+"""Each entity keeps the neighbours nearest to it in subject. In a large KB most other ties are incidental."""
+WALKED_NEIGHBOURS = 8
+"""Walks follow the ties that are among this many nearest at either end."""
 WALKED = 2_000_000
 """Of a larger graph only this many of the best connected entities are walked."""
+_SUBJECT_DIMENSIONS = 64
+"""The leading ones of a text vector tell subjects apart as well as all do, and fill one cache line."""
+_FETCHED_AHEAD = 16
 _SPREADING_ROUNDS = 4
 _ROWS_AT_ONCE = 1 << 16
 
@@ -27,13 +43,60 @@ def degrees_of(specificities: Array, entities: int) -> Array:
     return np.rint(np.expm1((1 - specificities.astype(np.float64)) * np.log(entities + 20)))
 
 
-def best_neighbours(graph: Ragged, degrees: Array) -> Ragged:
-    """`degrees` has a value for each node that `graph` lists."""
-    best = []
-    for piece in _pieces(graph):
-        offsets, kept = best_in_lists(degrees[piece.values], piece.offsets, MAX_NEIGHBOURS)
-        best.append(Ragged(offsets, piece.values[kept]))
-    return join_lists(best)
+def subjects_of(text_vectors: Array) -> Directions:
+    return Directions.of(np.array(text_vectors[:, :_SUBJECT_DIMENSIONS]))
+
+
+def nearest_neighbours(graph: Ragged, subjects: Directions, threads: int = 1) -> Ragged:
+    """Each node's `MAX_NEIGHBOURS` nearest in subject, nearest first."""
+
+    def nearest(start: int) -> Ragged:
+        offsets = graph.offsets[start : start + _ROWS_AT_ONCE + 1]
+        kept = offsets_of(np.minimum(np.diff(offsets), MAX_NEIGHBOURS))
+        return Ragged(kept, _nearest(offsets, neighbours, start, subjects, kept))
+
+    neighbours = graph.values.astype(np.int32, copy=False)
+    starts = iter(range(0, max(len(graph.offsets) - 1, 1), _ROWS_AT_ONCE))
+    return join_lists([*map_in_order(nearest, starts, threads)])
+
+
+@kernel
+def _nearest(offsets: Array, neighbours: Array, first: int, subjects: Directions, kept: Array) -> Array:
+    chosen, cosines = np.empty(kept[-1], np.int32), np.empty(MAX_NEIGHBOURS, np.float32)
+    values, scales = subjects
+    for node in range(len(offsets) - 1):
+        cosines.fill(-np.inf)
+        best = chosen[kept[node] : kept[node + 1]]
+        for position in range(offsets[node], offsets[node + 1]):
+            coming = neighbours[min(position + _FETCHED_AHEAD, len(neighbours) - 1)]
+            prefetch(values, coming * values.shape[1])
+            prefetch(values, (coming + 1) * values.shape[1] - 1)
+            prefetch(scales, coming)
+            other = neighbours[position]
+            _insert(best, cosines, other, dot(values[first + node], values[other]) * scales[other])
+    return chosen
+
+
+@subkernel
+def _insert(best: Array, scores: Array, node: int, score: float) -> None:
+    """Keep `best` in the order of its falling `scores`."""
+    place = len(best) - 1
+    if score > scores[place]:
+        while place and score > scores[place - 1]:
+            best[place], scores[place] = best[place - 1], scores[place - 1]
+            place -= 1
+        best[place], scores[place] = node, score
+
+
+def walked_graph(nearest: Ragged) -> Ragged:
+    pieces = []
+    for nodes in _runs(np.arange(len(nearest.offsets) - 1)):
+        starts = nearest.offsets[nodes]
+        offsets, places = take_ranges(
+            starts, np.minimum(nearest.offsets[nodes + 1] - starts, WALKED_NEIGHBOURS)
+        )
+        pieces.append(np.array([nodes[owners_of(offsets)], nearest.values[places]], np.int32))
+    return undirected_adjacency(*np.concatenate(pieces, axis=1), len(nearest.offsets) - 1)
 
 
 def walk_settings(nodes: int) -> WalkSettings:
@@ -87,11 +150,3 @@ def _among(graph: Ragged, nodes: Array) -> Ragged:
 
 def _runs(nodes: Array) -> list[Array]:
     return [nodes[start : start + _ROWS_AT_ONCE] for start in range(0, len(nodes), _ROWS_AT_ONCE)]
-
-
-def _pieces(graph: Ragged) -> Iterator[Ragged]:
-    """At least one."""
-    nodes = len(graph.offsets) - 1
-    for start, end in pairwise([0, *range(_ROWS_AT_ONCE, nodes, _ROWS_AT_ONCE), nodes]):
-        offsets = graph.offsets[start : end + 1]
-        yield Ragged(offsets - offsets[0], graph.values[offsets[0] : offsets[-1]])
