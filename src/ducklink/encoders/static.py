@@ -19,7 +19,6 @@ from ducklink.parts import Part, save_arrays
 from ducklink.text.words import Words, split_words
 
 MAX_WORD_LETTERS = 48
-_CACHED_WORDS = 1 << 16
 _WORDLLAMA_FILES = ("weights/l2_supercat_256.safetensors", "tokenizers/l2_supercat_tokenizer_config.json")
 _MODEL2VEC_FILES = ("model.safetensors", "tokenizer.json")
 
@@ -39,13 +38,15 @@ class WordVectors(NamedTuple):
 class StaticEncoder:
     """Token `t` has the vector `table[t] * scales[t]`."""
 
-    def __init__(self, tokenizer: Tokenizer, table: Array, scales: Array) -> None:
+    def __init__(
+        self, tokenizer: Tokenizer, table: Array, scales: Array, cached_words: int = 1 << 16
+    ) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         self.tokenizer, self.table, self.scales = tokenizer, table, scales
         self.dim: int = table.shape[1]
         # One call a word: the batch call starts a thread pool, which a later fork would lose.
-        self._word_tokens = lru_cache(maxsize=_CACHED_WORDS)(
+        self._word_tokens = lru_cache(maxsize=cached_words)(
             lambda word: tokenizer.encode(word.lower(), add_special_tokens=False).ids
         )
 

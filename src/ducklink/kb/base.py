@@ -29,6 +29,8 @@ from ducklink.threads import map_in_order
 
 _PROFILED_AT_ONCE = 1 << 13
 _CENTRE_SAMPLE = 10_000
+_CACHED_WORDS = 1 << 20
+"""Tokenising is the one part of profiling that threads cannot share, so no word should need it twice."""
 _VECTORS = ("name_vectors", "text_vectors")
 
 
@@ -121,7 +123,10 @@ class BaseWriter:
         count = len(edges.offsets) - 1
         names = Part(self.work / "names").group("names", NameIndex)
         usage = empty_usage(count)
-        profiler = Profiler(self.encoder, self.lexicon, names, self._stored("centre"), usage)
+        encoder = StaticEncoder(
+            self.encoder.tokenizer, self.encoder.table, self.encoder.scales, _CACHED_WORDS
+        )
+        profiler = Profiler(encoder, self.lexicon, names, self._stored("centre"), usage)
 
         def profile(chunk: tuple[pl.DataFrame, Array]) -> Profiles:
             return indexing.profile_entities(profiler, *chunk, take_lists(edges, chunk[1]))
