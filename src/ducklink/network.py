@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel, read_only
+from ducklink.arrays import Array, kernel, read_only, subkernel
+from ducklink.lanes import LANES, load, spread, store
 from ducklink.parts import Part, save_arrays, save_json
 
 _SPREAD = 0.15
 """Of a new hidden unit's weights."""
+_TILE = 8 * LANES
 
 
 class Weights(NamedTuple):
@@ -100,24 +102,47 @@ class Network:
 
 @kernel
 def _forward(matrix: Array, weights: Weights) -> Array:
-    """One example at a time, so that its result is the same to the last bit in any batch."""
+    """A tile of examples at a time. Each has a lane of its own, so its result is the same in any batch."""
     linear, hidden, hidden_bias, output, bias = weights
-    inputs, width = hidden.shape
-    results = np.empty((matrix.shape[1], len(bias)), np.float32)
-    example, units = np.empty(inputs, np.float32), np.empty(width, np.float32)
-    for column in range(matrix.shape[1]):
-        for unit in range(width):
-            units[unit] = hidden_bias[unit]
+    (inputs, width), count = hidden.shape, matrix.shape[1]
+    results = np.empty((count, len(bias)), np.float32)
+    examples, units = np.zeros((inputs, _TILE), np.float32), np.empty((width, _TILE), np.float32)
+    totals = np.empty(_TILE, np.float32)
+    for start in range(0, count, _TILE):
+        size = min(_TILE, count - start)
         for row in range(inputs):
-            example[row] = value = matrix[row, column]
-            if value:
-                for unit in range(width):
-                    units[unit] += value * hidden[row, unit]
+            given = matrix[row, start : start + size]
+            for example in range(size):
+                examples[row, example] = given[example]
+        for unit in range(width):
+            totals.fill(hidden_bias[unit])
+            _add_weighted(totals, examples, hidden[:, unit])
+            for example in range(_TILE):
+                units[unit, example] = max(totals[example], np.float32(0))
         for out in range(len(bias)):
-            total = bias[out]
-            for row in range(inputs):
-                total += example[row] * linear[row, out]
-            for unit in range(width):
-                total += max(units[unit], np.float32(0)) * output[unit, out]
-            results[column, out] = total
+            totals.fill(bias[out])
+            _add_weighted(totals, examples, linear[:, out])
+            _add_weighted(totals, units, output[:, out])
+            for example in range(size):
+                results[start + example, out] = totals[example]
     return results
+
+
+@subkernel
+def _add_weighted(totals: Array, rows: Array, weights: Array) -> None:
+    """`totals += weights @ rows`, with the whole tile held in registers."""
+    a, b, c, d = load(totals, 0), load(totals, LANES), load(totals, 2 * LANES), load(totals, 3 * LANES)
+    e, f, g, h = (
+        load(totals, 4 * LANES),
+        load(totals, 5 * LANES),
+        load(totals, 6 * LANES),
+        load(totals, 7 * LANES),
+    )
+    for row in range(len(weights)):
+        weight, at = spread(weights[row]), row * _TILE
+        a, b = a + weight * load(rows, at), b + weight * load(rows, at + LANES)
+        c, d = c + weight * load(rows, at + 2 * LANES), d + weight * load(rows, at + 3 * LANES)
+        e, f = e + weight * load(rows, at + 4 * LANES), f + weight * load(rows, at + 5 * LANES)
+        g, h = g + weight * load(rows, at + 6 * LANES), h + weight * load(rows, at + 7 * LANES)
+    for place, lanes in enumerate((a, b, c, d, e, f, g, h)):
+        store(totals, place * LANES, lanes)

@@ -4,7 +4,7 @@ import torch
 from sklearn.linear_model import LogisticRegression
 
 from ducklink.network import Network, Weights
-from ducklink.training.descent import Choices, Descent, descend, gradients, mean_loss
+from ducklink.training.descent import Choices, Descent, descend, forward, gradients, mean_loss
 
 
 def random_weights(rng, outputs):
@@ -60,3 +60,15 @@ def test_new_inputs_leave_a_network_as_it_was():
     assert network.with_inputs({"e": 2})(evidence)[:, 0] == pytest.approx(
         network(evidence)[:, 0] + [0, 2, 4], abs=1e-4
     )
+
+
+def test_an_example_scores_the_same_to_the_last_bit_in_any_batch():
+    rng = np.random.default_rng(0)
+    network, inputs = Network(tuple("abcd"), random_weights(rng, 3)), rng.normal(size=(150, 4))
+
+    def outputs(examples):
+        return network(dict(zip("abcd", examples.T, strict=True)))
+
+    assert outputs(inputs) == pytest.approx(forward(network.weights, inputs)[1], abs=1e-4)
+    assert outputs(inputs).tolist() == [outputs(example[None])[0].tolist() for example in inputs]
+    assert outputs(inputs[:0]).shape == (0, 3)
