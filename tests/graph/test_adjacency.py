@@ -28,3 +28,9 @@ def test_neighbours_are_those_of_a_dense_matrix(edges):
 def test_edges_that_would_write_out_of_bounds_are_refused(subjects, objects):
     with pytest.raises(ValueError, match=r"outside|pair"):
         undirected_adjacency(np.array(subjects), np.array(objects), 3)
+
+
+def test_a_hubs_neighbours_are_sorted_and_distinct():
+    spokes = np.random.default_rng(0).integers(1, 500, 2000)
+    offsets, neighbours = undirected_adjacency(np.zeros_like(spokes), spokes, 500)
+    assert neighbours[: offsets[1]].tolist() == sorted(set(spokes.tolist()))

@@ -1,6 +1,7 @@
 """The word2vec format: a line with the number of vectors and their length, then each word and its vector."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -14,7 +15,7 @@ from ducklink.errors import InputError
 from ducklink.formats.files import StrPath, atomic_output, format_suffix, open_binary, open_text
 
 _BLOCK_VALUES = 1 << 22
-_SEPARATORS_TO_UNDERSCORES = str.maketrans(dict.fromkeys(" \t\n\r\f\v", "_"))
+_SEPARATOR = re.compile(r"[ \t\n\r\f\v]")
 
 
 class WordVectors(NamedTuple):
@@ -25,7 +26,7 @@ class WordVectors(NamedTuple):
 
 def as_words(ids: Sequence[str]) -> list[str]:
     """The format has no quoting, so white space becomes `_`, as in word2vec's own phrases."""
-    words = [name.translate(_SEPARATORS_TO_UNDERSCORES) for name in ids]
+    words = [_SEPARATOR.sub("_", name) for name in ids] if _SEPARATOR.search("".join(ids)) else list(ids)
     if len(set(words)) < len(words):
         [(word, _)] = Counter(words).most_common(1)
         clash = " and ".join(repr(name) for name, other in zip(ids, words, strict=True) if other == word)

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel, offsets_of
+from ducklink.arrays import Array, Ragged, kernel, lengths_of, offsets_of
+
+_LONG = 128
+"""numpy sorts the lists longer than this: numba's quicksort can take time quadratic in a hub's degree."""
 
 
 def undirected_adjacency(subjects: Array, objects: Array, nodes: int) -> Ragged:
@@ -18,6 +21,8 @@ def undirected_adjacency(subjects: Array, objects: Array, nodes: int) -> Ragged:
     offsets = offsets_of(_count_ends(subjects, objects, nodes))
     neighbours = np.empty(offsets[-1], np.int32)
     _scatter(subjects, objects, offsets[:-1].copy(), neighbours)
+    for node in np.flatnonzero(lengths_of(offsets) > _LONG):
+        neighbours[offsets[node] : offsets[node + 1]].sort()
     _sort_and_drop_repeats(offsets, neighbours)
     neighbours.resize(offsets[-1], refcheck=False)  # shrinks in place, where a slice would keep it all
     return Ragged(offsets, neighbours)
@@ -46,11 +51,12 @@ def _scatter(subjects: Array, objects: Array, next_free: Array, neighbours: Arra
 
 @kernel
 def _sort_and_drop_repeats(offsets: Array, neighbours: Array) -> None:
-    """Pack the distinct neighbours towards the front, and move `offsets` with them."""
+    """Sort the short lists, pack the distinct neighbours towards the front, and move `offsets` with them."""
     start = kept = 0
     for node in range(len(offsets) - 1):
         listed = neighbours[start : offsets[node + 1]]
-        listed.sort()
+        if len(listed) <= _LONG:
+            listed.sort()
         previous = -1
         for neighbour in listed:
             if neighbour != previous:
