@@ -69,3 +69,15 @@ def test_any_text_survives_a_round_trip_on_one_line(text):
 def test_an_error_names_file_line_and_cause(read, line, message):
     with pytest.raises(InputError, match=rf"a\.jsonl, line 3: .*{message}"):
         read("a.jsonl", f'{{"text": "fine"}}\n\n{line}\n')
+
+
+def test_a_copy_may_tidy_the_spaces_of_a_mention_but_not_without_bound():
+    def spaced(spaces):
+        text = f"New{' ' * spaces}York"
+        return document_from_json(
+            {"text": text, "mentions": [{"start": 0, "end": len(text), "text": "New York"}]}
+        )
+
+    assert spaced(1000).mentions[0].end == 1007
+    with pytest.raises(InputError, match="not 'New York'"):
+        spaced(1002)

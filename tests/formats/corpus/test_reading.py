@@ -198,3 +198,13 @@ def test_an_external_xml_entity_is_never_read(read, tmp_path):
     body = "<document><passage><offset>0</offset><text>&x;</text></passage></document>"
     with pytest.raises(InputError, match="undefined entity"):
         read("a.xml", f"{doctype}<collection>{body}</collection>")
+
+
+def test_bioc_offsets_in_bytes_among_characters_of_every_width(read):
+    words = ["Zürich", "東京", "😀x", "Oslo", "Ménière"]
+    text = " ".join(words)
+    places = [{"offset": text.encode().index(word.encode()), "length": len(word.encode())} for word in words]
+    annotations = [{"text": word, "locations": [place]} for word, place in zip(words, places, strict=True)]
+    passage = {"offset": 0, "text": text, "annotations": annotations}
+    (document,) = read("a.json", json.dumps({"passages": [passage]}))
+    assert [text[mention.start : mention.end] for mention in document.mentions] == words

@@ -1,7 +1,9 @@
 """BioC, as JSON or XML. A document's passages are joined into one text."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from typing import IO, Any
 from xml.etree import ElementTree
 
@@ -30,11 +32,23 @@ class _Annotation(msgspec.Struct):
     infons: dict[str, Any] = {}
 
 
-class _Passage(msgspec.Struct):
+class _Passage(msgspec.Struct, dict=True):
     offset: int
     text: str | None = None
     annotations: list[_Annotation] = []
     sentences: list["_Passage"] = []
+
+    @cached_property
+    def utf8(self) -> bytes:
+        return (self.text or "").encode()
+
+    def characters_before(self, byte: int) -> int:
+        return byte - bisect_right(self._later_bytes, byte)
+
+    @cached_property
+    def _later_bytes(self) -> list[int]:
+        """Where `utf8` holds a byte that is not the first of its character."""
+        return [found.start() for found in re.finditer(rb"[\x80-\xbf]", self.utf8)]
 
 
 class _Document(msgspec.Struct):
@@ -127,9 +141,8 @@ def _span_within(unit: _Passage, annotation: _Annotation) -> tuple[int, int]:
     end = max(place.offset + place.length for place in annotation.locations) - unit.offset
     if annotation.text is None or text[start:end] == annotation.text:
         return start, end
-    data = text.encode()
-    before, inside = data[:start].decode(errors="ignore"), data[start:end].decode(errors="ignore")
-    return (len(before), len(before) + len(inside)) if quotes(inside, annotation.text) else (start, end)
+    before, inside = unit.characters_before(start), unit.utf8[start:end].decode(errors="ignore")
+    return (before, before + len(inside)) if quotes(inside, annotation.text) else (start, end)
 
 
 def _gold(annotation: _Annotation) -> tuple[str, ...]:

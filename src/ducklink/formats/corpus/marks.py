@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from ducklink.errors import InputError
 from ducklink.records import Mention, require_inside
 
+_MOST_TIDIED = 1000
+"""A mention's copy may be this many characters shorter, so checking one takes time linear in the copy."""
+
 
 @contextmanager
 def located(source: str, line: int | None = None, *, within: str = "") -> Iterator[None]:
@@ -31,7 +34,9 @@ def quotes(found: str, quoted: str) -> bool:
 def check_span(text: str, start: int, end: int, quoted: str | None = None) -> None:
     """Raise unless the span lies in `text` and covers the words that the file says it does."""
     require_inside(text, start, end)
-    if quoted is not None and not quotes(text[start:end], quoted):
+    if quoted is not None and (
+        end - start > len(quoted) + _MOST_TIDIED or not quotes(text[start:end], quoted)
+    ):
         raise InputError(
             f"The span {start}:{end} covers {text[start:end][:80]!r}, not {quoted[:80]!r}. Count code points "
             "from 0, and check that the text and its line endings were not changed after it was marked."

@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
 from typing import IO
 from urllib.parse import quote
 
@@ -18,6 +20,7 @@ NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
 ITS = "http://www.w3.org/2005/11/its/rdf#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+_LABEL = ITS + "taIdentRef"
 _IDENTIFIER = "http://purl.org/dc/terms/identifier"
 _NOT_IN_KB = "http://aksw.org/notInWiki/"
 _DOCUMENT_BASE = "http://example.org/document/"
@@ -26,54 +29,82 @@ _STRUCTURE = frozenset(
 )
 _ILLEGAL_IN_IRI = re.compile(r"[\x00-\x20\x7f-\x9f<>\"{}|\\^`\[\]]|%(?![0-9A-Fa-f]{2})")
 
-_Node = defaultdict[str, list[str]]
-"""The values of each of a subject's properties."""
+_FIELDS = {
+    NIF + "isString": "text",
+    NIF + "referenceContext": "context",
+    NIF + "beginIndex": "begin",
+    NIF + "endIndex": "end",
+    NIF + "anchorOf": "anchor",
+}
+_term = cache(rdf.NamedNode)
+"""A term of the vocabulary. Making a node checks its IRI, which costs more than writing it."""
+
+
+@dataclass(slots=True)
+class _Node:
+    """What is read of one subject. Of each of the `_FIELDS`, the first value counts."""
+
+    text: str | None = None
+    context: str | None = None
+    begin: str | None = None
+    end: str | None = None
+    anchor: str | None = None
+    labels: list[str] = field(default_factory=list)
+    is_structure: bool = False
+
+    def note(self, predicate: str, value: str) -> None:
+        if name := _FIELDS.get(predicate):
+            if getattr(self, name) is None:
+                setattr(self, name, value)
+        elif predicate == _TYPE:
+            self.is_structure |= value in _STRUCTURE
+        elif predicate == _LABEL:
+            self.labels.append(value)
+
+    @property
+    def is_mention(self) -> bool:
+        """GERBIL's spans have no type of their own, so any string in a context counts, but its structure."""
+        if self.is_structure:
+            return bool(self.labels) and self.text is None
+        return bool(self.labels) or self.context is not None
 
 
 def parse_nif(turtle: str, source: str = "NIF") -> list[Document]:
     """Each context as a document whose id is its IRI. If no span is marked anywhere, mentions are `None`."""
     nodes = _nodes(turtle, source)
-    texts = {iri: node[NIF + "isString"][0] for iri, node in nodes.items() if node[NIF + "isString"]}
+    texts = {iri: node.text for iri, node in nodes.items() if node.text is not None}
     if not texts:
         raise InputError("No node has a nif:isString. Give each document's text in one.", path=source)
     marked = defaultdict(list)
     for iri, node in nodes.items():
-        if _is_mention(node):
+        if node.is_mention:
             with located(source, within=f"<{iri}>"):
-                context, mention = _mention(node, texts)
-            marked[context].append(mention)
+                marked[node.context].append(_mention(node, texts))
     return [Document(text, merged(marked[iri]) if marked else None, iri) for iri, text in texts.items()]
 
 
 def _nodes(turtle: str, source: str) -> dict[str, _Node]:
-    nodes: defaultdict[str, _Node] = defaultdict(lambda: defaultdict(list))
+    nodes: defaultdict[str, _Node] = defaultdict(_Node)
     try:
         # Lenient about IRIs only: published corpora have quotes and stray percent signs in theirs.
         for quad in rdf.parse(turtle, rdf.RdfFormat.TURTLE, base_iri=_DOCUMENT_BASE, lenient=True):
-            if not isinstance(quad.subject, rdf.Triple) and not isinstance(quad.object, rdf.Triple):
-                nodes[quad.subject.value][quad.predicate.value].append(quad.object.value)
+            subject, value = quad.subject, quad.object
+            if not isinstance(subject, rdf.Triple) and not isinstance(value, rdf.Triple):
+                nodes[subject.value].note(quad.predicate.value, value.value)
     except SyntaxError as error:
         message = f"This is not valid Turtle ({error.msg}). Correct it, or export it again."
         raise InputError(message, path=source, line=error.lineno) from None
     return nodes
 
 
-def _is_mention(node: _Node) -> bool:
-    """GERBIL's spans have no type of their own, so any string in a context counts, except its structure."""
-    return bool(node[ITS + "taIdentRef"] or node[NIF + "referenceContext"]) and (
-        _STRUCTURE.isdisjoint(node[_TYPE]) or bool(node[ITS + "taIdentRef"] and not node[NIF + "isString"])
-    )
-
-
-def _mention(node: _Node, texts: dict[str, str]) -> tuple[str, Mention]:
-    context, begin, end = (node[NIF + name] for name in ("referenceContext", "beginIndex", "endIndex"))
-    if not (context and begin and end and context[0] in texts):
+def _mention(node: _Node, texts: dict[str, str]) -> Mention:
+    if node.begin is None or node.end is None or node.context not in texts:
         raise InputError(
             "A span needs nif:beginIndex, nif:endIndex and a nif:referenceContext that has a nif:isString."
         )
-    mention = Mention(offset(begin[0]), offset(end[0]), spellings(node[ITS + "taIdentRef"]))
-    check_span(texts[context[0]], mention.start, mention.end, next(iter(node[NIF + "anchorOf"]), None))
-    return context[0], mention
+    mention = Mention(offset(node.begin), offset(node.end), spellings(node.labels))
+    check_span(texts[node.context], mention.start, mention.end, node.anchor)
+    return mention
 
 
 def write_nif(records: Iterable[JsonObject], uri_of: Callable[[str], str], output: IO[bytes]) -> None:
@@ -104,16 +135,16 @@ def _triples(
 ) -> Iterator[rdf.Triple]:
     text, identifier = record["text"], record.get("id")
     if identifier not in (None, context.value):
-        yield rdf.Triple(context, rdf.NamedNode(_IDENTIFIER), rdf.Literal(str(identifier)))
+        yield rdf.Triple(context, _term(_IDENTIFIER), rdf.Literal(str(identifier)))
     yield from _string(context, "Context", 0, len(text))
-    yield rdf.Triple(context, rdf.NamedNode(NIF + "isString"), rdf.Literal(text))
+    yield rdf.Triple(context, _term(NIF + "isString"), rdf.Literal(text))
     for mention in record["mentions"]:
         span = _span_iri(context, base, mention["start"], mention["end"])
         yield from _string(span, "Phrase", mention["start"], mention["end"])
-        yield rdf.Triple(span, rdf.NamedNode(NIF + "anchorOf"), rdf.Literal(mention["text"]))
-        yield rdf.Triple(span, rdf.NamedNode(NIF + "referenceContext"), context)
-        yield rdf.Triple(span, rdf.NamedNode(ITS + "taIdentRef"), _entity_iri(mention, uri_of))
-        yield rdf.Triple(span, rdf.NamedNode(ITS + "taConfidence"), rdf.Literal(float(mention["score"])))
+        yield rdf.Triple(span, _term(NIF + "anchorOf"), rdf.Literal(mention["text"]))
+        yield rdf.Triple(span, _term(NIF + "referenceContext"), context)
+        yield rdf.Triple(span, _term(_LABEL), _entity_iri(mention, uri_of))
+        yield rdf.Triple(span, _term(ITS + "taConfidence"), rdf.Literal(float(mention["score"])))
 
 
 def _span_iri(context: rdf.NamedNode, base: str, start: int, end: int) -> rdf.NamedNode:
@@ -124,10 +155,10 @@ def _span_iri(context: rdf.NamedNode, base: str, start: int, end: int) -> rdf.Na
 
 def _string(node: rdf.NamedNode, kind: str, start: int, end: int) -> Iterator[rdf.Triple]:
     for name in (kind, "String", "RFC5147String", "OffsetBasedString"):
-        yield rdf.Triple(node, rdf.NamedNode(_TYPE), rdf.NamedNode(NIF + name))
+        yield rdf.Triple(node, _term(_TYPE), _term(NIF + name))
     for name, index in (("beginIndex", start), ("endIndex", end)):
-        value = rdf.Literal(str(index), datatype=rdf.NamedNode(XSD + "nonNegativeInteger"))
-        yield rdf.Triple(node, rdf.NamedNode(NIF + name), value)
+        value = rdf.Literal(str(index), datatype=_term(XSD + "nonNegativeInteger"))
+        yield rdf.Triple(node, _term(NIF + name), value)
 
 
 def _entity_iri(mention: JsonObject, uri_of: Callable[[str], str]) -> rdf.NamedNode:
