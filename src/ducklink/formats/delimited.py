@@ -13,7 +13,7 @@ from ducklink.errors import InputError
 
 DELIMITERS = ",\t;|"
 ROWS = pl.Schema({"line": pl.Int64(), "cells": pl.List(pl.String)})
-BLOCK_CHARACTERS = 1 << 23
+BLOCK_CHARACTERS = 1 << 21
 _MAX_CELL_CHARACTERS = 1 << 26
 
 

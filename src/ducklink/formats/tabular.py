@@ -7,7 +7,7 @@ exactly as written, so `007` and `NA` survive; an empty cell is null, and a JSON
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", *JSON_LINES_SUFFIXES, *EX
 
 _HEADER_SEARCH_LINES = 200
 _PARQUET_BATCH_ROWS = 100_000
+_BATCH_CELLS = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -128,8 +129,18 @@ def _read_json_lines(path: Path) -> Iterator[pl.DataFrame]:
                     message = f"This line is not a JSON object ({error}). Write one whole object a line."
                     raise InputError(message, path=path, line=number) from None
                 numbers.append(number)
-            if records:
-                yield records_frame(records).with_columns(pl.Series(LINE, numbers, pl.Int64))
+            for run in _runs_of_few_cells(records):
+                yield records_frame(records[run]).with_columns(pl.Series(LINE, numbers[run], pl.Int64))
+
+
+def _runs_of_few_cells(records: Sequence[dict[str, Any]]) -> Iterator[slice]:
+    """Where records differ in their keys, a table of them is mostly gaps, and far larger than they are."""
+    rows = max(_BATCH_CELLS // max(len(_keys_of(records)), 1), 1)
+    return (slice(start, start + rows) for start in range(0, len(records), rows))
+
+
+def _keys_of(records: Sequence[dict[str, Any]]) -> dict[str, None]:
+    return dict.fromkeys(chain.from_iterable(records))
 
 
 def _read_json_array(text: str, path: Path) -> pl.DataFrame:
@@ -143,10 +154,11 @@ def _read_json_array(text: str, path: Path) -> pl.DataFrame:
 
 def records_frame(records: Sequence[dict[str, Any]]) -> pl.DataFrame:
     """Records as columns of text, since one key may hold a number here and a string there."""
-    keys = dict.fromkeys(key for record in records for key in record)
-    return pl.DataFrame(
-        [pl.Series(key, [_as_text(record.get(key)) for record in records], pl.String) for key in keys]
-    )
+    columns: dict[str, list[str | None]] = {key: [None] * len(records) for key in _keys_of(records)}
+    for row, record in enumerate(records):
+        for key, value in record.items():
+            columns[key][row] = _as_text(value)
+    return pl.DataFrame([pl.Series(key, cells, pl.String) for key, cells in columns.items()])
 
 
 def _as_text(value: object) -> str | None:
@@ -237,12 +249,18 @@ def _header_score(cells: Sequence[str], keys: set[str] | None) -> tuple[int, int
 def _column_names(cells: Sequence[str], keys: set[str] | None, label: str, line: int) -> list[str]:
     """Distinct names. A column with none goes by its position."""
     names: list[str] = []
+    used: set[str] = set()
+    used_keys: set[str] = set()
     for position, cell in enumerate(cells, 1):
         name = "" if keys is None else cell.strip()
         name = (name.removeprefix("# ") if position == 1 else name) or str(position)
-        if keys and column_key(name) in keys & set(map(column_key, names)):
-            raise InputError(f"Two columns are named {name!r}. Rename or remove one.", path=label, line=line)
-        names.append(f"{name} ({position})" if name in names else name)
+        if keys and (key := column_key(name)) in keys:
+            if key in used_keys:
+                message = f"Two columns are named {name!r}. Rename or remove one."
+                raise InputError(message, path=label, line=line)
+            used_keys.add(key)
+        names.append(f"{name} ({position})" if name in used else name)
+        used.add(names[-1])
     return names
 
 

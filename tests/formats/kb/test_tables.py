@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from ducklink.errors import InputError
+from ducklink.formats import delimited, tabular
 
 CLEAN = "id,name,aliases,popularity\n007,NA,Bond|James,12.5\n7,null,,\n"
 RECORDS = [
@@ -139,3 +140,11 @@ def test_bad_input_names_cause_and_remedy(read, write, content, options, message
 def test_an_edit_needs_neither_names_nor_entities(read, write):
     assert read(write("a.csv", "id,description\n1,new\n"), edit=True).names == {"1": None}
     assert read(write("b.csv", "entity,alias\n1,x\n"), edit=True).aliases == [("1", "x", None)]
+
+
+@pytest.mark.parametrize("limit", [(delimited, "BLOCK_CHARACTERS"), (tabular, "_BATCH_CELLS")])
+def test_edges_that_follow_the_nodes_in_a_later_batch_are_read(read, write, monkeypatch, limit):
+    monkeypatch.setattr(*limit, 1)
+    records = [{"id": "a", "name": "A"}, {"id": "b", "name": "B", "size": 1}, {"subject": "a", "object": "b"}]
+    kb = read(write("graph.jsonl", "\n".join(map(json.dumps, records))))
+    assert (kb.names, kb.edges) == ({"a": "A", "b": "B"}, {("a", None, "b")})

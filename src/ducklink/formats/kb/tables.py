@@ -90,10 +90,11 @@ class TableReader:
         if first is None or (sheet.name is not None and not columns and table_named(sheet.name) is None):
             self._spill.note("Not read: it is empty." if first is None else "Not read: no column is known.")
             return
-        tables = self._tables_in(first.lazy(), columns, table)
         with progress.task(f"Reading {Path(sheet.label).name}") as advance:
             for batch in chain([first], sheet.batches):
-                self._read_batch(batch.lazy(), tables)
+                # In JSON Lines a graph's edges may follow its nodes, and only then bring their keys.
+                columns |= self._find_columns(batch.columns)
+                self._read_batch(batch.lazy(), self._tables_in(batch.lazy(), columns, table))
                 advance(len(batch))
 
     def _find_columns(self, headers: Iterable[str]) -> Columns:
