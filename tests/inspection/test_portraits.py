@@ -44,3 +44,12 @@ def test_a_subgraph_joins_its_entities_through_shared_neighbours(linker):
         "Lyon → country → France",
         "Paris → located in → Texas",
     ]
+
+
+def test_of_two_edges_to_one_object_the_named_one_is_shown(linker_copy):
+    linker = Linker.load(linker_copy)
+    relations = {"venus": [None], "lyon": ["visits", None], "texas": [None]}
+    linker.add([{"subject": "007", "relation": r, "object": id} for id in relations for r in relations[id]])
+    ties, row = Ties(linker.store), linker.store.row
+    assert [ties.edge(row(id), row("007")).relation for id in relations] == ["links to", "visits", "links to"]
+    assert ties.edge(row("007"), row("dallas")) is None

@@ -27,11 +27,15 @@ class Bin(NamedTuple):
 
 
 def scores(matched: float, predicted: float, gold: float) -> Scores:
+    return macro(np.array([[matched, predicted, gold]], float))
+
+
+def _row_scores(counts: Floats) -> Floats:
     """GERBIL's convention: with no match, all three are 1 if there was nothing to find or say, else 0."""
-    if not matched:
-        value = float(not predicted and not gold)
-        return Scores(value, value, value)
-    return Scores(matched / predicted, matched / gold, 2 * matched / (predicted + gold))
+    matched, predicted, gold = np.hsplit(counts, 3)
+    wholes = np.hstack([predicted, gold, (predicted + gold) / 2])
+    unmatched = np.broadcast_to(predicted + gold == 0, wholes.shape).astype(float)
+    return np.divide(matched, wholes, out=unmatched, where=matched > 0)
 
 
 def micro(counts: Floats) -> Scores:
@@ -41,7 +45,7 @@ def micro(counts: Floats) -> Scores:
 
 def macro(counts: Floats) -> Scores:
     """Each of the three averaged over documents, so F1 is not the harmonic mean of the other two."""
-    return Scores(*np.mean([scores(*row) for row in counts.tolist()], axis=0).tolist())
+    return Scores(*_row_scores(counts).mean(axis=0).tolist())
 
 
 def recall_of(totals: Floats) -> Floats:

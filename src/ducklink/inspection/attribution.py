@@ -7,6 +7,7 @@ integral in closed form, so the shares add up to the gap exactly.
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from ducklink.ranking.ranker import Contest, Ranker
 
 _LOCAL_SCORE = "local_score"
 """The input through which the local pass reaches the rounds of voting."""
+_kind_of = cache(kind_of)
 
 
 def mean_slopes(network: Network, start: Array, end: Array) -> Array:
@@ -45,7 +47,7 @@ class Hearing:
         slopes, steps = self._way(last, self.ranked, rival, row)
         shares = dict(zip(last.inputs, (slopes * steps).tolist(), strict=True))
         if shares.pop(_LOCAL_SCORE, None) is not None:
-            worth = slopes[last.inputs.index(_LOCAL_SCORE)] * self._local_scale()
+            worth = slopes[last.inputs.index(_LOCAL_SCORE)] * self._local_scale
             slopes, steps = self._way(local, self.entered, rival, row)
             for name, share in zip(local.inputs, (worth * slopes * steps).tolist(), strict=True):
                 shares[name] = shares.get(name, 0) + share
@@ -66,6 +68,7 @@ class Hearing:
         first, last = network.matrix(self._evidence(contest, np.array([start, end]))).astype(np.float64).T
         return mean_slopes(network, first, last), last - first
 
+    @cached_property
     def _local_scale(self) -> float:
         """How much `_LOCAL_SCORE` moves with the local network's output."""
         rows = self.ranked.rows[self._pairs(self.ranked)]
@@ -87,5 +90,5 @@ class Hearing:
 def by_kind(shares: Mapping[str, float]) -> dict[str, float]:
     totals: dict[str, float] = defaultdict(float)
     for name, share in shares.items():
-        totals[kind_of(name)] += share
+        totals[_kind_of(name)] += share
     return {kind: totals[kind] for kind in KINDS if kind in totals}

@@ -36,7 +36,7 @@ def portray(store: Store, row: int, count: int) -> Portrait:
         len(subjects),
         neighbours("text_vectors"),
         neighbours("graph_vectors"),
-        relatives(store, entity.id, count),
+        relatives(store, entity.id, count) if (relations >= 0).any() else [],
         boxes.near_entity(entity.id, count),
         boxes.missing(entity.id, min(count, _SUGGESTIONS)),
     )
@@ -69,6 +69,8 @@ def _edges_to(store: Store, row: int) -> tuple[Array, Array]:
 def _nearest(store: Store, vectors: str, row: int, count: int) -> list[tuple[int, float]]:
     """An exact search. An entity with no vector, such as one without edges, is near to nothing."""
     query = Directions.of(store.take(vectors, np.array([row]))).to_float()
+    if not query.any():
+        return []
     cosines = np.empty(store.rows, np.float32)
     for start in range(0, store.rows, _CHUNK):
         rows = np.arange(start, min(start + _CHUNK, store.rows))

@@ -1,6 +1,8 @@
 """The facts behind the evidence, in words: the name that matched, the words shared, the ties in the graph."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import islice
 
 import numpy as np
@@ -23,7 +25,15 @@ class Reasoner:
         self._reading, self._store, self._links, self._ties = reading, reading.store, links, ties
         starts, ends = np.array([(link.start, link.end) for link in links], np.int64).reshape(-1, 2).T
         self._spans = reading.spans(np.zeros(len(links), np.int64), starts, ends)
-        self._rows = self._store.find([link.entity or "" for link in links])
+        self._linked_in: dict[int, list[tuple[Link, int]]] = defaultdict(list)
+        """Each section's links to an entity, with its row."""
+        rows = self._store.find([link.entity or "" for link in links])
+        for section, link, row in zip(self._spans.sections.tolist(), links, rows.tolist(), strict=True):
+            if row >= 0:
+                self._linked_in[section].append((link, row))
+        self._entity = cache(self._store.entity)
+        # A mention's candidates are asked about one after another.
+        self._fellows = lru_cache(1)(self._find_fellows)
 
     def reasons(self, place: int, row: int) -> list[Reason]:
         """For the entity at `row` as the answer to `links[place]`."""
@@ -37,14 +47,14 @@ class Reasoner:
         return [Reason(kind, text) for kind, texts in facts.items() for text in texts]
 
     def _name(self, mention: str, row: int) -> Iterator[str]:
-        entity, wanted = self._store.entity(row), _folded(mention)
+        entity, wanted = self._entity(row), _folded(mention)
         if _folded(entity.name) == wanted:
             yield f"“{entity.name}” is its name"
         elif alias := next((alias for alias in entity.aliases if _folded(alias) == wanted), None):
             yield f"“{alias}” is one of its aliases"
 
     def _fame(self, row: int) -> Iterator[str]:
-        if popularity := self._store.entity(row).popularity:
+        if popularity := self._entity(row).popularity:
             yield f"its popularity is {popularity:,.10g}"
         if edges := in_degree(self._store, row):
             yield f"{edges:,} edges lead to it" if edges > 1 else "1 edge leads to it"
@@ -79,13 +89,12 @@ class Reasoner:
     def _other_names(self, place: int, row: int) -> Iterator[str]:
         return (f"“{link.text}” is linked to it" for link, other in self._fellows(place) if other == row)
 
-    def _fellows(self, place: int) -> Iterator[tuple[Link, int]]:
+    def _find_fellows(self, place: int) -> list[tuple[Link, int]]:
         """The section's mentions of other names, with their entities' rows, nearest first."""
-        spans, name = self._spans, _folded(self._links[place].text)
-        places = np.flatnonzero((spans.sections == spans.sections[place]) & (self._rows >= 0))
-        for other in places[np.argsort(np.abs(spans.starts[places] - spans.starts[place]), kind="stable")]:
-            if _folded(self._links[other].text) != name:
-                yield self._links[other], int(self._rows[other])
+        own, linked = self._links[place], self._linked_in[self._spans.sections[place]]
+        name = _folded(own.text)
+        others = [(link, row) for link, row in linked if _folded(link.text) != name]
+        return sorted(others, key=lambda fellow: abs(fellow[0].start - own.start))
 
 
 def _folded(name: str) -> str:

@@ -1,5 +1,6 @@
 """The edges and shared neighbours that tie entities together."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
 from itertools import combinations
@@ -22,7 +23,8 @@ class Ties:
         self._relations = store.segments[-1].table("relations")
         self.neighbours = cache(self._neighbours)
         self.named = cache(self._named)
-        self._objects = cache(self._read_objects)
+        self._edges = cache(lambda row: store.edges(np.array([row])))
+        self._cited = cache(lambda row: frozenset(store.take_lists("cited", np.array([row])).values.tolist()))
 
     def labelled(self, subject: int, relation: int, object: int) -> Edge:
         """An edge as the store numbers it."""
@@ -31,12 +33,12 @@ class Ties:
     def edge(self, one: int, other: int) -> Edge | None:
         """The most telling edge between two entities, in either direction."""
         ways = ((one, other), (other, one))
-        found = [(self._objects(a)[b], a, b) for a, b in ways if b in self._objects(a)]
+        found = [(number, a, b) for a, b in ways if (number := self._find_relation(a, b)) is not None]
         if found:
             relation, subject, object = max(found, key=lambda way: way[0] >= 0)
             return self.labelled(subject, relation, object)
         for subject, object in ways:
-            if object in self._store.take_lists("cited", np.array([subject])).values:
+            if object in self._cited(subject):
                 return Edge(self.named(subject), CITATION, self.named(object))
         return None
 
@@ -79,10 +81,11 @@ class Ties:
         rows = np.array([row])
         return Named(*(self._store.values(column, rows)[0] for column in ("id", "name", "description")))
 
-    def _read_objects(self, row: int) -> dict[int, int]:
-        """The relation to each object. A named relation wins over a plain link, which sorts before it."""
-        edges = self._store.edges(np.array([row]))
-        return dict(zip(edges.objects.tolist(), edges.relations.tolist(), strict=True))
+    def _find_relation(self, subject: int, object: int) -> int | None:
+        """Edges are sorted by object. A named relation wins over a plain link, which sorts before it."""
+        _, objects, relations = self._edges(subject)
+        last = bisect_right(objects, object) - 1
+        return int(relations[last]) if last >= 0 and objects[last] == object else None
 
     def _relation(self, number: int) -> str:
         if number < 0:
