@@ -16,7 +16,7 @@ from ducklink.kb.names import NameIndex, scan, some_names
 from ducklink.kb.overlay_graph import write_graph
 from ducklink.kb.profiles import Profiler, Profiles
 from ducklink.kb.rows import Rows, keys_of, sorted_edges
-from ducklink.kb.segment import STATISTICS
+from ducklink.kb.segment import RECORDS_PER_BATCH, STATISTICS
 from ducklink.kb.store import Store
 from ducklink.parts import save_arrays
 from ducklink.text.words import Words
@@ -141,9 +141,8 @@ def _beside_the_stored(store: Store, profiles: Profiles, others: Array, order: A
 
 def _renamed(store: Store, rows: Array, name_vectors: Array) -> Array:
     """The slots that the base's vector index does not know as they now are."""
-    in_base = rows[rows < len(store.base)]
-    differs = np.ones(len(rows), np.bool_)
-    differs[: len(in_base)] = (store.base.part["name_vectors"][in_base] != name_vectors[: len(in_base)]).any(
-        axis=1
-    )
+    in_base, differs = rows[rows < len(store.base)], np.ones(len(rows), np.bool_)
+    for start in range(0, len(in_base), RECORDS_PER_BATCH):
+        some = slice(start, min(start + RECORDS_PER_BATCH, len(in_base)))
+        differs[some] = (store.base.part["name_vectors"][in_base[some]] != name_vectors[some]).any(axis=1)
     return np.flatnonzero(differs & name_vectors.any(axis=1))

@@ -13,6 +13,7 @@ from ducklink.kb.store import Store
 from ducklink.parts import save_arrays
 
 _PAIR = ("row", "object")
+_MOVED_AT_ONCE = 1 << 14
 
 
 def write_graph(
@@ -77,6 +78,10 @@ def _follow_neighbours(vectors: Array, graph: Ragged, specificity: Array, change
     """Move each vector towards its neighbours' by the share of its ties that have changed."""
     known = Directions.of(vectors)
     moved = np.flatnonzero((changed_shares > 0) & (known.scales > 0))
-    shares = changed_shares[moved, None].clip(max=1)
-    around = unit(ties.neighbour_sums(take_lists(graph, moved), known, specificity))
-    vectors[moved] = quantise((1 - shares) * Directions.of(vectors[moved]).to_float() + shares * around)
+    followed = vectors[moved]
+    for start in range(0, len(moved), _MOVED_AT_ONCE):
+        some = slice(start, start + _MOVED_AT_ONCE)
+        shares = changed_shares[moved[some], None].clip(max=1)
+        around = unit(ties.neighbour_sums(take_lists(graph, moved[some]), known, specificity))
+        followed[some] = quantise((1 - shares) * Directions.of(followed[some]).to_float() + shares * around)
+    vectors[moved] = followed
