@@ -6,9 +6,9 @@ Trained linkers are kept as LINKERS/WORLD-trained, and made with default setting
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from benchmarks.tables import print_table
 from ducklink import Linker
 from ducklink.evaluation import evaluate
 from ducklink.kb.folder import drafting
@@ -23,12 +23,6 @@ COLUMNS = {
     "calibration error": ("spans", True, "ece"),
     "raw-text F1": ("text", True, "f1"),
 }
-
-
-def print_table(header: Sequence[str], rows: Iterator[Sequence[object]]) -> None:
-    print("\n|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
-    for row in rows:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
 
 
 def figures(worlds: Worlds, linker: Linker, world: str, corpus: str) -> list[object]:

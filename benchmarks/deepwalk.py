@@ -20,6 +20,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.deepwalk_systems import SYSTEMS
+from benchmarks.tables import print_table
 from ducklink.formats.files import open_text
 
 JOB_DEFAULTS = {"dim": 400, "walks": 10, "length": 40, "window": 5, "threads": 2, "seed": 0}
@@ -77,11 +78,14 @@ def main() -> None:
     options = parser.parse_args()
     job = {name: getattr(options, name) for name in JOB_DEFAULTS}
     graph, labels = read_blogcatalog(options.data)
-    print(job, "| system | wall s | CPU s | micro-F1 | macro-F1 |", "|---|---|---|---|---|", sep="\n")
-    for system in options.systems:
+
+    def row(system: str) -> list[str]:
         result = run(sys.executable if system == "ducklink" else options.peer_python, system, job, graph)
         figures = (result["wall"], result["cpu"], *classify(result["vectors"], labels, options.splits))
-        print("|", system, "|", *(f"{figure:.2f} |" for figure in figures), flush=True)
+        return [system, *(f"{figure:.2f}" for figure in figures)]
+
+    print(job)
+    print_table(["system", "wall s", "CPU s", "micro-F1", "macro-F1"], map(row, options.systems))
 
 
 if __name__ == "__main__":

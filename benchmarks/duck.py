@@ -7,6 +7,7 @@ Trained linkers and their figures are kept in the linkers' folder, so a second r
 
 import json
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -15,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.tables import print_table
 from ducklink import Linker
 from ducklink.evaluation import score_links
 from ducklink.records import Document, Mention
@@ -67,14 +69,12 @@ def run(data: Path, linkers: Path, threads: int, preset: str, seed: int) -> dict
     return rows
 
 
-def print_table(runs: list[dict[str, dict[str, Any]]]) -> None:
+def summary(runs: list[dict[str, dict[str, Any]]]) -> Iterator[list[str]]:
     """Means over the seeds, and the standard deviation of each seed's mean."""
-    print(f"| Trained on, model | {' | '.join(CORPORA)} | Mean |\n{'|---' * (len(CORPORA) + 2)}|")
     for name in sorted({name for rows in runs for name in rows}, key=lambda name: name.startswith("aida")):
         table = np.array([[rows[name][corpus] for corpus in CORPORA] for rows in runs if name in rows])
         spread = f" ± {table.mean(axis=1).std(ddof=1):.1f}" if len(table) > 1 else ""
-        cells = " | ".join(f"{value:.1f}" for value in table.mean(axis=0))
-        print(f"| {name} | {cells} | {table.mean():.1f}{spread} |")
+        yield [name, *(f"{value:.1f}" for value in table.mean(axis=0)), f"{table.mean():.1f}{spread}"]
 
 
 def main() -> None:
@@ -93,7 +93,7 @@ def main() -> None:
     for rows, seed in zip(runs, seeds, strict=True):
         for name, figures in rows.items():
             print(f"{name}, seed {seed}, {figures['seconds']} s\n{figures['report']}\n")
-    print_table(runs)
+    print_table(["Trained on, model", *CORPORA, "Mean"], summary(runs))
 
 
 if __name__ == "__main__":

@@ -5,31 +5,25 @@ python -m benchmarks.edits LINKER
 
 import argparse
 import os
-import resource
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from benchmarks.processes import DUCKLINK, cost_of
+from benchmarks.tables import print_table
 from ducklink import Linker
 from ducklink.kb.segment import STATISTICS
 
 _ENTITIES, _EDGES_EACH, _ROUNDS = 100, 5, 3
 
 
-def timed(label: str, *arguments: object) -> None:
-    def children() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    cpu, wall = children(), time.perf_counter()
-    program = Path(sys.executable).with_name("ducklink")
-    subprocess.run([program, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
-    print(f"| {label} | {children() - cpu:.2f} | {time.perf_counter() - wall:.2f} |", flush=True)
+def timed(label: str, *arguments: object) -> list[str]:
+    cost = cost_of(DUCKLINK, *arguments)
+    return [label, f"{cost.cpu_seconds:.2f}", f"{cost.wall_seconds:.2f}"]
 
 
 def write_additions(linker: Linker, folder: Path, number: int) -> Path:
@@ -50,28 +44,27 @@ def write_additions(linker: Linker, folder: Path, number: int) -> Path:
     return folder
 
 
+def edits(linker: Linker, scratch: Path, compact: bool) -> Iterator[list[str]]:
+    by_links = np.argsort(-linker.store.base.part["statistics"][:, STATISTICS.index("in_degree")])
+    hubs, rest = by_links[:_ENTITIES], np.random.default_rng(0).choice(by_links[_ENTITIES:], _ENTITIES, False)
+    copy = shutil.copytree(linker.path, scratch / "linker", copy_function=os.link)
+    for number in range(1, _ROUNDS + 1):
+        additions = write_additions(linker, scratch / str(number), number)
+        yield timed(f"add 100, round {number}", "add", copy, additions)
+    for label, rows in (("100 at random", rest), ("the 100 most linked", hubs)):
+        yield timed(f"remove {label}", "remove", copy, "--", *linker.store.values("id", rows))
+    if compact:
+        yield timed("compact", "compact", copy)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("linker", type=Path)
     parser.add_argument("--compact", action="store_true", help="time a compaction too")
     arguments = parser.parse_args()
-    linker = Linker.load(arguments.linker)
-    by_links = np.argsort(-linker.store.base.part["statistics"][:, STATISTICS.index("in_degree")])
-    hubs, rest = by_links[:_ENTITIES], np.random.default_rng(0).choice(by_links[_ENTITIES:], _ENTITIES, False)
-    print("| Edit | CPU seconds | Wall seconds |\n|---|---|---|")
     with tempfile.TemporaryDirectory(dir=arguments.linker.parent) as scratch:
-        copy = shutil.copytree(arguments.linker, Path(scratch, "linker"), copy_function=os.link)
-        for number in range(1, _ROUNDS + 1):
-            timed(
-                f"add 100, round {number}",
-                "add",
-                copy,
-                write_additions(linker, Path(scratch, str(number)), number),
-            )
-        for label, rows in (("100 at random", rest), ("the 100 most linked", hubs)):
-            timed(f"remove {label}", "remove", copy, "--", *linker.store.values("id", rows))
-        if arguments.compact:
-            timed("compact", "compact", copy)
+        rows = edits(Linker.load(arguments.linker), Path(scratch), arguments.compact)
+        print_table(["Edit", "CPU seconds", "Wall seconds"], rows)
 
 
 if __name__ == "__main__":

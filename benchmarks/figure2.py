@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.paper_runs import one_run, print_claim, print_head, print_row, scratch_job
+from benchmarks.paper_runs import one_run, print_claim, scratch_job, spreads
+from benchmarks.tables import print_table
 from ducklink import Linker
 from ducklink.arrays import Array
 from ducklink.methods.feedforward.fitting import Pairs, classify, draw_pairs, fit_network
@@ -46,14 +47,13 @@ def run(job: Job, features: Features, pairs: Pairs) -> list[float]:
 def experiment(job: Job, runs: int) -> Results:
     features = assemble(job.store, learn_vectors(job, Settings()), Inputs())
     negatives, results = Negatives(job.store, features.graph), {}
-    print_head("negatives", "input", *MEASURES)
     for sampler in SAMPLERS:
         examples, settings = read_examples(job.store, job.train), NegativeSettings(sampler=sampler)
         pairs = draw_pairs(examples, features, negatives, settings, np.random.default_rng(0))
         for name, inputs in INPUTS.items():
             jobs = [one_run(job, f"{sampler}{name}", seed) for seed in range(runs)]
             results[sampler, name] = np.array([run(j, replace(features, inputs=inputs), pairs) for j in jobs])
-            print_row([sampler, name], results[sampler, name])
+    print_table(["negatives", "input", *MEASURES], ([*key, *spreads(runs)] for key, runs in results.items()))
     return results
 
 

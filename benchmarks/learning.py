@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy import print_table
+from benchmarks.tables import print_table
 from ducklink import Document
 from ducklink.evaluation import evaluate, score_links
 from ducklink.kb.folder import drafting

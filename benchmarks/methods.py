@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.paper_runs import print_head
+from benchmarks.tables import print_table
 from ducklink import Document, Linker, Mention
 from ducklink.evaluation import evaluate
 from fitting.worlds import DEV, TEST, TRAIN, Worlds
@@ -89,11 +89,11 @@ def main() -> None:
     folders = [*options.folders, *(train(worlds, world, method, options.threads) for method in options.train)]
     documents, *others = (worlds.documents(world, name) for name in TEST[world])
     print(f"On {TEST[world][0]}. Mean accuracy on other corpora: {', '.join(TEST[world][1:]) or 'none'}.")
-    print_head(*COLUMNS)
-    for folder in folders:
-        linker = Linker.load(folder)
-        cells = [folder.name, *accuracy_cells(linker, documents, others), *cost_cells(linker, documents)]
-        print("|", " | ".join(cells), "|", flush=True)
+    rows = (
+        [linker.path.name, *accuracy_cells(linker, documents, others), *cost_cells(linker, documents)]
+        for linker in map(Linker.load, folders)
+    )
+    print_table(COLUMNS, rows)
 
 
 if __name__ == "__main__":

@@ -30,14 +30,9 @@ def one_run(job: Job, name: str, seed: int) -> Job:
     return replace(job, seed=seed, threads=1, checkpoints=job.checkpoints / f"{name}-{seed}")
 
 
-def print_head(*columns: str) -> None:
-    print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
-
-
-def print_row(labels: Sequence[str], runs: Array) -> None:
+def spreads(runs: Array) -> list[str]:
     """`runs` has a row a run: each column's mean and standard deviation."""
-    cells = [f"{column.mean():.3f} ± {column.std(ddof=1):.3f}" for column in runs.T]
-    print("|", " | ".join([*labels, *cells]), "|", flush=True)
+    return [f"{column.mean():.3f} ± {column.std(ddof=1):.3f}" for column in runs.T]
 
 
 def print_claim(claim: str, gains: Array) -> None:

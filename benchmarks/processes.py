@@ -5,9 +5,10 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 from typing import NamedTuple
 
-DUCKLINK = os.path.join(os.path.dirname(sys.executable), "ducklink")
+DUCKLINK = Path(sys.executable).with_name("ducklink")
 # Bytecode is cached as on a user's machine, whatever this shell says.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 

@@ -4,17 +4,20 @@
 
 The inputs are real samples, repeated under new ids and titles until they reach the size asked for.
 Each run is a fresh process, timed in CPU seconds, its start-up and its children included.
+For the peers, run: pip install qwikidata wikiextractor
 """
 
 import argparse
 import bz2
 import os
 import re
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from benchmarks.processes import cost_of
+from benchmarks.tables import print_table
 
 _DUCKLINK = """
 import pathlib, sys
@@ -88,15 +91,34 @@ def write_wikipedia(formats: Path, folder: Path, size: int) -> Path:
     return path
 
 
-def measure(label: str, arguments: Arguments, dump: Path) -> None:
+def measure(label: str, arguments: Arguments, dump: Path) -> list[str]:
     with tempfile.TemporaryDirectory(dir=dump.parent) as scratch:
-        process = subprocess.Popen([sys.executable, *arguments(str(dump), scratch)])
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{label} failed. For the peers, run: pip install qwikidata wikiextractor")
-    megabytes, seconds = dump.stat().st_size / 1e6, usage.ru_utime + usage.ru_stime
-    figures = f"{megabytes:,.0f} | {seconds:.1f} | {megabytes / seconds:.1f} | {usage.ru_maxrss / 1e3:.0f}"
-    print(f"| {dump.stem} | {label} | {figures} |", flush=True)
+        _, seconds, peak = cost_of(sys.executable, *arguments(str(dump), scratch))
+    megabytes = dump.stat().st_size / 1e6
+    return [
+        dump.stem,
+        label,
+        f"{megabytes:,.0f}",
+        f"{seconds:.1f}",
+        f"{megabytes / seconds:.1f}",
+        f"{peak:.0f}",
+    ]
+
+
+def rows(options: argparse.Namespace) -> Iterator[list[str]]:
+    for name, write in (("wikidata", write_wikidata), ("wikipedia", write_wikipedia)):
+        if options.only not in (None, name):
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            dump = write(options.data / "formats", Path(folder), options.megabytes * 10**6)
+            for label, arguments in _READERS[name].items():
+                yield measure(label, arguments, dump)
+            if options.times > 1:
+                dump = write(
+                    options.data / "formats", Path(folder), options.times * options.megabytes * 10**6
+                )
+                for label in _READERS[name].keys() & {"ducklink", "qwikidata, parsing only"}:
+                    yield measure(label, _READERS[name][label], dump)
 
 
 def main() -> None:
@@ -107,21 +129,7 @@ def main() -> None:
         "--times", type=int, default=10, help="size of the second run, for memory; 1 for none"
     )
     parser.add_argument("--only", choices=list(_READERS))
-    options = parser.parse_args()
-    print("| Input | Reader | MB | CPU seconds | MB a second | Peak MB |\n|---|---|---|---|---|---|")
-    for name, write in (("wikidata", write_wikidata), ("wikipedia", write_wikipedia)):
-        if options.only not in (None, name):
-            continue
-        with tempfile.TemporaryDirectory() as folder:
-            dump = write(options.data / "formats", Path(folder), options.megabytes * 10**6)
-            for label, arguments in _READERS[name].items():
-                measure(label, arguments, dump)
-            if options.times > 1:
-                dump = write(
-                    options.data / "formats", Path(folder), options.times * options.megabytes * 10**6
-                )
-                for label in _READERS[name].keys() & {"ducklink", "qwikidata, parsing only"}:
-                    measure(label, _READERS[name][label], dump)
+    print_table(["Input", "Reader", "MB", "CPU seconds", "MB a second", "Peak MB"], rows(parser.parse_args()))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from typing import Any
 import msgspec
 import psutil
 
+from benchmarks.tables import print_table
 from ducklink import Document, Linker, Mention
 from ducklink.formats.corpus.jsonl import linked_to_json
 from ducklink.formats.corpus.reading import read_documents
@@ -112,7 +113,7 @@ def timed(work: Callable[[], Any], cpu: Callable[[], float]) -> tuple[Any, float
     return work(), time.perf_counter() - wall, cpu() - used
 
 
-def compare(name: str, linker: Linker, server: Server, documents: list[Document], rounds: int) -> None:
+def compare(name: str, linker: Linker, server: Server, documents: list[Document], rounds: int) -> list[str]:
     """Library and server take turns, so that a change in the machine's load meets both."""
     bodies, library, http = list(map(as_body, documents)), [], []
     for _ in range(rounds + 1):
@@ -126,10 +127,8 @@ def compare(name: str, linker: Linker, server: Server, documents: list[Document]
         map(statistics.median, zip(*c[1:], strict=True)) for c in (library, http)
     )
     count = len(documents)
-    print(
-        f"| {name} | {count / own_wall:,.0f} | {count / wall:,.0f} | {own_wall / wall:.0%} "
-        f"| {own_cpu / cpu:.0%} | {same:,} of {count:,} |"
-    )
+    rates = f"{count / own_wall:,.0f}", f"{count / wall:,.0f}"
+    return [name, *rates, f"{own_wall / wall:.0%}", f"{own_cpu / cpu:.0%}", f"{same:,} of {count:,}"]
 
 
 def latency(linker: Linker, server: Server, sentences: list[Document]) -> None:
@@ -176,11 +175,15 @@ def main() -> None:
         if options.memory:
             return memory(server, sentences, options.memory)
         linker = Linker.load(options.linker)
-        print("| One request is | library, a second | HTTP, a second | share | by CPU time | same answers |")
-        print("|---|---|---|---|---|---|")
-        compare("a document with spans", linker, server, spans, options.rounds)
-        compare("a raw document", linker, server, [Document(d.text) for d in documents], options.rounds)
-        compare("a raw sentence", linker, server, sentences[: 2 * options.documents], options.rounds)
+        requests = {
+            "a document with spans": spans,
+            "a raw document": [Document(d.text) for d in documents],
+            "a raw sentence": sentences[: 2 * options.documents],
+        }
+        print_table(
+            ["One request is", "library, a second", "HTTP, a second", "share", "by CPU time", "same answers"],
+            (compare(name, linker, server, asked, options.rounds) for name, asked in requests.items()),
+        )
         return latency(linker, server, sentences[:500])
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.accuracy import print_table
+from benchmarks.tables import print_table
 from ducklink import Document, Linker, Mention
 from fitting.worlds import TEST, Worlds
 

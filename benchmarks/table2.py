@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.paper_runs import one_run, print_claim, print_head, print_row, scratch_job
+from benchmarks.paper_runs import one_run, print_claim, scratch_job, spreads
+from benchmarks.tables import print_table
 from ducklink import Document, Linker
 from ducklink.arrays import Array, best_in_lists
 from ducklink.evaluation import metrics
@@ -90,10 +91,12 @@ def run(job: Job, material: Material, model: str) -> Array:
 
 
 def report(results: Results) -> None:
-    print_head("corpus", "entity vectors", *MEASURES)
-    for place, corpus in enumerate(TEST):
-        for model in MODELS:
-            print_row([corpus, model], results[model][:, place])
+    rows = (
+        [corpus, model, *spreads(results[model][:, place])]
+        for place, corpus in enumerate(TEST)
+        for model in MODELS
+    )
+    print_table(["corpus", "entity vectors", *MEASURES], rows)
     for place, corpus in enumerate(TEST):
         text, graph, both = (results[model][:, place, MEASURES.index("micro F1")] for model in MODELS)
         print_claim(f"{corpus}: both beats text in micro F1 (paper: 0.016)", both - text)

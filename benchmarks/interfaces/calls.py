@@ -65,11 +65,14 @@ def _edits(inputs: Inputs) -> Iterator[Row]:
         linker.remove(ids)
 
     names, wiki = inputs.places["name"].to_list(), inputs.copy("wiki")
-    yield _row("`add`, then `remove`", add_and_remove, ("an entity", wiki, 1), (f"{ROWS:,}", wiki, ROWS))
+    yield _row(
+        "`add`, then `remove`", add_and_remove, ("an entity", wiki, 1), (f"{ROWS:,} entities", wiki, ROWS)
+    )
 
 
 def _spacy(inputs: Inputs) -> Iterator[Row]:
     nlp = spacy.blank("en")
-    component = nlp.add_pipe("ducklink", config={"linker": str(inputs.linker("wiki").path), "mentions": "find"})
-    sentence, book = nlp.tokenizer(SENTENCE), nlp.tokenizer(inputs.book.text)
-    yield _row("spaCy component", lambda doc: component(doc.copy()), ("a sentence", sentence), (in_words(inputs.book), book))
+    component = nlp.add_pipe("ducklink", config={"linker": str(inputs.linker("wiki").path)})
+    texts = {"a sentence": SENTENCE, in_words(inputs.book): inputs.book.text}
+    docs = ((size, nlp.tokenizer(text)) for size, text in texts.items())
+    yield _row("spaCy component", lambda doc: component(doc.copy()), *docs)

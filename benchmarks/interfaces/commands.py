@@ -1,6 +1,7 @@
 """The commands, each run as a process of its own."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from benchmarks.interfaces.inputs import LABELLED_SENTENCE, ODD_TITLES, ROWS, SENTENCE, Inputs, in_words
 from benchmarks.interfaces.timing import Case, Row, process_cost
@@ -56,7 +57,7 @@ def _inspect(inputs: Inputs) -> Iterator[Row]:
     yield Row("`inspect ID`", odd("twenty", 0), odd("hub", 0))
     yield Row("`inspect NAME`", odd("twenty", NAME), odd("namesakes", NAME))
     mention = "--text", f"{NAME} is near Node 2.", "--mention", NAME
-    yield Row("`inspect --mention`", odd("twenty", *mention), odd("hub", *mention))
+    yield Row("`inspect --text --mention`", odd("twenty", *mention), odd("hub", *mention))
     trained = "inspect", inputs.linker("wiki-trained").path
     yield Row(
         "`inspect --text`",
@@ -67,21 +68,23 @@ def _inspect(inputs: Inputs) -> Iterator[Row]:
 
 
 def _edit(inputs: Inputs) -> Iterator[Row]:
-    def on_copies(title: str, command: str, *arguments: object, first: Callable = lambda _: None) -> Row:
+    def on_copies(title: str, command: str, *arguments: object, removed: Sequence[str] = ()) -> Row:
         def cost(name: str) -> str:
-            first(copy := inputs.copy(name))
+            copy = inputs.copy(name)
+            if removed:
+                copy.remove(removed)
             return process_cost(DUCKLINK, command, copy.path, *arguments)
 
         return Row(title, *(Case(ODD_TITLES[name], lambda n=name: cost(n)) for name in ("twenty", "hub")))
 
-    def edge(line: str) -> object:
+    def edge(line: str) -> Path:
         return inputs.file("edges.csv", _EDGE.format(line))
 
     yield on_copies("`add` an edge to the hub", "add", edge("1,near,0"))
     yield on_copies("`add` an edge from the hub", "add", edge("0,contains,2"))
     yield on_copies("`remove` an edge from the hub", "remove", "--edges", edge("0,contains,1"))
     yield on_copies("`remove` the hub", "remove", 0)
-    yield on_copies("`compact`", "compact", first=lambda linker: linker.remove("1"))
+    yield on_copies("`compact`", "compact", removed=["1"])
 
 
 def _embed(inputs: Inputs) -> Iterator[Row]:

@@ -1,7 +1,6 @@
 """The readers of documents, each in a process of its own. Every format holds the same labelled text."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from xml.sax.saxutils import escape
 
 import polars as pl
 
-from benchmarks.interfaces.inputs import LABELLED_SENTENCE, ROWS, Inputs, as_json, joined
+from benchmarks.interfaces.inputs import LABELLED_SENTENCE, Inputs, as_json, joined
 from benchmarks.interfaces.timing import Case, Row, process_cost
 from ducklink import Document
 from ducklink.formats.corpus.nif import NIF
@@ -87,7 +86,9 @@ def _conll(documents: Documents) -> str:
         position = 0
         for start, end, words, label in _marks(document):
             lines += document.text[position:start].split()
-            lines += [f"{word}\t{'I' if at else 'B'}\t{words}\t{label}" for at, word in enumerate(words.split())]
+            lines += [
+                f"{word}\t{'I' if at else 'B'}\t{words}\t{label}" for at, word in enumerate(words.split())
+            ]
             position = end
         lines += document.text[position:].split()
     return "\n".join(lines)
@@ -146,10 +147,13 @@ def rows(inputs: Inputs) -> Iterator[Row]:
     def case(size: str, documents: Documents, suffix: str, text_of: Callable[[Documents], str]) -> Case:
         return Case(size, lambda: cost(inputs.file(f"corpus.{suffix}", text_of(documents))))
 
+    many = inputs.rows * 3
     for title, form in _FORMATS.items():
-        yield Row(title, case("a sentence", [LABELLED_SENTENCE], *form), case(f"{ROWS:,} rows", inputs.rows, *form))
+        yield Row(
+            title, case("a sentence", [LABELLED_SENTENCE], *form), case(f"{len(many):,} rows", many, *form)
+        )
     yield Row(
         "brat",
         Case("a sentence", lambda: cost(_brat(inputs, LABELLED_SENTENCE))),
-        Case("the rows as one text", lambda: cost(_brat(inputs, joined(inputs.rows)))),
+        Case("the rows as one text", lambda: cost(_brat(inputs, joined(many)))),
     )

@@ -43,9 +43,12 @@ def rows(inputs: Inputs) -> Iterator[Row]:
 
 
 def _send(connection: HTTPConnection, request: _Request) -> None:
-    connection.request("POST" if request.body else "GET", request.path, request.body and request.body.encode())
+    connection.request(
+        "POST" if request.body else "GET", request.path, request.body and request.body.encode()
+    )
     response = connection.getresponse()
-    if (answer := response.read()) and response.status != 200:
+    answer = response.read()
+    if response.status != 200:
         raise SystemExit(f"{request.path} failed: {answer}")
 
 
@@ -63,7 +66,9 @@ def _linking(inputs: Inputs) -> dict[str, list[_Request]]:
     }
     return {
         **{
-            f"`{path.partition('?')[0]}`": [_Request(size, "wiki", path, body(d)) for size, d in texts.items()]
+            f"`{path.partition('?')[0]}`": [
+                _Request(size, "wiki", path, body(d)) for size, d in texts.items()
+            ]
             for path, body in bodies.items()
         },
         "`/link`, an array": [_Request(size, "wiki", "/link", json.dumps(a)) for size, a in arrays.items()],

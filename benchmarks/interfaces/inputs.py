@@ -19,7 +19,7 @@ from fitting.worlds import Worlds
 
 SENTENCE = "From Paris we drove to Dallas, Texas."
 LABELLED_SENTENCE = Document(SENTENCE, [Mention(5, 10, ("Paris,_Texas",)), Mention(23, 29, ("Dallas",))])
-ROWS = 50_000
+ROWS = 20_000
 ODD_TITLES = {"twenty": "20 entities", "namesakes": "10,000 namesakes", "hub": "the hub"}
 
 

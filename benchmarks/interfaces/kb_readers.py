@@ -7,7 +7,6 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 import polars as pl
 import pyoxigraph as rdf
@@ -20,7 +19,7 @@ import pathlib, sys
 from ducklink.formats.kb.sources import read_sources
 read_sources(sys.argv[1:], pathlib.Path(sys.argv[1]).with_name("scratch"))
 """
-_ENTITIES = 100_000
+_ENTITIES = 50_000
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 
 Writer = Callable[[pl.DataFrame, Path], object]
@@ -32,7 +31,8 @@ def _lines(line_of: Callable[..., str]) -> Writer:
 
 def _obo(id: str, name: str, description: str, alias: str, parent: str) -> str:
     definition, synonym = (json.dumps(text, ensure_ascii=False) for text in (description, alias))
-    return f"[Term]\nid: P:{id}\nname: {name}\ndef: {definition} []\nsynonym: {synonym} EXACT []\nis_a: P:{parent}"
+    tags = f"name: {name}\ndef: {definition} []\nsynonym: {synonym} EXACT []\nis_a: P:{parent}"
+    return f"[Term]\nid: P:{id}\n{tags}"
 
 
 def _geonames(id: str, name: str, description: str, alias: str, parent: str) -> str:
@@ -42,7 +42,9 @@ def _geonames(id: str, name: str, description: str, alias: str, parent: str) -> 
 def _kilt(id: str, name: str, description: str, alias: str, parent: str) -> str:
     anchor = {"text": alias, "href": f"Page {parent}", "paragraph_id": 1, "start": 0, "end": len(alias)}
     text = [name, f"{alias}: {description}"]
-    return json.dumps({"wikipedia_id": id, "wikipedia_title": f"Page {id}", "text": text, "anchors": [anchor]})
+    return json.dumps(
+        {"wikipedia_id": id, "wikipedia_title": f"Page {id}", "text": text, "anchors": [anchor]}
+    )
 
 
 def _rdf(syntax: rdf.RdfFormat) -> Writer:
