@@ -39,11 +39,12 @@ def _link(inputs: Inputs) -> Iterator[Row]:
 def _evaluate(inputs: Inputs) -> Iterator[Row]:
     wiki, sentence = inputs.linker("wiki").path, inputs.corpus([LABELLED_SENTENCE])
     book = in_words(inputs.book), wiki, inputs.corpus([inputs.book])
+    news = "`aida-test`", wiki, inputs.worlds.corpus("wiki", "aida-test")
     short = f"{ROWS:,} rows", inputs.linker("places").path, inputs.corpus(inputs.rows)
     for title, options, (size, *large) in (
         ("--json", ["--json"], short),
         ("--given text", ["--given", "text"], book),
-        ("--against", ["--against", inputs.linker("wiki-trained").path], book),
+        ("--against", ["--against", inputs.linker("wiki-trained").path], news),
         ("--report", ["--report", inputs.scratch / "report.html"], book),
     ):
         small = _run("a sentence", "evaluate", wiki, sentence, *options)
