@@ -1,9 +1,13 @@
+import shutil
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ducklink import arrays
 from ducklink.arrays import Ragged, best_in_lists, offsets_of, places_in, reduce_lists, take_lists
 from ducklink.hashing import HashIndex, among, find, hash_strings, number_distinct
 
@@ -60,3 +64,18 @@ def test_hashes_are_those_that_saved_linkers_hold():
     state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 & mask
     state = (state ^ state >> 27) * 0x94D049BB133111EB & mask
     assert hash_strings(["Zürich"])[0] == state ^ state >> 31
+
+
+def test_a_cached_kernel_follows_a_change_in_one_that_it_calls(tmp_path):
+    package = tmp_path / "kernels"
+    package.mkdir()
+    shutil.copy(arrays.__file__, package)
+    heading = "from kernels.arrays import kernel\n"
+    (package / "outer.py").write_text(f"{heading}from kernels.inner import f\n@kernel\ndef g(): return f()\n")
+
+    def answer(value):
+        (package / "inner.py").write_text(f"{heading}@kernel\ndef f(): return {value}\n")
+        program = [sys.executable, "-c", "from kernels.outer import g; print(g())"]
+        return int(subprocess.run(program, cwd=tmp_path, capture_output=True, check=True).stdout)
+
+    assert [answer(1), answer(22)] == [1, 22]

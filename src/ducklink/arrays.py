@@ -1,7 +1,9 @@
 """Flat arrays, as the stages pass them, and the decorator for the loops that read them."""
 
 import os
+import zlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
@@ -20,9 +22,24 @@ _COMPILING: dict[str, Any] = {
 }
 
 
+def _edition() -> str:
+    """A digest of every file that holds kernels."""
+    sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
+    return f"{zlib.crc32(b''.join(source for source in sources if b'kernel' in source)):08x}"
+
+
+_EDITION = _edition()
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    # numba's cache is filed by this name. It would not notice a change in another file that a kernel calls.
+    function.__qualname__ += f"_{_EDITION}"
+    return cast(Function, numba.njit(**_COMPILING, **options)(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile a loop. Kernels are serial and release the GIL: numba's own threads do not survive a fork."""
-    return cast(Function, numba.njit(**_COMPILING, _nrt=True, forceinline=False)(function))
+    return _compiled(function, _nrt=True, forceinline=False)
 
 
 def subkernel(function: Function) -> Function:
@@ -30,8 +47,7 @@ def subkernel(function: Function) -> Function:
 
     It then need not count references to its arguments, which would cost more than most steps themselves.
     """
-    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**_COMPILING, **options)(function))
+    return _compiled(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 
 
 def usable_cores() -> int:
