@@ -1,37 +1,28 @@
 """Time the product as users call it: building, starting, and linking inputs of very different shapes."""
 
-import os
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
+from benchmarks.odd_kbs import NAME, ODD_KBS
+from benchmarks.processes import DUCKLINK, cost_of
 from benchmarks.tables import print_table
 from ducklink import Document, Linker, Mention
 from fitting.worlds import TEST, Worlds
 
 SENTENCE = "From Paris we drove to Dallas, Texas."
-DUCKLINK = str(Path(sys.executable).with_name("ducklink"))
-# Bytecode is cached as on a user's machine, whatever this shell says.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
 def run(*arguments: object, **variables: str) -> tuple[float, str]:
-    """The command's seconds, and its peak resident memory, mapped files included."""
-    start = time.perf_counter()
-    command = [DUCKLINK, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=ENVIRONMENT | variables)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    return time.perf_counter() - start, f"{usage.ru_maxrss / 1024:,.0f} MB"
+    """The command's seconds, and its peak resident memory."""
+    cost = cost_of(DUCKLINK, *arguments, **variables)
+    return cost.wall_seconds, f"{cost.megabytes:,.0f} MB"
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -84,19 +75,15 @@ def shapes(worlds: Worlds, scratch: Path) -> Iterator[list[object]]:
 
 
 def _odd_kbs(scratch: Path) -> Iterator[list[object]]:
-    numbers = np.arange(1_000_000).astype(str)
-    kbs = {
-        "a KB of 20 entities": [pl.DataFrame({"id": numbers[:20], "name": "Springfield " + numbers[:20]})],
-        "a name with 10,000 entities": [pl.DataFrame({"id": numbers[:10_000], "name": "Springfield"})],
-        "a hub with a million edges": [
-            pl.DataFrame({"id": numbers, "name": np.append("Springfield", "Node " + numbers[1:])}),
-            pl.DataFrame({"subject": "0", "object": numbers[1:]}),
-        ],
+    titles = {
+        "twenty": "a KB of 20 entities",
+        "namesakes": "a name with 10,000 entities",
+        "hub": "a hub with a million edges",
     }
     # The span is given, so that it is resolved whatever mention detection makes of it.
-    texts = [Document(f"Springfield is near Node {number}.", [Mention(0, 11)]) for number in range(1, 2001)]
-    for title, tables in kbs.items():
-        built = seconds(lambda tables=tables: Linker.build(*tables, out=scratch / "odd"))
+    texts = [Document(f"{NAME} is near Node {number}.", [Mention(0, len(NAME))]) for number in range(1, 2001)]
+    for kb, title in titles.items():
+        built = seconds(partial(Linker.build, *ODD_KBS[kb](), out=scratch / "odd"))
         linker = Linker.load(scratch / "odd")
         linked = seconds(lambda linker=linker: list(linker.link_many(texts, threads=1)))
         yield [title, f"built in {built:.1f} s; {len(texts) / linked:,.0f} sentences a second"]

@@ -1,9 +1,15 @@
 """Markdown tables, printed a row at a time as the figures come in."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+
+
+def table_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    yield f"| {' | '.join(header)} |"
+    yield "|---" * len(header) + "|"
+    yield from (f"| {' | '.join(map(str, row))} |" for row in rows)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print("\n|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
-    for row in rows:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
+    print()
+    for line in table_lines(header, rows):
+        print(line, flush=True)

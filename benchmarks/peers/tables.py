@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from benchmarks.peers.figures import Row
 from benchmarks.peers.inputs import SEED
 from benchmarks.peers.systems import DUCKLINK, System
+from benchmarks.tables import table_lines
 
 Columns = dict[str, Callable[[Row], str]]
 
@@ -103,5 +104,4 @@ def _most_accurate_peers(rows: Sequence[Row]) -> list[Row]:
 
 
 def _table(columns: Columns, rows: Iterable[Row]) -> str:
-    lines = [columns, ["---"] * len(columns), *([cell(row) for cell in columns.values()] for row in rows)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return "\n".join(table_lines([*columns], ([cell(row) for cell in columns.values()] for row in rows)))

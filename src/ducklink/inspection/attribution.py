@@ -7,7 +7,7 @@ integral in closed form, so the shares add up to the gap exactly.
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from ducklink.ranking.ranker import Contest, Ranker
 
 _LOCAL_SCORE = "local_score"
 """The input through which the local pass reaches the rounds of voting."""
-_kind_of = cache(kind_of)
 
 
 def mean_slopes(network: Network, start: Array, end: Array) -> Array:
@@ -90,5 +89,5 @@ class Hearing:
 def by_kind(shares: Mapping[str, float]) -> dict[str, float]:
     totals: dict[str, float] = defaultdict(float)
     for name, share in shares.items():
-        totals[_kind_of(name)] += share
+        totals[kind_of(name)] += share
     return {kind: totals[kind] for kind in KINDS if kind in totals}

@@ -96,7 +96,8 @@ def walked_graph(nearest: Ragged) -> Ragged:
             starts, np.minimum(nearest.offsets[nodes + 1] - starts, WALKED_NEIGHBOURS)
         )
         pieces.append(np.array([nodes[owners_of(offsets)], nearest.values[places]], np.int32))
-    return undirected_adjacency(*np.concatenate(pieces, axis=1), len(nearest.offsets) - 1)
+    subjects, objects = np.concatenate(pieces, axis=1)
+    return undirected_adjacency(subjects, objects, len(nearest.offsets) - 1)
 
 
 def walk_settings(nodes: int) -> WalkSettings:

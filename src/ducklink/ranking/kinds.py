@@ -1,5 +1,7 @@
 """The few kinds of evidence that a person would name, and which kind each of the ranker's inputs is."""
 
+from functools import cache
+
 from ducklink.kb.segment import STATISTICS
 
 KINDS = NAME, PRIOR, CONTEXT, GRAPH, OTHER_MENTIONS, LABELS, BI_ENCODER = (
@@ -32,5 +34,6 @@ _PREFIXES = {
 }
 
 
+@cache
 def kind_of(evidence: str) -> str:
     return next((kind for kind, prefixes in _PREFIXES.items() if evidence.startswith(prefixes)), NAME)
