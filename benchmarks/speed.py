@@ -10,13 +10,12 @@ from pathlib import Path
 
 import polars as pl
 
+from benchmarks.interfaces.inputs import SENTENCE
 from benchmarks.odd_kbs import NAME, ODD_KBS
 from benchmarks.processes import DUCKLINK, cost_of
 from benchmarks.tables import print_table
 from ducklink import Document, Linker, Mention
 from fitting.worlds import TEST, Worlds
-
-SENTENCE = "From Paris we drove to Dallas, Texas."
 
 
 def run(*arguments: object, **variables: str) -> tuple[float, str]:

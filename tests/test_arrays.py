@@ -67,15 +67,15 @@ def test_hashes_are_those_that_saved_linkers_hold():
 
 
 def test_a_cached_kernel_follows_a_change_in_one_that_it_calls(tmp_path):
-    package = tmp_path / "kernels"
+    package = tmp_path / "loops"
     package.mkdir()
     shutil.copy(arrays.__file__, package)
-    heading = "from kernels.arrays import kernel\n"
-    (package / "outer.py").write_text(f"{heading}from kernels.inner import f\n@kernel\ndef g(): return f()\n")
+    heading = "from loops.arrays import kernel\n"
+    (package / "outer.py").write_text(f"{heading}from loops.inner import f\n@kernel\ndef g(): return f()\n")
 
     def answer(value):
         (package / "inner.py").write_text(f"{heading}@kernel\ndef f(): return {value}\n")
-        program = [sys.executable, "-c", "from kernels.outer import g; print(g())"]
+        program = [sys.executable, "-c", "from loops.outer import g; print(g())"]
         return int(subprocess.run(program, cwd=tmp_path, capture_output=True, check=True).stdout)
 
     assert [answer(1), answer(22)] == [1, 22]

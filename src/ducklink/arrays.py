@@ -31,7 +31,7 @@ def _edition() -> str:
 _EDITION = _edition()
 
 
-def _compiled(function: Function, **options: bool) -> Function:
+def _compiled(function: Function, **options: Any) -> Function:
     # numba's cache is filed by this name. It would not notice a change in another file that a kernel calls.
     function.__qualname__ += f"_{_EDITION}"
     return cast(Function, numba.njit(**_COMPILING, **options)(function))

@@ -65,7 +65,7 @@ def pair_cosines(queries: Array, offsets: Array, directions: Directions, rows: A
 
 
 @subkernel
-def add_scaled(total: Array, vector: Array, weight: float) -> None:
+def add_scaled(total: Array, vector: Array, weight: float | np.float32) -> None:
     if weight:
         for dimension in range(len(total)):
             total[dimension] += np.float32(weight) * np.float32(vector[dimension])
