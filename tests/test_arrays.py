@@ -1,11 +1,15 @@
+import shutil
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ducklink.arrays import Ragged, best_in_lists, offsets_of, reduce_lists, take_lists
-from ducklink.hashing import HashIndex, find, hash_strings, number_distinct
+from ducklink import arrays
+from ducklink.arrays import Ragged, best_in_lists, offsets_of, places_in, reduce_lists, take_lists
+from ducklink.hashing import HashIndex, among, find, hash_strings, number_distinct
 
 lists_of_numbers = st.lists(st.lists(st.integers(0, 5), max_size=5), max_size=6)
 
@@ -45,6 +49,13 @@ def test_distinct_values_are_numbered_in_order_of_appearance(values):
     assert firsts.tolist() == [values.index(value) for value in distinct]
 
 
+@given(st.sets(st.integers(-3, 9)), st.lists(st.integers(-5, 11)))
+def test_values_are_found_among_others(held, wanted):
+    ordered, asked = np.array(sorted(held), np.int32), np.array(wanted, np.int64)
+    assert places_in(ordered, asked).tolist() == [sorted(held).index(v) if v in held else -1 for v in wanted]
+    assert among(asked, ordered[::-1]).tolist() == [value in held for value in wanted]
+
+
 def test_hashes_are_those_that_saved_linkers_hold():
     """FNV-1a and SplitMix64's finaliser, in plain integers."""
     state, mask = 0xCBF29CE484222325, 2**64 - 1
@@ -53,3 +64,18 @@ def test_hashes_are_those_that_saved_linkers_hold():
     state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 & mask
     state = (state ^ state >> 27) * 0x94D049BB133111EB & mask
     assert hash_strings(["Zürich"])[0] == state ^ state >> 31
+
+
+def test_a_cached_kernel_follows_a_change_in_one_that_it_calls(tmp_path):
+    package = tmp_path / "loops"
+    package.mkdir()
+    shutil.copy(arrays.__file__, package)
+    heading = "from loops.arrays import kernel\n"
+    (package / "outer.py").write_text(f"{heading}from loops.inner import f\n@kernel\ndef g(): return f()\n")
+
+    def answer(value):
+        (package / "inner.py").write_text(f"{heading}@kernel\ndef f(): return {value}\n")
+        program = [sys.executable, "-c", "from loops.outer import g; print(g())"]
+        return int(subprocess.run(program, cwd=tmp_path, capture_output=True, check=True).stdout)
+
+    assert [answer(1), answer(22)] == [1, 22]

@@ -1,7 +1,9 @@
 """Flat arrays, as the stages pass them, and the decorator for the loops that read them."""
 
 import os
+import zlib
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
@@ -20,9 +22,32 @@ _COMPILING: dict[str, Any] = {
 }
 
 
+def _edition() -> str:
+    """A digest of every file that holds kernels."""
+    sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
+    return f"{zlib.crc32(b''.join(source for source in sources if b'kernel' in source)):08x}"
+
+
+_EDITION = _edition()
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    # numba's cache is filed by this name. It would not notice a change in another file that a kernel calls.
+    function.__qualname__ += f"_{_EDITION}"
+    return cast(Function, numba.njit(**_COMPILING, **options)(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile a loop. Kernels are serial and release the GIL: numba's own threads do not survive a fork."""
-    return cast(Function, numba.njit(**_COMPILING)(function))
+    return _compiled(function, _nrt=True, forceinline=False)
+
+
+def subkernel(function: Function) -> Function:
+    """Compile a step that only kernels call, and that makes no array.
+
+    It then need not count references to its arguments, which would cost more than most steps themselves.
+    """
+    return _compiled(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 
 
 def usable_cores() -> int:
@@ -52,6 +77,13 @@ def offsets_of(lengths: Any) -> Array:
 def owners_of(offsets: Array) -> Array:
     """For each value of a ragged array, the list that holds it."""
     return np.arange(len(offsets) - 1).repeat(lengths_of(offsets))
+
+
+def places_in(ordered: Array, wanted: Array) -> Array:
+    """Where each wanted value stands in a sorted array, or -1."""
+    # Searching for another type would first convert all of `ordered`.
+    places = ordered.searchsorted(wanted.astype(ordered.dtype, copy=False))
+    return np.where(ordered.take(places, mode="clip") == wanted, places, -1) if len(ordered) else places - 1
 
 
 def take_ranges(starts: Array, lengths: Array) -> Ragged:

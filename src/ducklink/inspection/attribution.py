@@ -7,6 +7,7 @@ integral in closed form, so the shares add up to the gap exactly.
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Hearing:
         slopes, steps = self._way(last, self.ranked, rival, row)
         shares = dict(zip(last.inputs, (slopes * steps).tolist(), strict=True))
         if shares.pop(_LOCAL_SCORE, None) is not None:
-            worth = slopes[last.inputs.index(_LOCAL_SCORE)] * self._local_scale()
+            worth = slopes[last.inputs.index(_LOCAL_SCORE)] * self._local_scale
             slopes, steps = self._way(local, self.entered, rival, row)
             for name, share in zip(local.inputs, (worth * slopes * steps).tolist(), strict=True):
                 shares[name] = shares.get(name, 0) + share
@@ -66,6 +67,7 @@ class Hearing:
         first, last = network.matrix(self._evidence(contest, np.array([start, end]))).astype(np.float64).T
         return mean_slopes(network, first, last), last - first
 
+    @cached_property
     def _local_scale(self) -> float:
         """How much `_LOCAL_SCORE` moves with the local network's output."""
         rows = self.ranked.rows[self._pairs(self.ranked)]

@@ -29,6 +29,8 @@ from ducklink.threads import map_in_order
 
 _PROFILED_AT_ONCE = 1 << 13
 _CENTRE_SAMPLE = 10_000
+_CACHED_WORDS = 1 << 20
+"""Tokenising is the one part of profiling that threads cannot share, so no word should need it twice."""
 _VECTORS = ("name_vectors", "text_vectors")
 
 
@@ -121,7 +123,10 @@ class BaseWriter:
         count = len(edges.offsets) - 1
         names = Part(self.work / "names").group("names", NameIndex)
         usage = empty_usage(count)
-        profiler = Profiler(self.encoder, self.lexicon, names, self._stored("centre"), usage)
+        encoder = StaticEncoder(
+            self.encoder.tokenizer, self.encoder.table, self.encoder.scales, _CACHED_WORDS
+        )
+        profiler = Profiler(encoder, self.lexicon, names, self._stored("centre"), usage)
 
         def profile(chunk: tuple[pl.DataFrame, Array]) -> Profiles:
             return indexing.profile_entities(profiler, *chunk, take_lists(edges, chunk[1]))
@@ -173,12 +178,16 @@ class BaseWriter:
             graph = self._adjacency()
             degrees = np.diff(graph.offsets)
             specificity = ties.specificity(degrees, len(degrees))
-            save_arrays(self.folder, neighbours=ties.best_neighbours(graph, degrees), specificity=specificity)
+            nearest = ties.nearest_neighbours(
+                graph, ties.subjects_of(self._stored("text_vectors")), self.threads
+            )
+            save_arrays(self.folder, neighbours=nearest, specificity=specificity)
+            del graph
         if self.inherited:
             vectors = self.inherited.graph_vectors * (degrees > 0)[:, None]
         else:
-            vectors = ties.walk_core(graph, seed=self.seed, threads=self.threads)
-        ties.spread(vectors, self._lists("neighbours"), specificity)
+            vectors = ties.walk_core(ties.walked_graph(nearest), seed=self.seed, threads=self.threads)
+        ties.spread(vectors, nearest, specificity)
         save_arrays(self.folder, graph_vectors=vectors)
 
     def _adjacency(self) -> Ragged:

@@ -13,12 +13,13 @@ from ducklink.kb.store import Store
 from ducklink.parts import save_arrays
 
 _PAIR = ("row", "object")
+_MOVED_AT_ONCE = 1 << 14
 
 
 def write_graph(
-    folder: Path, store: Store, change: Change, cited: pl.DataFrame, touched: Array, rows: Array
+    folder: Path, store: Store, change: Change, cited: pl.DataFrame, touched: Array, rows: Array, texts: Array
 ) -> None:
-    """For the segment's `rows`. `cited` holds the citations of the changed entities, as they will be."""
+    """For the segment's `rows`, whose text vectors are `texts`. `cited` is what changed entities cite."""
     gained, lost = _changed_ties(store, change, cited, touched)
     held = rows[rows < store.rows]
     kept = frames.pair_table(held, store.take_lists("neighbours", held)).join(lost, on=_PAIR, how="anti")
@@ -32,7 +33,11 @@ def write_graph(
     degrees = (degrees + gains - losses).clip(0)
     specificity = ties.specificity(degrees, len(store.base))
     owners, neighbours = (np.searchsorted(nodes, pairs[name].to_numpy()) for name in _PAIR)
-    graph = ties.best_neighbours(group_lists(owners, neighbours, len(nodes)), degrees)
+    text_vectors = frames.stored(store, "text_vectors", nodes)
+    text_vectors[slots] = texts
+    graph = ties.nearest_neighbours(
+        group_lists(owners, neighbours, len(nodes)), ties.subjects_of(text_vectors)
+    )
 
     vectors = frames.stored(store, "graph_vectors", nodes)
     _follow_neighbours(vectors, graph, specificity, (gains + losses) / np.maximum(degrees + losses, 1))
@@ -73,6 +78,10 @@ def _follow_neighbours(vectors: Array, graph: Ragged, specificity: Array, change
     """Move each vector towards its neighbours' by the share of its ties that have changed."""
     known = Directions.of(vectors)
     moved = np.flatnonzero((changed_shares > 0) & (known.scales > 0))
-    shares = changed_shares[moved, None].clip(max=1)
-    around = unit(ties.neighbour_sums(take_lists(graph, moved), known, specificity))
-    vectors[moved] = quantise((1 - shares) * Directions.of(vectors[moved]).to_float() + shares * around)
+    followed = vectors[moved]
+    for start in range(0, len(moved), _MOVED_AT_ONCE):
+        some = slice(start, start + _MOVED_AT_ONCE)
+        shares = changed_shares[moved[some], None].clip(max=1)
+        around = unit(ties.neighbour_sums(take_lists(graph, moved[some]), known, specificity))
+        followed[some] = quantise((1 - shares) * Directions.of(followed[some]).to_float() + shares * around)
+    vectors[moved] = followed
