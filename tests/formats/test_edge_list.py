@@ -35,6 +35,8 @@ def read(tmp_path):
         '# A graph, "small" one\n% more\n# FromNodeId\tToNodeId\n007\t7\n# between\n7\t1.0\n',
         ",Source,Target,Type\n0,007,7,Undirected\n1,7,1.0,Undirected\n",
         "subject,relation,object\n007,knows,7\n7,,1.0\n",
+        "Our graph,\n,\nMarch,\nsource,target\n007,7\n7,1.0\n",
+        "sep=;\r\nFrom;To\r\n007;7\r\n7;1.0\r\n",
         "u v weight\n007 7 1e-3\n7 1.0 2\n",
         "007 7 {'weight': 1, 'kind': 'a b'}\n7 1.0 {}\n",
     ],

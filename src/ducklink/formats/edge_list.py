@@ -74,6 +74,7 @@ class _Reader:
         blocks: Iterator[pl.DataFrame] = (rows for rows in self._rows(stream) if rows.height)
         edges = None
         if (first := next(blocks, None)) is not None:
+            first = self._without_title(first)
             blocks = chain([first], blocks)
             edges = self._fans(blocks) if self._options.adjacency else self._pairs(blocks, *first.row(0))
         if edges is None or edges.is_empty():
@@ -116,6 +117,18 @@ class _Reader:
             elif line.strip():
                 return number, [line, *stream.readlines(_SAMPLE_CHARACTERS)]
         return 1, []
+
+    def _without_title(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Above a header with known names, rows that cannot be edges are a title, or Excel's `sep=;`."""
+        if self._options.adjacency or self._options.header is False:
+            return rows
+        for place, (line, cells) in enumerate(rows.iter_rows()):
+            if sum(map(bool, cells)) > 1:
+                if place and named_ends(cells):
+                    self.notes.append(f"Skipped the title above line {line}.")
+                    return rows[place:]
+                break
+        return rows
 
     def _fans(self, blocks: Iterator[pl.DataFrame]) -> pl.DataFrame:
         """The edges of an adjacency list. Each node also gets a loop, which keeps one without neighbours."""
