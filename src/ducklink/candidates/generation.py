@@ -85,7 +85,7 @@ def generate(
     if not allowed.all():
         found, support, prior = found.take(allowed), support[allowed], prior[allowed]
     namesakes = np.bincount(found.queries, found.match[:, m.EXACT], len(queries)).astype(np.int64)
-    similar = int(_SIMILAR * max(len(store.base) / _CROWDED, 1) ** 0.4)
+    similar = int(_SIMILAR * max(len(store.base) / _CROWDED, 1) ** 0.2)
     limits = np.where(free, np.minimum(namesakes, _NAMESAKES) + similar, len(prior))
     offsets, kept = found.best(prior, len(queries), limits)
 

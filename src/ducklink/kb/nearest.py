@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ducklink.arrays import Array, best_in_lists, offsets_of, owners_of, take_ranges
+from ducklink.arrays import Array, best_in_lists, offsets_of, owners_of, places_in, take_ranges
 from ducklink.encoders.index import COPIES, VectorIndex
 from ducklink.encoders.vectors import Directions, pair_cosines
 
@@ -19,6 +19,7 @@ class NameSearch:
     vectors: Callable[[Array], Array]
     """The current name vectors of some rows. A removed entity's are zeros."""
     unindexed_rows: Array
+    """Sorted."""
     unindexed: Directions
 
     def search(self, queries: Array, count: int, *, probes: int) -> Array:
@@ -26,7 +27,7 @@ class NameSearch:
         listed = np.sort(self.index.search(queries, _SHORTLIST * count, probes=probes))
         listed[:, 1:][listed[:, 1:] == listed[:, :-1]] = -1
         if len(self.unindexed_rows):
-            listed[np.isin(listed, self.unindexed_rows)] = -1
+            listed[places_in(self.unindexed_rows, listed) >= 0] = -1
             listed = np.hstack(
                 [listed, np.array([self._nearest_unindexed(query, count) for query in queries])]
             )
