@@ -19,6 +19,7 @@ from ducklink.kb.base import BaseWriter, Spent
 from ducklink.kb.folder import drafting, is_own
 from ducklink.kb.rows import Rows, number_rows
 from ducklink.parts import Part, save_json
+from ducklink.progress import counted
 from ducklink.shipped import SHIPPED
 from ducklink.text.lexicon import Lexicon
 
@@ -38,8 +39,9 @@ class BuildReport:
 
     def __str__(self) -> str:
         summary = (
-            f"{self.entities:,} entities ({self.descriptions:,} with a description), "
-            f"{self.aliases:,} aliases, {self.edges:,} edges, {self.relations:,} relations."
+            f"{counted(self.entities, 'entities')} ({self.descriptions:,} with a description), "
+            f"{counted(self.aliases, 'aliases')}, {counted(self.edges, 'edges')}, "
+            f"{counted(self.relations, 'relations')}."
         )
         return "\n".join([summary, *self.notes])
 

@@ -14,6 +14,12 @@ def enable(enabled: bool = True) -> None:
     _enabled = enabled
 
 
+def counted(count: int, things: str) -> str:
+    """Such as "1 entity" or "2,000 entities"."""
+    irregular = {"entities": "entity", "aliases": "alias"}
+    return f"{count:,} {irregular.get(things, things.removesuffix('s')) if count == 1 else things}"
+
+
 def note(message: str) -> None:
     """Tell the user something that is not part of the result."""
     if _enabled:

@@ -46,9 +46,9 @@ def test_rows_of_no_entity_are_counted_in_the_report(tmp_path: Path) -> None:
         "edges": [{"subject": subject, "object": "far"} for subject in ("a", "old", "d")],
     }
     report = Linker.build(tables, out=tmp_path / "linker").report
-    assert "1 aliases, 1 edges" in report
+    assert "1 alias, 1 edge," in report
     assert "2 aliases were left out: their entity is not in the KB (such as 'b')" in report
-    assert "1 edges were left out" in report
+    assert "1 edge was left out" in report
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(-4, 9), st.integers(-1, 3))))

@@ -145,7 +145,7 @@ def test_a_removal_that_cannot_be_done_changes_nothing(editable: Linker) -> None
     with pytest.raises(InputError, match="hold a table of edges"):
         editable.remove(aliases=HOUSTON["edges"])
     report = editable.remove(edges=[{"subject": "lyon", "relation": "twin", "object": "nowhere"}])
-    assert "not removed: 1 edges" in str(report)
+    assert "not removed: 1 edge." in str(report)
     assert Linker.load(editable.path).version == editable.version
 
 

@@ -12,6 +12,7 @@ from ducklink.kb import frames
 from ducklink.kb.frames import EDGE_COLUMNS
 from ducklink.kb.rows import all_relations, keys_of, listed, with_aliases
 from ducklink.kb.store import Store
+from ducklink.progress import counted
 from ducklink.tables import Tables
 
 _REPLACED = ("name", "description", "popularity", "uri")
@@ -76,7 +77,7 @@ def removal(store: Store, ids: Sequence[str], aliases: pl.DataFrame, edges: pl.D
         "edges": edges.join(held_edges, on=EDGE_COLUMNS, how="anti"),
     }
     notes = [
-        f"Not in the KB, and so not removed: {len(left):,} {what}."
+        f"Not in the KB, and so not removed: {counted(len(left), what)}."
         for what, left in absent.items()
         if len(left)
     ]

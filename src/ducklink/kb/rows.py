@@ -10,6 +10,7 @@ from ducklink.arrays import Array, read_only
 from ducklink.errors import InputError
 from ducklink.hashing import HashIndex, find_first
 from ducklink.kb.segment import Edges
+from ducklink.progress import counted
 from ducklink.tables import Tables
 
 ID_COLUMNS = ("id", "other_ids", "uri")
@@ -69,7 +70,8 @@ class _Strays:
 
     def notes(self) -> list[str]:
         cause = f"their {self.column} is not in the KB (such as {self.example!r})"
-        return [f"{self.count:,} {self.table} were left out: {cause}."] * bool(self.count)
+        verb = "was" if self.count == 1 else "were"
+        return [f"{counted(self.count, self.table)} {verb} left out: {cause}."] * bool(self.count)
 
 
 def number_rows(tables: Tables) -> Rows:
