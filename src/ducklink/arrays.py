@@ -10,9 +10,12 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from ducklink.lanes import prefetch
+
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_FETCHED_AHEAD = 8
 _COMPILING: dict[str, Any] = {
     "cache": True,
     "nogil": True,
@@ -93,9 +96,25 @@ def take_ranges(starts: Array, lengths: Array) -> Ragged:
 
 
 def take_lists(lists: Ragged, which: Array) -> Ragged:
-    starts = lists.offsets[which]
-    offsets, positions = take_ranges(starts, lists.offsets[which + 1] - starts)
-    return Ragged(offsets, lists.values.take(positions))
+    starts, values = lists.offsets[which].astype(np.int64, copy=False), np.ascontiguousarray(lists.values)
+    offsets = offsets_of(lists.offsets[which + 1] - starts)
+    # As bytes, so that one compiled loop serves every type.
+    taken = _copy_ranges(read_only(values.view(np.uint8)), starts, offsets, values.itemsize)
+    return Ragged(offsets, taken.view(values.dtype))
+
+
+@kernel
+def _copy_ranges(source: Array, starts: Array, offsets: Array, width: int) -> Array:
+    taken = np.empty(offsets[-1] * width, np.uint8)
+    for index in range(len(starts)):
+        prefetch(source, starts[min(index + _FETCHED_AHEAD, len(starts) - 1)] * width)
+        given, room = (
+            source[starts[index] * width :],
+            taken[offsets[index] * width : offsets[index + 1] * width],
+        )
+        for byte in range(len(room)):
+            room[byte] = given[byte]
+    return taken
 
 
 def join_lists(parts: Sequence[Ragged]) -> Ragged:
