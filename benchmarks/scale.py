@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ducklink import Document, Linker
 
-_TOP, _QUERIES, _SPEED_RUNS = 10, 300, 3
+_TOP, _QUERIES = 10, 300
 
 
 def measure_build(kb: Path, out: Path, threads: int) -> None:
@@ -66,26 +66,31 @@ def _without_graph(linker: "Linker") -> "Linker":
 
 def measure_linking(folder: Path, corpus: Path) -> None:
     wall = time.perf_counter()
-    from ducklink import Document, Linker, Mention
+    from ducklink import Linker
 
     linker = Linker.load(folder)
     print(f"import and load: {time.process_time():.2f} CPU s, {time.perf_counter() - wall:.2f} wall s")
     linker.link("From Paris we drove to Dallas.")
     print(f"up to the first answer: {time.process_time():.2f} CPU s")
-    labelled = _documents(corpus)
-    spans = [Document(d.text, [Mention(m.start, m.end) for m in d.mentions or ()]) for d in labelled]
-    for unit, documents, count in (
-        ("mentions", spans, sum(len(d.mentions or ()) for d in spans)),
-        ("words", [Document(d.text) for d in spans], sum(len(d.text.split()) for d in spans)),
-    ):
-        seconds = []
-        for _ in range(_SPEED_RUNS):
-            start = time.process_time()
-            list(linker.link_many(documents, threads=1))
-            seconds.append(time.process_time() - start)
-        print(f"{unit} a CPU second: {count / min(seconds):,.0f} (first run {count / seconds[0]:,.0f})")
+    # Dev goes first, and pays for mapping the pages. No text is timed twice the same way.
+    for title, path in (("first pass, on dev", corpus.with_name("aida-dev.jsonl.gz")), ("then", corpus)):
+        print(f"{title}: {_speeds(linker, _documents(path))}")
     print(f"private memory: {_private_bytes() / 1e9:.2f} GB")
-    _measure_accuracy(linker, labelled)
+    _measure_accuracy(linker, _documents(corpus))
+
+
+def _speeds(linker: "Linker", labelled: list["Document"]) -> str:
+    from ducklink import Document, Mention
+
+    def seconds(documents: list[Document]) -> float:
+        start = time.process_time()
+        list(linker.link_many(documents, threads=1))
+        return time.process_time() - start
+
+    spans = [Document(d.text, [Mention(m.start, m.end) for m in d.mentions or ()]) for d in labelled]
+    mentions = sum(len(d.mentions or ()) for d in spans) / seconds(spans)
+    words = sum(len(d.text.split()) for d in spans) / seconds([Document(d.text) for d in spans])
+    return f"{mentions:,.0f} given mentions, or {words:,.0f} words of raw text, a CPU second"
 
 
 def _measure_accuracy(linker: "Linker", labelled: list["Document"]) -> None:
