@@ -27,8 +27,12 @@ _COMPILING: dict[str, Any] = {
 
 def _edition() -> str:
     """A digest of every file that holds kernels."""
-    sources = (file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
-    return f"{zlib.crc32(b''.join(source for source in sources if b'kernel' in source)):08x}"
+    digest = 0
+    for folder, inner, names in os.walk(Path(__file__).parent):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        sources = (Path(folder, name).read_bytes() for name in sorted(names) if name.endswith(".py"))
+        digest = zlib.crc32(b"".join(source for source in sources if b"kernel" in source), digest)
+    return f"{digest:08x}"
 
 
 _EDITION = _edition()

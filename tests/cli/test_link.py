@@ -141,7 +141,7 @@ def test_a_killed_run_resumes_only_if_nothing_changed(run, linker, corpus, tmp_p
 
 
 def test_a_closed_pipe_is_quiet_and_nothing_heavy_is_imported(linker, corpus):
-    heavy = "{'polars', 'torch', 'lxml', 'pyoxigraph', 'jinja2'}"
+    heavy = "{'polars', 'torch', 'lxml', 'pyoxigraph', 'jinja2', 'scipy.linalg'}"
     check = (
         f"import atexit, sys; atexit.register(lambda: print(*{heavy} & {{*sys.modules}}, file=sys.stderr)); "
     )

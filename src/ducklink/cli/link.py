@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
+from importlib import import_module
 from itertools import islice, tee
 from pathlib import Path
 from typing import Annotated
@@ -50,6 +51,7 @@ def link(
     id_column: corpus_options.IdColumn = None,
 ) -> None:
     """Find the mentions in documents, or take the given ones, and link them to entities."""
+    _import_numba_without_scipy()
     from ducklink.linker import Linker
 
     options = CorpusOptions(
@@ -69,6 +71,16 @@ def link(
     else:
         job = _job(files, [linker.resolve(), loaded.version, no_nil, top_k, types, options])
         _save(link_many, documents, writable_target(out), job, to, uri_of)
+
+
+def _import_numba_without_scipy() -> None:
+    """numba imports SciPy, if it is installed, for functions that we never compile: a tenth of a short run."""
+    if (blas := "scipy.linalg.cython_blas") not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]  # Python's way to make an import fail.
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
 
 
 def _input_files(inputs: list[Path] | None, text: str | None, options: CorpusOptions) -> list[Path]:
