@@ -7,8 +7,8 @@ from threading import Lock
 from typing import Any, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ducklink.arrays import Array
 from ducklink.errors import LinkerFolderError
 
 MANIFEST = "ducklink.json"
@@ -18,7 +18,7 @@ _PARSING = Lock()
 """An array's header is parsed by `ast`, which in Python 3.11 can fail when two threads use it at once."""
 
 
-def save_arrays(folder: Path, /, **arrays: Array | tuple[Any, ...]) -> None:
+def save_arrays(folder: Path, /, **arrays: NDArray[Any] | tuple[Any, ...]) -> None:
     """Save arrays, and named tuples of them field by field."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, value in arrays.items():
@@ -44,7 +44,7 @@ class Part:
     def __contains__(self, name: str) -> bool:
         return name in self._files or f"{name}.npy" in self._files
 
-    def __getitem__(self, name: str) -> Array:
+    def __getitem__(self, name: str) -> NDArray[Any]:
         return self._file(f"{name}.npy")
 
     def group(self, name: str, kind: type[Any]) -> Any:
@@ -57,7 +57,7 @@ class Part:
             )
         )
 
-    def buffer(self, file: str) -> Array:
+    def buffer(self, file: str) -> NDArray[Any]:
         """A file's bytes, without a copy."""
         return self._file(file)
 
@@ -83,7 +83,7 @@ class Part:
             else:
                 content.tofile(folder / name)
 
-    def _file(self, file: str) -> Array:
+    def _file(self, file: str) -> NDArray[Any]:
         if file not in self._files:
             raise _damaged(self.path / file, "it is missing")
         return self._files[file]
@@ -92,7 +92,7 @@ class Part:
         return self._file(file).tobytes()
 
 
-def _map(file: Path) -> Array:
+def _map(file: Path) -> NDArray[Any]:
     try:
         if file.suffix == ".npy":
             with _PARSING:

@@ -74,7 +74,7 @@ def link(
 
 
 def _import_numba_without_scipy() -> None:
-    """numba imports SciPy, if it is installed, for functions that we never compile: a tenth of a short run."""
+    """numba would import SciPy's BLAS for functions that we never compile: a tenth of a short run."""
     if (blas := "scipy.linalg.cython_blas") not in sys.modules:
         sys.modules[blas] = None  # type: ignore[assignment]  # Python's way to make an import fail.
         try:
