@@ -21,7 +21,7 @@ _TOP, _QUERIES = 10, 300
 def measure_build(kb: Path, out: Path, threads: int) -> None:
     from ducklink import building, progress
     from ducklink.formats.kb.options import SourceOptions
-    from ducklink.kb.store import DEFAULT_BASE_IRI
+    from ducklink.records import DEFAULT_BASE_IRI
 
     progress.enable()
     report = building.build(

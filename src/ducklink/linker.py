@@ -14,11 +14,11 @@ from ducklink.candidates.listing import list_candidates
 from ducklink.errors import InputError
 from ducklink.kb.folder import open_snapshot
 from ducklink.kb.labels import load_labels
-from ducklink.kb.store import DEFAULT_BASE_IRI, Store
+from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
 from ducklink.methods.registry import load_method
 from ducklink.pipeline import Pipeline, Wishes
-from ducklink.records import Document, Entity, Link, Mention
+from ducklink.records import DEFAULT_BASE_IRI, Document, Entity, Link, Mention
 from ducklink.threads import map_in_order
 
 if TYPE_CHECKING:

@@ -7,6 +7,8 @@ from typing import Any
 
 from ducklink.errors import InputError
 
+DEFAULT_BASE_IRI = "urn:ducklink:"
+
 
 @dataclass(slots=True)
 class Mention:

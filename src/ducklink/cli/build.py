@@ -8,6 +8,7 @@ import typer
 
 from ducklink.cli import source_options as reading
 from ducklink.cli.run_options import Seed, Threads
+from ducklink.records import DEFAULT_BASE_IRI
 
 
 def build(
@@ -19,7 +20,7 @@ def build(
     ] = None,
     base_iri: Annotated[
         str, typer.Option(help="What stands before the id of an entity with no uri.")
-    ] = "urn:ducklink:",
+    ] = DEFAULT_BASE_IRI,
     seed: Seed = 0,
     threads: Threads = None,
     language: reading.Language = None,

@@ -19,8 +19,6 @@ from ducklink.kb.segment import Edges, Segment
 from ducklink.records import Entity
 from ducklink.text.lexicon import Lexicon
 
-DEFAULT_BASE_IRI = "urn:ducklink:"
-
 
 class Store:
     """An entity keeps its row for good: an edit shadows it, and a removal leaves the row empty."""
