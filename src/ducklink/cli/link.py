@@ -15,6 +15,7 @@ import typer
 from ducklink import progress
 from ducklink.cli import corpus_options
 from ducklink.cli.outputs import files_read, quiet_on_closed_pipe, refuse_overwriting
+from ducklink.cli.run_options import without_scipy_blas
 from ducklink.errors import InputError
 from ducklink.formats.corpus.journal import journal_for
 from ducklink.formats.corpus.jsonl import JsonObject, linked_to_json
@@ -51,7 +52,9 @@ def link(
     id_column: corpus_options.IdColumn = None,
 ) -> None:
     """Find the mentions in documents, or take the given ones, and link them to entities."""
-    _import_numba_without_scipy()
+    # Only for this import: the libraries of the neural methods may need SciPy later.
+    with without_scipy_blas():
+        import_module("numba.np.arraymath")
     from ducklink.linker import Linker
 
     options = CorpusOptions(
@@ -71,16 +74,6 @@ def link(
     else:
         job = _job(files, [linker.resolve(), loaded.version, no_nil, top_k, types, options])
         _save(link_many, documents, writable_target(out), job, to, uri_of)
-
-
-def _import_numba_without_scipy() -> None:
-    """numba would import SciPy's BLAS for functions that we never compile: a tenth of a short run."""
-    if (blas := "scipy.linalg.cython_blas") not in sys.modules:
-        sys.modules[blas] = None  # type: ignore[assignment]  # Python's way to make an import fail.
-        try:
-            import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[blas]
 
 
 def _input_files(inputs: list[Path] | None, text: str | None, options: CorpusOptions) -> list[Path]:

@@ -12,9 +12,8 @@ _NUMBA_BLAS = "scipy.linalg.cython_blas"
 
 
 @contextmanager
-def without_blas() -> Iterator[None]:
-    """For a short command that multiplies no matrices: no pool of threads, and no SciPy imported by numba."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+def without_scipy_blas() -> Iterator[None]:
+    """numba would import it for functions that we never compile: a tenth of a short run."""
     modules: dict[str, Any] = sys.modules
     blocked = modules.setdefault(_NUMBA_BLAS, None) is None
     try:
@@ -22,6 +21,14 @@ def without_blas() -> Iterator[None]:
     finally:
         if blocked:
             del modules[_NUMBA_BLAS]
+
+
+@contextmanager
+def without_blas() -> Iterator[None]:
+    """For a short command that multiplies no matrices: no pool of threads, and no SciPy imported by numba."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with without_scipy_blas():
+        yield
 
 
 def _limit_pools(threads: int | None) -> int | None:
