@@ -10,8 +10,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchmarks.rates import linking_rates
 from benchmarks.tables import print_table
-from ducklink import Document, Linker, Mention
+from ducklink import Document, Linker
 from ducklink.evaluation import evaluate
 from fitting.worlds import DEV, TEST, TRAIN, Worlds
 
@@ -58,22 +59,12 @@ def accuracy_cells(linker: Linker, documents: list[Document], others: Sequence[l
     ]
 
 
-def cpu_seconds(linker: Linker, documents: Sequence[Document]) -> float:
-    began = time.process_time()
-    for _ in linker.link_many(documents, threads=1):
-        pass
-    return time.process_time() - began
-
-
 def cost_cells(linker: Linker, documents: Sequence[Document]) -> list[str]:
     """Speeds are for one warm core, in CPU time."""
     timing = timing_file(linker.path)
-    spans = [Document(d.text, [Mention(m.start, m.end) for m in d.mentions or ()]) for d in documents]
-    mentions, words = sum(len(d.mentions or ()) for d in spans), sum(len(d.text.split()) for d in spans)
     return [
         f"{json.loads(timing.read_text())['cpu_seconds'] / 60:.1f}" if timing.exists() else "",
-        f"{mentions / cpu_seconds(linker, spans):,.0f}",
-        f"{words / cpu_seconds(linker, [Document(d.text) for d in documents]):,.0f}",
+        *(f"{rate:,.0f}" for rate in linking_rates(linker, documents)),
         f"{sum(file.stat().st_size for file in linker.path.rglob('*') if file.is_file()) / 1e6:,.0f}",
     ]
 

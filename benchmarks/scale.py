@@ -80,16 +80,9 @@ def measure_linking(folder: Path, corpus: Path) -> None:
 
 
 def _speeds(linker: "Linker", labelled: list["Document"]) -> str:
-    from ducklink import Document, Mention
+    from benchmarks.rates import linking_rates
 
-    def seconds(documents: list[Document]) -> float:
-        start = time.process_time()
-        list(linker.link_many(documents, threads=1))
-        return time.process_time() - start
-
-    spans = [Document(d.text, [Mention(m.start, m.end) for m in d.mentions or ()]) for d in labelled]
-    mentions = sum(len(d.mentions or ()) for d in spans) / seconds(spans)
-    words = sum(len(d.text.split()) for d in spans) / seconds([Document(d.text) for d in spans])
+    mentions, words = linking_rates(linker, labelled)
     return f"{mentions:,.0f} given mentions, or {words:,.0f} words of raw text, a CPU second"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.interfaces.inputs import SENTENCE
+from benchmarks.interfaces.inputs import SENTENCE, joined
 from benchmarks.odd_kbs import NAME, ODD_KBS
 from benchmarks.processes import DUCKLINK, cost_of
 from benchmarks.tables import print_table
@@ -56,7 +56,7 @@ def shapes(worlds: Worlds, scratch: Path) -> Iterator[list[object]]:
         "one sentence, `Linker.link`",
         f"{1000 * statistics.median(seconds(lambda: wiki.link(SENTENCE)) for _ in range(300)):.1f} ms",
     ]
-    book = "\n\n".join(document.text for document in worlds.documents("wiki", "cweb"))
+    book = joined(worlds.documents("wiki", "cweb")).text
     for text in (book[: len(book) // 10], book):
         yield [
             f"one document of {len(text.split()):,} words",
