@@ -11,9 +11,9 @@ from pathlib import Path
 from benchmarks.tables import print_table
 from ducklink import Linker
 from ducklink.evaluation import evaluate
-from ducklink.kb.folder import drafting
-from ducklink.parts import Part
-from fitting.worlds import DEV, TEST, TRAIN, Worlds
+from ducklink.storage.folder import drafting
+from ducklink.storage.parts import Part
+from scripts.worlds import DEV, TEST, TRAIN, Worlds
 
 COLUMNS = {
     "accuracy": ("spans", False, "accuracy"),

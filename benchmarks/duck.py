@@ -20,7 +20,7 @@ from benchmarks.tables import print_table
 from ducklink import Linker
 from ducklink.evaluation import score_links
 from ducklink.records import Document, Mention
-from fitting.worlds import Worlds
+from scripts.worlds import Worlds
 
 CORPORA = ("aida-test", "msnbc", "aquaint", "ace2004", "cweb", "wned-wiki")
 TRAINING = ("wikipedia", "aida")

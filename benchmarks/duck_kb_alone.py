@@ -4,7 +4,7 @@ python -m benchmarks.duck_kb_alone --data FOLDER --linkers FOLDER [--worlds NAME
 """
 
 from benchmarks.duck import accuracy
-from fitting.worlds import Worlds
+from scripts.worlds import Worlds
 
 CORPORA = {"wiki": "aida", "places": "lgl", "diseases": "ncbi"}
 

@@ -16,12 +16,12 @@ from sentence_transformers import SentenceTransformer
 
 from benchmarks.duck import accuracy
 from ducklink import Document, Linker, Mention
-from ducklink.arrays import best_in_lists, owners_of
+from ducklink._core.arrays import best_in_lists, owners_of
 from ducklink.candidates.generation import generate
+from ducklink.encoders.scorer import ROLE
 from ducklink.formats.corpus.reading import read_documents
 from ducklink.methods.duck.model import make_model
 from ducklink.methods.duck.relations import choose_types
-from ducklink.methods.duck.scorer import ROLE
 from ducklink.methods.duck.settings import PRESETS
 from ducklink.training.examples import read_examples
 

@@ -13,7 +13,7 @@ import polars as pl
 
 from benchmarks.duck import accuracy
 from ducklink import Document, Linker
-from fitting.worlds import Worlds
+from scripts.worlds import Worlds
 
 TRAIN_DOCUMENTS, DEV_DOCUMENTS, CANDIDATES = 100, 15, 4
 _ONE_STAGE = {"second": {"epochs": 0}, "third": {"epochs": 0}, "small_corpus": 0}

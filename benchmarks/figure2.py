@@ -11,16 +11,16 @@ import numpy as np
 from benchmarks.paper_runs import one_run, print_claim, scratch_job, spreads
 from benchmarks.tables import print_table
 from ducklink import Linker
-from ducklink.arrays import Array
-from ducklink.methods.feedforward.fitting import Pairs, classify, draw_pairs, fit_network
-from ducklink.methods.feedforward.method import assemble
-from ducklink.methods.feedforward.negatives import Negatives, NegativeSettings
-from ducklink.methods.feedforward.network import Features, Inputs
-from ducklink.methods.feedforward.settings import Settings
-from ducklink.methods.feedforward.training import learn_vectors
+from ducklink._core.arrays import Array
+from ducklink.methods.graph_embedding.feedforward.fitting import Pairs, classify, draw_pairs, fit_network
+from ducklink.methods.graph_embedding.feedforward.method import assemble
+from ducklink.methods.graph_embedding.feedforward.negatives import Negatives, NegativeSettings
+from ducklink.methods.graph_embedding.feedforward.network import InputEncoder, Inputs
+from ducklink.methods.graph_embedding.feedforward.settings import Settings
+from ducklink.methods.graph_embedding.feedforward.training import learn_vectors
 from ducklink.training.examples import read_examples
 from ducklink.training.job import Job
-from fitting.worlds import Worlds
+from scripts.worlds import Worlds
 
 CORPORA = ("kore50", "spotlight", "reuters128")
 SAMPLERS = ("random", "closest")
@@ -36,7 +36,7 @@ Results = dict[tuple[str, str], Array]
 """For a sampler and inputs: a row a run, a column a measure."""
 
 
-def run(job: Job, features: Features, pairs: Pairs) -> list[float]:
+def run(job: Job, features: InputEncoder, pairs: Pairs) -> list[float]:
     """The seed also splits the mentions, so every input meets the same splits."""
     order = np.random.default_rng(job.seed).permutation(len(pairs.offsets) - 1)
     train, dev, test = map(pairs.take, np.split(order, [len(order) * 8 // 10, len(order) * 9 // 10]))

@@ -13,13 +13,13 @@ import numpy as np
 from benchmarks.tables import print_table
 from ducklink import Document
 from ducklink.evaluation import evaluate, score_links
-from ducklink.kb.folder import drafting
+from ducklink.features.registry import KINDS, NAME
 from ducklink.mentions.detector import Detector
 from ducklink.methods.hybrid import training
-from ducklink.pipeline import Pipeline, Wishes
-from ducklink.ranking.kinds import KINDS, NAME
+from ducklink.pipeline import LinkOptions, Pipeline
+from ducklink.storage.folder import drafting
 from ducklink.training.job import Job
-from fitting.worlds import DEV, TEST, TRAIN, Worlds
+from scripts.worlds import DEV, TEST, TRAIN, Worlds
 
 SIZES = (50, 200, 1000)
 
@@ -48,7 +48,9 @@ def ablations(worlds: Worlds, world: str, corpus: str, scratch: Path) -> Iterato
         material = training.gather(job, settings, np.random.default_rng(0))
         for without in [(), *((kind,) for kind in KINDS if kind != NAME)]:
             method = training.fit(job, material, replace(settings, without=without), np.random.default_rng(0))
-            links = Pipeline(linker.store, Detector.load(linker.store), method).link(blind, Wishes(nil=False))
+            links = Pipeline(linker.store, Detector.load(linker.store), method).link(
+                blind, LinkOptions(nil=False)
+            )
             yield score_links(documents, links, linker.resolve)["accuracy"]
 
 

@@ -14,7 +14,7 @@ from benchmarks.rates import linking_rates
 from benchmarks.tables import print_table
 from ducklink import Document, Linker
 from ducklink.evaluation import evaluate
-from fitting.worlds import DEV, TEST, TRAIN, Worlds
+from scripts.worlds import DEV, TEST, TRAIN, Worlds
 
 COLUMNS = (
     "linker",

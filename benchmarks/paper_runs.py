@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ducklink import Document
-from ducklink.arrays import Array, usable_cores
-from ducklink.kb.folder import drafting
+from ducklink._core.arrays import Array
+from ducklink._core.threads import usable_cores
 from ducklink.kb.store import Store
+from ducklink.storage.folder import drafting
 from ducklink.training.job import Job
 
 

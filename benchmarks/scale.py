@@ -19,8 +19,9 @@ _TOP, _QUERIES = 10, 300
 
 
 def measure_build(kb: Path, out: Path, threads: int) -> None:
-    from ducklink import building, progress
+    from ducklink._core import progress
     from ducklink.formats.kb.options import SourceOptions
+    from ducklink.lifecycle import build as building
     from ducklink.records import DEFAULT_BASE_IRI
 
     progress.enable()
@@ -50,8 +51,8 @@ def _documents(corpus: Path) -> list["Document"]:
 def _without_graph(linker: "Linker") -> "Linker":
     """The same weights, with the evidence from edges, shared neighbours and walks left out."""
     from ducklink import Linker
+    from ducklink.features.registry import GRAPH, kind_of
     from ducklink.methods.hybrid.method import load
-    from ducklink.ranking.kinds import GRAPH, kind_of
 
     hybrid, blind = load(linker.store), Linker(linker.store)
     rounds = tuple(
@@ -102,7 +103,7 @@ def measure_search(folder: Path, corpus: Path) -> None:
     from threadpoolctl import threadpool_limits
 
     from ducklink import Linker
-    from ducklink.encoders.vectors import Directions, unit
+    from ducklink.embeddings.vectors import QuantisedVectors, unit
 
     store = Linker.load(folder).store
     names = sorted({d.text[m.start : m.end] for d in _documents(corpus) for m in d.mentions or ()})
@@ -112,7 +113,7 @@ def measure_search(folder: Path, corpus: Path) -> None:
     vectors, best = store.base.part["name_vectors"], np.full((_QUERIES, _TOP), -1.0, np.float32)
     with threadpool_limits(1):
         for start in range(0, len(vectors), 20_000):
-            cosines = queries @ Directions.of(vectors[start : start + 20_000]).to_float().T
+            cosines = queries @ QuantisedVectors.of(vectors[start : start + 20_000]).to_float().T
             best = np.partition(np.hstack([best, cosines]), -_TOP, axis=1)[:, -_TOP:]
     print(f"index: {len(store.base.part.buffer('name_search.faiss')) / len(vectors):.0f} bytes an entity")
     for probes in (4, 8, 16, 32, 64):
@@ -120,7 +121,7 @@ def measure_search(folder: Path, corpus: Path) -> None:
         start = time.process_time()
         rows = store.name_search.search(queries, _TOP, probes=probes)
         milliseconds = (time.process_time() - start) / _QUERIES * 1e3
-        found = Directions.of(vectors[rows.ravel()]).to_float().reshape(_QUERIES, _TOP, -1)
+        found = QuantisedVectors.of(vectors[rows.ravel()]).to_float().reshape(_QUERIES, _TOP, -1)
         hits = (np.einsum("qd,qkd->qk", queries, found) >= best.min(axis=1)[:, None] - 1e-5) & (rows >= 0)
         print(f"{probes} probes: {hits.mean():.1%} of the top {_TOP}, {milliseconds:.2f} CPU ms a query")
 

@@ -15,7 +15,7 @@ from benchmarks.odd_kbs import NAME, ODD_KBS
 from benchmarks.processes import DUCKLINK, cost_of
 from benchmarks.tables import print_table
 from ducklink import Document, Linker, Mention
-from fitting.worlds import TEST, Worlds
+from scripts.worlds import TEST, Worlds
 
 
 def run(*arguments: object, **variables: str) -> tuple[float, str]:

@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ducklink.arrays import Array, offsets_of
+from ducklink._core.arrays import Array, offsets_of
 
 EDGES_PER_ENTITY = 100 / 6
 MOST_REAL = 0.6

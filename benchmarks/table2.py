@@ -12,22 +12,22 @@ import numpy as np
 from benchmarks.paper_runs import one_run, print_claim, scratch_job, spreads
 from benchmarks.tables import print_table
 from ducklink import Document, Linker
-from ducklink.arrays import Array, best_in_lists
+from ducklink._core.arrays import Array, best_in_lists
 from ducklink.evaluation import metrics
-from ducklink.methods.end2end.fitting import fit_network, judge
-from ducklink.methods.end2end.lessons import OWN_CANDIDATES, Lesson, marked_lessons
-from ducklink.methods.end2end.method import assemble
-from ducklink.methods.end2end.network import Architecture
-from ducklink.methods.end2end.pages import Entities
-from ducklink.methods.end2end.settings import Settings
-from ducklink.methods.end2end.training import learn_vectors
-from ducklink.methods.neural.prior import find_named
-from ducklink.methods.neural.prior_training import Listed, lay_groundwork
-from ducklink.methods.neural.threshold import Judged
+from ducklink.methods.graph_embedding.end2end.fitting import fit_network, judge
+from ducklink.methods.graph_embedding.end2end.lessons import OWN_CANDIDATES, RankingExamples, marked_lessons
+from ducklink.methods.graph_embedding.end2end.method import assemble
+from ducklink.methods.graph_embedding.end2end.network import Architecture
+from ducklink.methods.graph_embedding.end2end.pages import Entities
+from ducklink.methods.graph_embedding.end2end.settings import Settings
+from ducklink.methods.graph_embedding.end2end.training import learn_vectors
+from ducklink.methods.graph_embedding.prior import find_named
+from ducklink.methods.graph_embedding.prior_training import Listed, lay_groundwork
+from ducklink.methods.graph_embedding.threshold import Judged
 from ducklink.training.examples import read_examples
 from ducklink.training.job import Job
 from ducklink.training.labelled import hold_out
-from fitting.worlds import Worlds
+from scripts.worlds import Worlds
 
 TRAIN = ("msnbc", "ace2004", "aquaint", "cweb", "wned-wiki")
 TEST = ("spotlight", "reuters128")
@@ -47,9 +47,9 @@ Results = Mapping[str, Array]
 
 class Material(NamedTuple):
     entities: Entities
-    train: list[Lesson]
-    dev: list[Lesson]
-    tests: list[list[list[Lesson]]]
+    train: list[RankingExamples]
+    dev: list[RankingExamples]
+    tests: list[list[list[RankingExamples]]]
     """For each corpus, each document's."""
 
 
@@ -57,7 +57,7 @@ def prepare(job: Job, tests: Sequence[Sequence[Document]]) -> Material:
     pager, entities = assemble(job.store, learn_vectors(job, SETTINGS), SETTINGS)
     ground = lay_groundwork(job)
 
-    def lessons_of(document: Document) -> list[Lesson]:
+    def lessons_of(document: Document) -> list[RankingExamples]:
         named = [
             (e, find_named(job.store, ground.labels, e.queries)) for e in read_examples(job.store, [document])
         ]

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.interfaces import calls, commands, corpus_readers, endpoints, kb_readers
 from benchmarks.interfaces.inputs import Inputs
 from benchmarks.tables import print_table
-from fitting.worlds import Worlds
+from scripts.worlds import Worlds
 
 TABLES = {
     "commands": ("Command", commands.rows),

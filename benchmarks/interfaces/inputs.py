@@ -15,7 +15,7 @@ from benchmarks.accuracy import trained
 from benchmarks.odd_kbs import ODD_KBS
 from ducklink import Document, Linker, Mention
 from ducklink.formats.corpus.jsonl import JsonObject, encode_line
-from fitting.worlds import Worlds
+from scripts.worlds import Worlds
 
 SENTENCE = "From Paris we drove to Dallas, Texas."
 LABELLED_SENTENCE = Document(SENTENCE, [Mention(5, 10, ("Paris,_Texas",)), Mention(23, 29, ("Dallas",))])

@@ -18,7 +18,7 @@ from benchmarks.peers.inputs import export
 from benchmarks.peers.runs import Bench, Run
 from benchmarks.peers.systems import DUCKLINK, PEERS
 from benchmarks.peers.tables import markdown
-from fitting.worlds import TEST, Worlds
+from scripts.worlds import TEST, Worlds
 
 
 def parse_options() -> argparse.Namespace:

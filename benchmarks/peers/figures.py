@@ -8,7 +8,7 @@ from benchmarks.peers.runs import Run
 from benchmarks.peers.systems import DUCKLINK
 from ducklink import Document, Link
 from ducklink.evaluation import score_links
-from fitting.worlds import TEST, Worlds
+from scripts.worlds import TEST, Worlds
 
 Row = dict[str, Any]
 Reports = dict[Run, dict[str, Any]]

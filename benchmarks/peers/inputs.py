@@ -8,7 +8,7 @@ import polars as pl
 
 from benchmarks.peers.exchange import Senses, Text, write_json
 from ducklink import Document
-from fitting.worlds import DEV, TEST, TRAIN, Worlds
+from scripts.worlds import DEV, TEST, TRAIN, Worlds
 
 SEED = 0
 SAMPLE_MENTIONS = 400

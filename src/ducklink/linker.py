@@ -8,23 +8,22 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-from ducklink.arrays import usable_cores
-from ducklink.batching import batches
+from ducklink._core.threads import map_in_order, usable_cores
+from ducklink.batch.splitting import batches
 from ducklink.candidates.listing import list_candidates
 from ducklink.errors import InputError
-from ducklink.kb.folder import open_snapshot
 from ducklink.kb.labels import load_labels
 from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
 from ducklink.methods.registry import load_method
-from ducklink.pipeline import Pipeline, Wishes
+from ducklink.pipeline import LinkOptions, Pipeline
 from ducklink.records import DEFAULT_BASE_IRI, Document, Entity, Link, Mention
-from ducklink.threads import map_in_order
+from ducklink.storage.folder import open_snapshot
 
 if TYPE_CHECKING:
-    from ducklink.editing import EditReport
     from ducklink.formats.corpus.options import CorpusOptions
     from ducklink.inspection.findings import Explanation, Member, Portrait
+    from ducklink.lifecycle.edit import EditReport
     from ducklink.training.labelled import Corpus
 
 StrPath = str | PathLike[str]
@@ -60,8 +59,8 @@ class Linker:
         **options: Any,
     ) -> "Linker":
         """Make a linker folder from files, folders, data frames or graphs. `options` are `SourceOptions`."""
-        from ducklink.building import build
         from ducklink.formats.kb.options import SourceOptions
+        from ducklink.lifecycle.build import build
 
         report = build(
             sources,
@@ -88,7 +87,7 @@ class Linker:
         reading: "CorpusOptions | None" = None,
     ) -> "Linker":
         """Write and return a linker that has learnt from labelled files or documents, or the KB alone."""
-        from ducklink.learning import learn
+        from ducklink.lifecycle.train import learn
         from ducklink.training.labelled import read_labelled
 
         lines = learn(
@@ -106,10 +105,10 @@ class Linker:
 
     def add(self, *sources: object, **options: Any) -> "EditReport":
         """Add or update entities, aliases, edges and relations, in the folder and in this linker."""
-        from ducklink import editing
         from ducklink.formats.kb.options import SourceOptions
+        from ducklink.lifecycle import edit
 
-        report = editing.add(self.path, sources, SourceOptions(**options))
+        report = edit.add(self.path, sources, SourceOptions(**options))
         self._reload()
         return report
 
@@ -117,19 +116,19 @@ class Linker:
         self, *ids: Id | Iterable[Id], aliases: object = None, edges: object = None, **options: Any
     ) -> "EditReport":
         """Remove entities by id, and the rows of a table of `aliases` or `edges`."""
-        from ducklink import editing
         from ducklink.formats.kb.options import SourceOptions
+        from ducklink.lifecycle import edit
 
         listed = [_id(id) for some in ids for id in (some if _are_many(some) else [some])]
-        report = editing.remove(self.path, listed, aliases, edges, SourceOptions(**options))
+        report = edit.remove(self.path, listed, aliases, edges, SourceOptions(**options))
         self._reload()
         return report
 
     def compact(self, *, threads: int | None = None) -> str:
         """Merge the edits into the indexes, and erase what was removed. Returns a line for the user."""
-        from ducklink import editing
+        from ducklink.lifecycle import edit
 
-        merged = editing.compact(self.path, threads=_threads(threads))
+        merged = edit.compact(self.path, threads=_threads(threads))
         self._reload()
         return f"Compacted: {len(self):,} entities." if merged else "There are no edits to merge."
 
@@ -260,21 +259,21 @@ class Linker:
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that the first real call is quick."""
-        from ducklink import progress
+        from ducklink._core import progress
 
         with progress.task("Preparing to link"):
             rows = self.store.base.names.entities[:1]
             name = self.store.values("name", rows)[0] or "Name"
             text = f"{name} and {name} (ZQ) met an unlisted thing."
             spans = [Mention(0, len(name)), Mention(len(text) - 15, len(text) - 1)]
-            self._pipeline.link([Document(text), Document(text, spans)], Wishes())
+            self._pipeline.link([Document(text), Document(text, spans)], LinkOptions())
 
-    def _wishes(self, nil: bool, top_k: int, types: str | Iterable[str] | None) -> Wishes:
+    def _wishes(self, nil: bool, top_k: int, types: str | Iterable[str] | None) -> LinkOptions:
         if top_k < 0:
             raise InputError(f"top_k is {top_k}. Give 0 for no alternatives, or more.")
         wanted = (types,) if isinstance(types, str) else tuple(sorted(types or ()))
-        self.store.barred(wanted)  # An unknown type is an error even where there is nothing to link.
-        return Wishes(nil, top_k, wanted)
+        self.store.excluded(wanted)  # An unknown type is an error even where there is nothing to link.
+        return LinkOptions(nil, top_k, wanted)
 
 
 def _id(id: object) -> str:

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ducklink.arrays import Array, lengths_of, owners_of, take_ranges
-from ducklink.batching import slices_of_sections
+from ducklink._core.arrays import Array, lengths_of, owners_of, take_ranges
+from ducklink._core.hashing import number_distinct
+from ducklink.batch.splitting import slices_of_sections
+from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import given_queries
-from ducklink.hashing import number_distinct
 from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
 from ducklink.ranking.decision import Decision, Finder, Method
-from ducklink.reading import Reading, Spans
 from ducklink.records import Alternative, Document, Link
 
 
 @dataclass(frozen=True)
-class Wishes:
+class LinkOptions:
     """How the caller wants to be answered."""
 
     nil: bool = True
@@ -31,43 +31,43 @@ class Pipeline:
     detector: Detector
     method: Method
 
-    def link(self, documents: Sequence[Document], wishes: Wishes) -> list[list[Link]]:
+    def link(self, documents: Sequence[Document], wishes: LinkOptions) -> list[list[Link]]:
         given = self._resolve([d for d in documents if d.mentions is not None], wishes)
         found = self._find([d.text for d in documents if d.mentions is None], wishes)
         return [next(found if document.mentions is None else given) for document in documents]
 
-    def _resolve(self, documents: Sequence[Document], wishes: Wishes) -> Iterator[list[Link]]:
-        reading = Reading([document.text for document in documents], self.store)
-        spans, order = reading.given_spans(documents)
-        queries = given_queries(reading, spans, documents, order)
+    def _resolve(self, documents: Sequence[Document], wishes: LinkOptions) -> Iterator[list[Link]]:
+        tokenised = TokenisedBatch([document.text for document in documents], self.store)
+        spans, order = tokenised.given_spans(documents)
+        queries = given_queries(tokenised, spans, documents, order)
         links: list[Link] = []
         for part in slices_of_sections(spans):
-            decision = self.method.decide(reading, spans[part], queries[part], wishes.types)
-            links += self._answers(reading, spans[part], decision, wishes.nil, wishes.top_k)
+            decision = self.method.decide(tokenised, spans[part], queries[part], wishes.types)
+            links += self._answers(tokenised, spans[part], decision, wishes.nil, wishes.top_k)
         as_given = (links[place] for place in np.argsort(order).tolist())
         for document in documents:
             yield [next(as_given) for _ in document.mentions or ()]
 
-    def _find(self, texts: Sequence[str], wishes: Wishes) -> Iterator[list[Link]]:
-        reading = Reading(texts, self.store)
+    def _find(self, texts: Sequence[str], wishes: LinkOptions) -> Iterator[list[Link]]:
+        tokenised = TokenisedBatch(texts, self.store)
         links: list[list[Link]] = [[] for _ in texts]
-        for spans, decision in self._found(reading, wishes):
-            answers = self._answers(reading, spans, decision, False, wishes.top_k)
+        for spans, decision in self._found(tokenised, wishes):
+            answers = self._answers(tokenised, spans, decision, False, wishes.top_k)
             for text, link in zip(spans.texts.tolist(), answers, strict=True):
                 links[text].append(link)
         yield from links
 
-    def _found(self, reading: Reading, wishes: Wishes) -> Iterator[tuple[Spans, Decision]]:
+    def _found(self, tokenised: TokenisedBatch, wishes: LinkOptions) -> Iterator[tuple[Spans, Decision]]:
         if isinstance(self.method, Finder):
-            return self.method.find(reading, wishes.types)
-        answers = self.detector.answers(reading, self.method, wishes.types)
+            return self.method.find(tokenised, wishes.types)
+        answers = self.detector.answers(tokenised, self.method, wishes.types)
         return (self.detector.confirm(answered, nil=wishes.nil) for answered in answers)
 
     def _answers(
-        self, reading: Reading, spans: Spans, decision: Decision, nil: bool, top_k: int
+        self, tokenised: TokenisedBatch, spans: Spans, decision: Decision, nil: bool, top_k: int
     ) -> list[Link]:
         ranked = self._leading(decision, max(top_k, 1))
-        places = zip(spans.starts.tolist(), spans.ends.tolist(), reading.surfaces(spans), strict=True)
+        places = zip(spans.starts.tolist(), spans.ends.tolist(), tokenised.surfaces(spans), strict=True)
         links = []
         for place, options, nil_score in zip(places, ranked, decision.nil.tolist(), strict=True):
             if not options or (nil and nil_score > options[0].score):

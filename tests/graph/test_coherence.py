@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ducklink.arrays import Ragged, offsets_of
-from ducklink.graph.coherence import Ballot, Electorate, Neighbourhood, count_ties
+from ducklink._core.arrays import Ragged, offsets_of
+from ducklink.graph.coherence import MentionGroups, Neighbourhood, WeightedCandidates, count_ties
 
 
 def plain_ties(entity, votes, neighbours, specificity):
@@ -23,12 +23,14 @@ def test_ties_match_a_plain_count_that_leaves_the_own_name_out(seed):
     neighbours = [rng.choice(12, rng.integers(0, 7), replace=False).tolist() for _ in range(12)]
     specificity = rng.random(12).astype(np.float32)
     lists = Ragged(offsets_of([len(own) for own in neighbours]), np.array(sum(neighbours, []), np.int64))  # noqa: RUF017
-    ballot = Ballot(np.arange(0, 19, 3), rng.integers(12, size=18), rng.random(18).astype(np.float32))
+    ballot = WeightedCandidates(
+        np.arange(0, 19, 3), rng.integers(12, size=18), rng.random(18).astype(np.float32)
+    )
     sections = [[[0, 2], [1], [3]], [[4], [5]]]
     groups = Ragged(np.array([0, 2, 3, 4, 5, 6]), np.array([0, 2, 1, 3, 4, 5]))
 
     others, nearness = rng.integers(6, size=(6, 2)), rng.choice([0, 0.3, 1], (6, 2)).astype(np.float32)
-    electorate = Electorate(groups, np.array([0, 3, 5]), others, nearness)
+    electorate = MentionGroups(groups, np.array([0, 3, 5]), others, nearness)
 
     in_section, nearby = count_ties(ballot, electorate, Neighbourhood(lists, specificity))
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ducklink._core.mlp import MLP, Weights
 from ducklink.inspection.attribution import mean_slopes
-from ducklink.network import Network, Weights
 
 NAMES = ("a", "b", "c")
 
@@ -13,7 +13,7 @@ NAMES = ("a", "b", "c")
 def test_mean_slopes_are_the_integral_of_the_real_networks_gradient(seed, still):
     draw = np.random.default_rng(seed).normal
     shapes = ((3, 1), (3, 5), (5,), (5, 1), (1,))
-    network = Network(NAMES, Weights(*(draw(size=shape).astype(np.float32) for shape in shapes)))
+    network = MLP(NAMES, Weights(*(draw(size=shape).astype(np.float32) for shape in shapes)))
     start = draw(size=3)
     end = start if still else draw(size=3)
 

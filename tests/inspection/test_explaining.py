@@ -3,7 +3,7 @@ import math
 import pytest
 
 from ducklink import Document, InputError, Mention
-from ducklink.ranking.kinds import KINDS
+from ducklink.features.registry import KINDS
 
 TEXAS = "From Paris we drove to Dallas, Texas."
 TEXTS = [

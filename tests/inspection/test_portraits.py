@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ducklink import Linker
-from ducklink.inspection.ties import Ties
+from ducklink.inspection.connections import Connections
 from tests.tiny_kb import EDGES, ENTITIES
 
 
@@ -37,7 +37,7 @@ def test_edits_show(linker_copy):
 
 def test_a_subgraph_joins_its_entities_through_shared_neighbours(linker):
     rows = linker.store.find(["dallas", "paris-tx", "lyon", "france", "007", "lyon"]).tolist()
-    graph = Ties(linker.store).subgraph(rows)
+    graph = Connections(linker.store).subgraph(rows)
     assert (len(graph.entities), [connector.id for connector in graph.connectors]) == (5, ["texas"])
     assert sorted(map(str, graph.edges)) == [
         "Dallas → located in → Texas",
@@ -50,6 +50,6 @@ def test_of_two_edges_to_one_object_the_named_one_is_shown(linker_copy):
     linker = Linker.load(linker_copy)
     relations = {"venus": [None], "lyon": ["visits", None], "texas": [None]}
     linker.add([{"subject": "007", "relation": r, "object": id} for id in relations for r in relations[id]])
-    ties, row = Ties(linker.store), linker.store.row
+    ties, row = Connections(linker.store), linker.store.row
     assert [ties.edge(row(id), row("007")).relation for id in relations] == ["links to", "visits", "links to"]
     assert ties.edge(row("007"), row("dallas")) is None

@@ -18,7 +18,7 @@ from typer.testing import CliRunner
 
 from ducklink import DucklinkError, InputError, Linker
 from ducklink.cli.app import app
-from ducklink.encoders.vectors import Directions
+from ducklink.embeddings.vectors import QuantisedVectors
 from ducklink.errors import LinkerFolderError
 from ducklink.integrations import ray_cluster
 from ducklink.integrations.ray_batches import EncodeBatch, LinkBatch
@@ -133,7 +133,7 @@ def test_entities_get_the_vectors_that_the_linker_holds(
     vectors = [entity.pop("vector") for entity in encoded]
     held = linker.store.take("text_vectors", linker.store.find([entity["id"] for entity in entities]))
     assert encoded == entities
-    np.testing.assert_allclose((vectors * Directions.of(held).to_float()).sum(axis=1), 1, atol=1e-3)
+    np.testing.assert_allclose((vectors * QuantisedVectors.of(held).to_float()).sum(axis=1), 1, atol=1e-3)
     np.testing.assert_allclose(
         EncodeBatch(linker.path)(pa.Table.from_pylist(entities))["vector"].to_pylist(), vectors
     )

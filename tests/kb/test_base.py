@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ducklink import Linker
-from ducklink.arrays import owners_of
-from ducklink.encoders.vectors import Directions, unit
+from ducklink._core.arrays import owners_of
+from ducklink.embeddings.vectors import QuantisedVectors, unit
 from ducklink.graph.adjacency import undirected_adjacency
-from ducklink.kb import base, rows, ties
+from ducklink.kb import base, rows
+from ducklink.kb import neighbours as ties
 from ducklink.kb.rows import sorted_edges
 
 
@@ -72,7 +73,7 @@ def test_nodes_outside_the_walked_core_land_in_their_own_community(monkeypatch: 
     assert vectors.any(axis=1).sum() <= 60
     ties.spread(vectors, graph, ties.specificity(degrees, 200))
 
-    directions = Directions.of(vectors).to_float()
+    directions = QuantisedVectors.of(vectors).to_float()
     assert (directions @ directions[:4].T).argmax(axis=1).tolist() == community.tolist()
 
 
@@ -110,6 +111,6 @@ def test_dense_search_finds_most_of_what_exact_search_does(linker: Linker, tmp_p
     store = Linker.build(entities, out=tmp_path / "linker").store
     queries = unit(store.encoder.encode(names[:50]))
 
-    exact = np.argsort(-queries @ Directions.of(store.base.part["name_vectors"]).to_float().T)[:, :5]
+    exact = np.argsort(-queries @ QuantisedVectors.of(store.base.part["name_vectors"]).to_float().T)[:, :5]
     found = store.name_search.search(queries, 5, probes=12)
     assert np.mean([np.isin(*pair).mean() for pair in zip(exact, found, strict=True)]) > 0.9

@@ -10,14 +10,14 @@ import polars as pl
 import pytest
 
 from ducklink import Document, Linker, Mention
+from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.candidates import matching
 from ducklink.candidates.generation import generate
 from ducklink.candidates.queries import make_queries
 from ducklink.errors import InputError
+from ducklink.kb.schema import SCHEMAS
 from ducklink.kb.segment import STATISTICS
 from ducklink.kb.store import Store
-from ducklink.reading import Reading
-from ducklink.tables import SCHEMAS
 
 IDS = [f"e{number}" for number in range(14)]
 NAMES = [
@@ -111,9 +111,9 @@ def ids_of(store: Store, rows: Any) -> list[str]:
 
 def bearers(store: Store) -> dict[tuple[str, str], list[float]]:
     """The candidates that bear each name, with how they match it."""
-    reading = Reading(NAMES, store)
-    spans, _ = reading.given_spans([Document(name, [Mention(0, len(name))]) for name in NAMES])
-    found = generate(store, None, make_queries(reading, spans))
+    tokenised = TokenisedBatch(NAMES, store)
+    spans, _ = tokenised.given_spans([Document(name, [Mention(0, len(name))]) for name in NAMES])
+    found = generate(store, None, make_queries(tokenised, spans))
     names = np.repeat(NAMES, np.diff(found.offsets)).tolist()
     columns = [matching.EXACT, matching.OWN_NAME, matching.BARE_NAME, matching.COUNT]
     pairs = zip(names, ids_of(store, found.rows), found.match[:, columns].tolist(), strict=True)

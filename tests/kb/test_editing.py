@@ -8,9 +8,9 @@ from typer.testing import CliRunner
 
 from ducklink import Document, InputError, Linker, Mention
 from ducklink.cli.app import app
-from ducklink.encoders.vectors import Directions
-from ducklink.kb.folder import open_snapshot
+from ducklink.embeddings.vectors import QuantisedVectors
 from ducklink.kb.store import Store
+from ducklink.storage.folder import open_snapshot
 
 HOUSTON = {
     "entities": [{"id": "houston", "name": "Houston", "description": "a port, larger than Dallas"}],
@@ -33,7 +33,9 @@ def listed(linker: Linker, name: str, id: str) -> set[str]:
 
 
 def closeness(linker: Linker, one: str, other: str) -> float:
-    vectors = Directions.of(linker.store.take("graph_vectors", linker.store.find([one, other]))).to_float()
+    vectors = QuantisedVectors.of(
+        linker.store.take("graph_vectors", linker.store.find([one, other]))
+    ).to_float()
     return float(vectors[0] @ vectors[1])
 
 

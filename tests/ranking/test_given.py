@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from ducklink._core.lists import Lists
 from ducklink.ranking.given import deference
-from ducklink.ranking.pairs import Lists
 
 SPANS = 21
 LISTS, ONE_SECTION = Lists(np.arange(0, 2 * SPANS + 1, 2)), np.zeros(SPANS, np.int64)

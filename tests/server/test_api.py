@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from ducklink import Linker
 from ducklink.formats.corpus.jsonl import document_from_json, linked_to_json
-from ducklink.parts import MANIFEST
+from ducklink.storage.parts import MANIFEST
 from tests.server.awkward_kb import AWKWARD
 
 DOCUMENTS = [

@@ -2,7 +2,7 @@ import asyncio
 import statistics
 
 from ducklink import Document, InputError
-from ducklink.pipeline import Wishes
+from ducklink.pipeline import LinkOptions
 from ducklink.server.batcher import Batcher
 from ducklink.server.metrics import Metrics
 
@@ -23,7 +23,7 @@ class Echo:
 def ask(linker, *jobs):
     async def together():
         batcher = Batcher(1, Metrics())
-        calls = [batcher.link(linker, [*map(Document, texts)], Wishes(top_k=k)) for texts, k in jobs]
+        calls = [batcher.link(linker, [*map(Document, texts)], LinkOptions(top_k=k)) for texts, k in jobs]
         return await asyncio.gather(*calls, return_exceptions=True)
 
     return asyncio.run(together())
@@ -41,7 +41,7 @@ def test_steady_clients_share_the_threads_evenly_and_a_lone_one_is_still_answere
 
     async def client(requests):
         for _ in range(requests):
-            await batcher.link(linker, [Document("a" * 2000)], Wishes())
+            await batcher.link(linker, [Document("a" * 2000)], LinkOptions())
 
     async def crowd_then_one():
         await asyncio.gather(*(client(10) for _ in range(16)))

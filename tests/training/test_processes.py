@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from ducklink import InputError, Linker
-from ducklink.methods.duck.scorer import ROLE
+from ducklink.encoders.scorer import ROLE
 from tests.methods.duck.labelled import labelled
 
 torch = pytest.importorskip("torch")
@@ -89,7 +89,7 @@ def test_two_nodes_learn_what_one_process_learns_from_batches_twice_the_size(lin
 PROGRAM = """
 import os, sys
 from ducklink import InputError, Linker
-from tests.methods.neural.namesakes import SMALL, TRAIN
+from tests.methods.graph_embedding.namesakes import SMALL, TRAIN
 
 linker, rank = Linker.load(sys.argv[1]), int(os.environ["RANK"])
 for differing in ({"out": f"unshared-{rank}"}, {"out": "reseeded", "seed": rank}):

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel, lengths_of, owners_of, take_ranges
+from ducklink._core.arrays import Array, lengths_of, owners_of, take_ranges
+from ducklink._core.hashing import number_distinct
+from ducklink._core.kernels import kernel
 from ducklink.candidates import matching as m
 from ducklink.candidates.queries import Query
 from ducklink.candidates.retrieval import retrieve
 from ducklink.candidates.search import Found, compare_entities, compared, merged
-from ducklink.encoders.vectors import unit
-from ducklink.hashing import number_distinct
+from ducklink.embeddings.vectors import unit
 from ducklink.kb.labels import Labels
-from ducklink.kb.segment import fame_of
+from ducklink.kb.segment import popularity_prior
 from ducklink.kb.store import Store
 from ducklink.text import words as w
 
@@ -68,19 +69,19 @@ def generate(
     queries = list(numbers)
     words, others = w.split_words([q.name for q in queries]), w.split_words([q.other for q in queries])
     vectors = unit(store.encoder.word_vectors(words).sums(words.offsets[:-1], words.offsets[1:]))
-    barred = store.barred(types)
+    excluded = store.excluded(types)
     free = np.array([query.given is None for query in queries], np.bool_)
 
-    by_name = _search(store, words, barred, thorough=True)
+    by_name = _search(store, words, excluded, thorough=True)
     proposals = [
         _given(store, queries),
-        _from_other_form(store, others, barred),
+        _from_other_form(store, others, excluded),
         _dense(store, words, vectors, by_name, free),
-        *(_from_labels(store, labels, words, others, barred[1]) if labels else ()),
+        *(_from_labels(store, labels, words, others, excluded[1]) if labels else ()),
     ]
     found, support = _unite(store, words, by_name, proposals)
-    prior = _rough_prior(found.match, support, fame_of(store.take("statistics", found.rows)))
-    allowed = (free[found.queries] | (support[:, GIVEN] > 0)) & ~barred[1][found.rows]
+    prior = _rough_prior(found.match, support, popularity_prior(store.take("statistics", found.rows)))
+    allowed = (free[found.queries] | (support[:, GIVEN] > 0)) & ~excluded[1][found.rows]
     allowed &= ~free[found.queries] | _precise_enough(queries, found, support)
     if not allowed.all():
         found, support, prior = found.take(allowed), support[allowed], prior[allowed]
@@ -96,8 +97,8 @@ def generate(
     )
 
 
-def _search(store: Store, words: w.Words, barred: tuple[Array, Array], *, thorough: bool) -> Found:
-    pairs = zip(store.segments, barred, strict=False)
+def _search(store: Store, words: w.Words, excluded: tuple[Array, Array], *, thorough: bool) -> Found:
+    pairs = zip(store.segments, excluded, strict=False)
     return merged(
         [compared(store, s.names, words, retrieve(s.names, words, mask, thorough)) for s, mask in pairs]
     )
@@ -117,10 +118,10 @@ def _given(store: Store, queries: Sequence[Query]) -> _Proposal:
     return _Proposal(owners, rows[rows >= 0], {GIVEN: np.maximum(relative, 1e-3)})
 
 
-def _from_other_form(store: Store, others: w.Words, barred: tuple[Array, Array]) -> _Proposal:
+def _from_other_form(store: Store, others: w.Words, excluded: tuple[Array, Array]) -> _Proposal:
     if not len(others.starts):
         return _NOTHING
-    found = _search(store, others, barred, thorough=False)
+    found = _search(store, others, excluded, thorough=False)
     strength = found.match[:, m.SIMILARITY] + 0.1 * found.match[:, m.OWN_NAME]
     found = found.take(found.best(strength, len(others.offsets) - 1, _FROM_OTHER_FORM)[1])
     found = found.take(found.match[:, m.SIMILARITY] > 0.7)
@@ -128,13 +129,13 @@ def _from_other_form(store: Store, others: w.Words, barred: tuple[Array, Array])
 
 
 def _from_labels(
-    store: Store, labels: Labels, words: w.Words, others: w.Words, barred: Array
+    store: Store, labels: Labels, words: w.Words, others: w.Words, excluded: Array
 ) -> list[_Proposal]:
     proposals = []
     for forms, column in ((words, LABEL_COUNT), (others, OTHER_LABEL_COUNT)):
         if not len(forms.starts):
             continue
-        hits = retrieve(labels.names, forms, barred, False)
+        hits = retrieve(labels.names, forms, excluded, False)
         found = merged([compared(store, labels.names, forms, hits)])
         strength = found.match[:, m.SIMILARITY] + found.match[:, m.COUNT]
         found = found.take(found.best(strength, len(forms.offsets) - 1, _FROM_LABELS)[1])

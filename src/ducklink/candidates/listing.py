@@ -5,21 +5,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from ducklink.batching import slices_of_sections
+from ducklink.batch.splitting import slices_of_sections
+from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.candidates.generation import generate
 from ducklink.candidates.queries import given_queries
 from ducklink.kb.labels import Labels
 from ducklink.kb.store import Store
-from ducklink.reading import Reading
 from ducklink.records import Document
 
 
 def list_candidates(
     store: Store, labels: Labels | None, documents: Sequence[Document]
 ) -> Iterator[list[list[str]]]:
-    reading = Reading([document.text for document in documents], store)
-    spans, order = reading.given_spans(documents)
-    queries = given_queries(reading, spans, documents, order)
+    tokenised = TokenisedBatch([document.text for document in documents], store)
+    spans, order = tokenised.given_spans(documents)
+    queries = given_queries(tokenised, spans, documents, order)
     lists: list[list[str]] = []
     for part in slices_of_sections(spans):
         candidates = generate(store, labels, queries[part])

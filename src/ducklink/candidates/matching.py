@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel, subkernel
+from ducklink._core.arrays import Array, Ragged
+from ducklink._core.hashing import EMPTY, bucket_of, extend, finish
+from ducklink._core.kernels import kernel, subkernel
+from ducklink._core.simd import prefetch
 from ducklink.candidates.retrieval import contracts, is_short_form, term_weight
-from ducklink.hashing import EMPTY, bucket_of, extend, finish
 from ducklink.kb import names as n
-from ducklink.lanes import prefetch
 from ducklink.text import spelling as sp
 from ducklink.text import words as w
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array
+from ducklink._core.arrays import Array
+from ducklink._core.hashing import number_distinct
+from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.abbreviations import find_abbreviations, spell_out
-from ducklink.hashing import number_distinct
-from ducklink.reading import Reading, Spans
 from ducklink.records import Document
 from ducklink.text import words as w
 
@@ -30,16 +30,20 @@ class Query(NamedTuple):
 
 
 def make_queries(
-    reading: Reading, spans: Spans, given: Sequence[Weights | None] | None = None
+    tokenised: TokenisedBatch, spans: Spans, given: Sequence[Weights | None] | None = None
 ) -> list[Query]:
-    fuller = _fuller_names(reading, spans)
+    fuller = _fuller_names(tokenised, spans)
     long_forms: dict[str, str] = {}
-    lost_capitals = np.append((reading.words.shapes == w.LOWER) & ~reading.ordinary, False)[spans.lasts - 1]
+    lost_capitals = np.append((tokenised.words.shapes == w.LOWER) & ~tokenised.ordinary, False)[
+        spans.lasts - 1
+    ]
     lost_capitals &= spans.firsts < spans.lasts
     queries, current = [], -1
-    for index, (text, surface) in enumerate(zip(spans.texts.tolist(), reading.surfaces(spans), strict=True)):
+    for index, (text, surface) in enumerate(
+        zip(spans.texts.tolist(), tokenised.surfaces(spans), strict=True)
+    ):
         if text != current:
-            current, content = text, reading.texts[text]
+            current, content = text, tokenised.texts[text]
             long_forms = {short: content[a:b] for short, (a, b) in find_abbreviations(content).items()}
         surface = (surface.title() if lost_capitals[index] else surface)[:MAX_QUERY_CHARACTERS]
         name = spell_out(surface, long_forms)[:MAX_QUERY_CHARACTERS] if long_forms else surface
@@ -49,25 +53,27 @@ def make_queries(
     return queries
 
 
-def given_queries(reading: Reading, spans: Spans, documents: Sequence[Document], order: Array) -> list[Query]:
-    """For what `Reading.given_spans` returns: each mention keeps to its own candidates, if it lists any."""
+def given_queries(
+    tokenised: TokenisedBatch, spans: Spans, documents: Sequence[Document], order: Array
+) -> list[Query]:
+    """The queries of given mentions. One that lists its own candidates keeps to them."""
     lists = [mention.candidates for document in documents for mention in document.mentions or ()]
-    return make_queries(reading, spans, [lists[place] for place in order.tolist()])
+    return make_queries(tokenised, spans, [lists[place] for place in order.tolist()])
 
 
-def _fuller_names(reading: Reading, spans: Spans) -> dict[int, tuple[str, int]]:
+def _fuller_names(tokenised: TokenisedBatch, spans: Spans) -> dict[int, tuple[str, int]]:
     """For a span of one word, a longer name in its text that ends or begins with it, or has it as initials.
 
     A longer name is another span or a name of the KB; only for initials need it not be a proper name.
     The nearest one before the span is taken.
     """
-    words = reading.words
-    common = reading.ordinary
+    words = tokenised.words
+    common = tokenised.ordinary
     lone = np.flatnonzero(spans.lasts - spans.firsts == 1)
     lone = lone[~common[spans.firsts[lone]]]
     if not len(lone):
         return {}
-    runs = np.concatenate([np.array([spans.firsts, spans.lasts]).T, *(m[:, :2] for m in reading.matches)])
+    runs = np.concatenate([np.array([spans.firsts, spans.lasts]).T, *(m[:, :2] for m in tokenised.matches)])
     longer = (runs[:, 1] - runs[:, 0] > 1).nonzero()[0]
     runs, marked = runs[longer], longer < len(spans)
     proper = ~common[runs[:, 0]] & ~common[runs[:, 1] - 1]
@@ -94,7 +100,7 @@ def _fuller_names(reading: Reading, spans: Spans) -> dict[int, tuple[str, int]]:
         for span, run in zip(lone[chosen >= 0].tolist(), chosen[chosen >= 0].tolist(), strict=True):
             offset = words.text_starts[texts[run]]
             start, end = words.starts[runs[run, 0]] - offset, words.ends[runs[run, 1] - 1] - offset
-            fuller[span] = reading.texts[texts[run]][start:end][:MAX_QUERY_CHARACTERS], relation
+            fuller[span] = tokenised.texts[texts[run]][start:end][:MAX_QUERY_CHARACTERS], relation
     return fuller
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel, subkernel
-from ducklink.hashing import bucket_of, find
+from ducklink._core.arrays import Array, Ragged
+from ducklink._core.hashing import bucket_of, find
+from ducklink._core.kernels import kernel, subkernel
+from ducklink._core.simd import prefetch
 from ducklink.kb.names import MAX_NAMESAKES, NameIndex
-from ducklink.lanes import prefetch
 from ducklink.text import spelling as sp
 from ducklink.text import words as w
 
@@ -62,7 +63,7 @@ def contracts(letters: Array, start: int, end: int, name: Array) -> bool:
 
 
 @kernel
-def retrieve(index: NameIndex, queries: w.Words, barred: Array, thorough: bool) -> Ragged:
+def retrieve(index: NameIndex, queries: w.Words, excluded: Array, thorough: bool) -> Ragged:
     """For each query, names that spell it, and unless that suffices, names like it. None is listed twice."""
     count = len(queries.offsets) - 1
     offsets, hits = np.zeros(count + 1, np.int64), np.empty(count * _MAX_HITS, np.int32)
@@ -76,15 +77,15 @@ def retrieve(index: NameIndex, queries: w.Words, barred: Array, thorough: bool) 
         if start < end:
             short, known = is_short_form(queries, query), False
             for key in range(_keys(letters, start, end, short, keys, limits)):
-                size = _by_key(index, keys[key], limits[key], barred, hits, first, size)
+                size = _by_key(index, keys[key], limits[key], excluded, hits, first, size)
                 known |= key == 0 and size > first
             if short:
-                size = _by_contraction(index, letters, start, end, barred, hits, first, size)
+                size = _by_contraction(index, letters, start, end, excluded, hits, first, size)
             if thorough or not known:
                 words = found = sp.word_terms(letters, start, end, terms)
                 if words == 2 and queries.offsets[query + 1] - queries.offsets[query] == 1:
                     # The best known names that begin as this word does: "Italy" for "Italian".
-                    size = _by_term(index, terms[1], barred, hits, first, size)
+                    size = _by_term(index, terms[1], excluded, hits, first, size)
                 if not known:
                     found = sp.gram_terms(letters, start, end, terms, found)
                 budget = _POSTINGS_IF_KNOWN if known else _POSTINGS_IF_UNKNOWN
@@ -93,7 +94,7 @@ def retrieve(index: NameIndex, queries: w.Words, barred: Array, thorough: bool) 
                 )
                 wanted = _SIMILAR_IF_KNOWN if known else _SIMILAR_IF_UNKNOWN
                 size = _take_best(
-                    index.entities, barred, slots, totals, used[:filled], wanted, hits, first, size
+                    index.entities, excluded, slots, totals, used[:filled], wanted, hits, first, size
                 )
         offsets[query + 1] = size
     return Ragged(offsets, hits[:size])
@@ -110,13 +111,13 @@ def _append(hits: Array, first: int, size: int, name: int) -> int:
 
 @subkernel
 def _by_key(
-    index: NameIndex, key: np.uint64, limit: int, barred: Array, hits: Array, first: int, size: int
+    index: NameIndex, key: np.uint64, limit: int, excluded: Array, hits: Array, first: int, size: int
 ) -> int:
     # More are read than kept, for a filter by type may bar most of them.
     start, end = find(index.keys, key, 16 * limit)
     full = size + limit
     for name in index.keys.values[start:end]:
-        if not barred[index.entities[name]]:
+        if not excluded[index.entities[name]]:
             size = _append(hits, first, size, name)
             if size == full:
                 break
@@ -138,24 +139,31 @@ def _keys(letters: Array, start: int, end: int, short: bool, keys: Array, limits
 
 
 @subkernel
-def _by_term(index: NameIndex, term: np.uint64, barred: Array, hits: Array, first: int, size: int) -> int:
+def _by_term(index: NameIndex, term: np.uint64, excluded: Array, hits: Array, first: int, size: int) -> int:
     offsets, names = index.postings
     bucket = bucket_of(term, len(offsets) - 1)
     for name in names[offsets[bucket] : offsets[bucket + 1]][: 2 * _ROOTS]:
-        size = size if barred[index.entities[name]] else _append(hits, first, size, name)
+        size = size if excluded[index.entities[name]] else _append(hits, first, size, name)
     return size
 
 
 @subkernel
 def _by_contraction(
-    index: NameIndex, letters: Array, start: int, end: int, barred: Array, hits: Array, first: int, size: int
+    index: NameIndex,
+    letters: Array,
+    start: int,
+    end: int,
+    excluded: Array,
+    hits: Array,
+    first: int,
+    size: int,
 ) -> int:
     offsets, names = index.postings
     places, spellings = index.spellings
     bucket, full = bucket_of(sp.initial_term(letters[start]), len(offsets) - 1), size + _CONTRACTIONS
     for name in names[offsets[bucket] : offsets[bucket + 1]][:_CONTRACTIONS_READ]:
         if contracts(letters, start, end, spellings[places[name] : places[name + 1]]):
-            size = size if barred[index.entities[name]] else _append(hits, first, size, name)
+            size = size if excluded[index.entities[name]] else _append(hits, first, size, name)
             if size == full:
                 break
     return size
@@ -201,7 +209,7 @@ def _accumulate(
 @kernel
 def _take_best(
     entities: Array,
-    barred: Array,
+    excluded: Array,
     slots: Array,
     totals: Array,
     used: Array,
@@ -231,6 +239,6 @@ def _take_best(
     for name in ranked:
         if size == full:
             break
-        if not barred[entities[name]]:
+        if not excluded[entities[name]]:
             size = _append(hits, first, size, name)
     return size

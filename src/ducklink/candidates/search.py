@@ -5,9 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, best_in_lists, group_lists, lengths_of, owners_of, take_ranges
+from ducklink._core.arrays import (
+    Array,
+    Ragged,
+    best_in_lists,
+    group_lists,
+    lengths_of,
+    owners_of,
+    take_ranges,
+)
+from ducklink._core.hashing import number_distinct
 from ducklink.candidates.matching import compare, merge_hits
-from ducklink.hashing import number_distinct
 from ducklink.kb.names import NameIndex
 from ducklink.kb.store import Store
 from ducklink.text.words import Words

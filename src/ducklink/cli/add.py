@@ -23,7 +23,7 @@ def add(
     sitelinked: reading.Sitelinked = False,
 ) -> None:
     """Add to a linker's knowledge base, with no retraining. An id that exists is updated."""
-    from ducklink import editing
+    from ducklink.lifecycle import edit
 
     options = reading.source_options(
         language=language,
@@ -33,4 +33,4 @@ def add(
         classes=classes,
         sitelinked=sitelinked,
     )
-    print(editing.add(linker, sources, options))
+    print(edit.add(linker, sources, options))

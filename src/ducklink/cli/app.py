@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.cli.add import add
 from ducklink.cli.build import build
 from ducklink.cli.compact import compact

@@ -18,9 +18,9 @@ def demo(
     """Build a linker of the world's cities, link two sentences, and show why each got its answer."""
     from rich.console import Console
 
+    from ducklink.cli.demo_kb import NAME, SENTENCES, demo_linker
     from ducklink.cli.findings_view import show_explanation
     from ducklink.cli.terminal import plain
-    from ducklink.demo import NAME, SENTENCES, demo_linker
 
     linker = demo_linker(out, threads=threads)
     console = Console(highlight=False)

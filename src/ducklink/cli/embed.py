@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.errors import InputError
 
 _READING = "Reading the edges"
@@ -45,7 +45,7 @@ def embed(
     ] = False,
 ) -> None:
     """Learn a vector for each node of a graph with DeepWalk."""
-    from ducklink.arrays import usable_cores
+    from ducklink._core.threads import usable_cores
     from ducklink.formats.edge_list import EdgeListOptions, read_edge_list
     from ducklink.formats.word2vec import as_words, write_word2vec
     from ducklink.graph.adjacency import undirected_adjacency

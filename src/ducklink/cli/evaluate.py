@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.cli import corpus_options
 from ducklink.cli.outputs import quiet_on_closed_pipe, refuse_overwriting
 from ducklink.errors import InputError

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ducklink.cli.terminal import plain
+from ducklink.features.registry import KINDS
 from ducklink.inspection.findings import (
     DETECTOR,
     Box,
@@ -19,7 +20,6 @@ from ducklink.inspection.findings import (
     Neighbour,
     Portrait,
 )
-from ducklink.ranking.kinds import KINDS
 
 _CONTEXT_CHARACTERS, _DESCRIPTION_CHARACTERS, _MOST_ALIASES = 70, 44, 30
 _BAR_CELLS, _NEGLIGIBLE = 10, 0.05

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.cli import corpus_options
 from ducklink.cli.outputs import files_read, quiet_on_closed_pipe, refuse_overwriting
 from ducklink.cli.run_options import without_scipy_blas

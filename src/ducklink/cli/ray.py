@@ -69,7 +69,7 @@ def _run(
     batch_size: int,
     **arguments: Any,
 ) -> None:
-    from ducklink.arrays import usable_cores
+    from ducklink._core.threads import usable_cores
     from ducklink.integrations.ray_cluster import cluster
 
     files, parquet = _input_files(inputs)

@@ -25,6 +25,6 @@ def remove(
     """Remove entities, aliases or edges from a linker's knowledge base."""
     if not (ids or aliases or edges):
         raise InputError("There is nothing to remove. Give ids, --aliases FILE or --edges FILE.")
-    from ducklink import editing
+    from ducklink.lifecycle import edit
 
-    print(editing.remove(linker, ids or (), aliases, edges, reading.source_options(columns=columns)))
+    print(edit.remove(linker, ids or (), aliases, edges, reading.source_options(columns=columns)))

@@ -31,7 +31,7 @@ def serve(
 ) -> None:
     """Serve a JSON API, a web page, and the protocols of Spotlight, GERBIL and OpenRefine."""
     require_extra("serve", "fastapi", "uvicorn", "prometheus_client")
-    from ducklink.arrays import usable_cores
+    from ducklink._core.threads import usable_cores
     from ducklink.linker import Linker
     from ducklink.server.running import run
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.cli import corpus_options as corpus
 from ducklink.cli.run_options import Seed, Threads
 from ducklink.errors import InputError

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ducklink.arrays import Array
+from ducklink._core.arrays import Array
 from ducklink.encoders.transformer_passages import Passage
 from ducklink.errors import require_extra
-from ducklink.parts import Part
+from ducklink.storage.parts import Part
 
 
 class TransformerEncoder:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from ducklink.arrays import Array
-from ducklink.parts import Part, save_json
+from ducklink._core.arrays import Array
+from ducklink.storage.parts import Part, save_json
 
 MARKERS = 3
 """Reserved tokens: the start of a mention, its end, and the end of a title."""

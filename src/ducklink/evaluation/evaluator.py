@@ -6,7 +6,7 @@ from enum import StrEnum
 from itertools import chain
 from typing import Protocol, TypeVar
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.errors import InputError
 from ducklink.evaluation.causes import Cause, errors_by_cause
 from ducklink.evaluation.outcomes import Outcome, align

@@ -8,8 +8,8 @@ from typing import NamedTuple, TextIO
 
 import polars as pl
 
-from ducklink import progress
-from ducklink.arrays import Array
+from ducklink._core import progress
+from ducklink._core.arrays import Array
 from ducklink.errors import InputError
 from ducklink.formats.delimited import BLOCK_CHARACTERS, read_rows
 from ducklink.formats.edge_list_layout import ATTRIBUTES, WHITESPACE, find_delimiter, is_header, named_ends

@@ -10,7 +10,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 from xopen import xopen
 
-from ducklink.arrays import Array
+from ducklink._core.arrays import Array
 from ducklink.errors import InputError
 from ducklink.formats.files import StrPath, atomic_output, format_suffix, open_binary, open_text
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel, lengths_of, offsets_of
+from ducklink._core.arrays import Array, Ragged, lengths_of, offsets_of
+from ducklink._core.kernels import kernel
 
 _LONG = 128
 """numpy sorts the lists longer than this: numba's quicksort can take time quadratic in a hub's degree."""

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel, subkernel
+from ducklink._core.arrays import Array, Ragged
+from ducklink._core.kernels import kernel, subkernel
 
 TIES = ("same", "edge", "shared", "shared_most")
 """The votes for the candidate itself, for its neighbours, and for entities that share a neighbour with it."""
 _WIDTH = len(TIES)
 
 
-class Ballot(NamedTuple):
+class WeightedCandidates(NamedTuple):
     """Span `s` has the pairs `offsets[s]:offsets[s + 1]`. Each pair gives `votes` to one of `entities`."""
 
     offsets: Array
@@ -26,7 +27,7 @@ class Neighbourhood(NamedTuple):
     specificity: Array
 
 
-class Electorate(NamedTuple):
+class MentionGroups(NamedTuple):
     """Whose votes reach whom."""
 
     groups: Ragged
@@ -40,7 +41,7 @@ class Electorate(NamedTuple):
 
 
 @kernel
-def count_ties(ballot: Ballot, electorate: Electorate, graph: Neighbourhood) -> Array:
+def count_ties(ballot: WeightedCandidates, electorate: MentionGroups, graph: Neighbourhood) -> Array:
     """`TIES` by pair: first to the rest of the section, then to the spans nearby."""
     ties = np.zeros((2, _WIDTH, len(ballot.entities)), np.float32)
     tally = np.zeros((len(graph.specificity), 2), np.int64)
@@ -51,7 +52,7 @@ def count_ties(ballot: Ballot, electorate: Electorate, graph: Neighbourhood) -> 
 
 @subkernel
 def _section_ties(
-    ballot: Ballot, electorate: Electorate, graph: Neighbourhood, tally: Array, ties: Array
+    ballot: WeightedCandidates, electorate: MentionGroups, graph: Neighbourhood, tally: Array, ties: Array
 ) -> None:
     (offsets, members), sections = electorate.groups, electorate.sections
     for section in range(len(sections) - 1):
@@ -72,7 +73,7 @@ def _section_ties(
 
 @subkernel
 def _nearby_ties(
-    ballot: Ballot, electorate: Electorate, graph: Neighbourhood, tally: Array, ties: Array
+    ballot: WeightedCandidates, electorate: MentionGroups, graph: Neighbourhood, tally: Array, ties: Array
 ) -> None:
     others, nearness = electorate.others, electorate.nearness
     for span in range(len(others)):
@@ -91,7 +92,9 @@ _STEPS = 1 << 20
 
 
 @subkernel
-def _cast(ballot: Ballot, graph: Neighbourhood, spans: Array, weight: float, tally: Array) -> None:
+def _cast(
+    ballot: WeightedCandidates, graph: Neighbourhood, spans: Array, weight: float, tally: Array
+) -> None:
     offsets, neighbours = graph.neighbours
     for span in spans:
         for pair in range(ballot.offsets[span], ballot.offsets[span + 1]):
@@ -104,7 +107,7 @@ def _cast(ballot: Ballot, graph: Neighbourhood, spans: Array, weight: float, tal
 
 
 @subkernel
-def _read(ballot: Ballot, graph: Neighbourhood, span: int, tally: Array, ties: Array) -> None:
+def _read(ballot: WeightedCandidates, graph: Neighbourhood, span: int, tally: Array, ties: Array) -> None:
     offsets, neighbours = graph.neighbours
     for pair in range(ballot.offsets[span], ballot.offsets[span + 1]):
         entity = ballot.entities[pair]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink import progress
-from ducklink.arrays import Array, Ragged
+from ducklink._core import progress
+from ducklink._core.arrays import Array, Ragged
 from ducklink.errors import InputError
 from ducklink.graph.draws import new_key
 from ducklink.graph.skipgram import SkipGram

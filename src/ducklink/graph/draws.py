@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ducklink.arrays import kernel
+from ducklink._core.kernels import kernel
 
 _DRAW_BITS = 32
 

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel
+from ducklink._core.arrays import Array
+from ducklink._core.kernels import kernel
+from ducklink._core.simd import WIDTH, clip, load, prefetch, spread, store, sums
 from ducklink.graph.draws import draw_below
-from ducklink.lanes import LANES, clip, load, prefetch, spread, store, sums
 
 _BLOCK_NEGATIVES = 5
 # A block is one step, in which a repeated node's gradients add up. Larger ones diverge on tiny graphs.
@@ -33,7 +34,7 @@ class SkipGram:
         self._noise = noise_table(visits)
         random.shuffle(self._noise)
         # Columns that pad a row to whole lanes start at zero on both sides, and so stay there.
-        width = -(-dim // LANES) * LANES
+        width = -(-dim // WIDTH) * WIDTH
         self.inputs = _aligned_zeros(len(visits), width)
         self.outputs = _aligned_zeros(len(visits), width)
         random.random(dtype=np.float32, out=self.inputs)
@@ -88,9 +89,9 @@ def _train(
     # Contexts and targets are the flat indices at which their rows start. Spare blocks end the look-ahead.
     contexts = np.empty(_BLOCK_CONTEXTS, np.int64)
     targets = np.zeros((length * blocks + _LOOK_AHEAD, 1 + _BLOCK_NEGATIVES), np.int64)
-    rates = np.zeros((length * blocks, LANES), np.float32)
-    steps = np.empty((_BLOCK_CONTEXTS, LANES), np.float32)
-    labels = np.zeros(LANES, np.float32)
+    rates = np.zeros((length * blocks, WIDTH), np.float32)
+    steps = np.empty((_BLOCK_CONTEXTS, WIDTH), np.float32)
+    labels = np.zeros(WIDTH, np.float32)
     labels[0] = 1
     draws = 0
     for walk in walks:
@@ -107,7 +108,7 @@ def _train(
                     contexts[position - first] = walk[position + (position >= centre)] * width
                 for block in range(centre * blocks, (centre + 1) * blocks):
                     _score(inputs, outputs, contexts, count, targets, block, steps)
-                    _scores_to_steps(steps, count, load(labels, 0), load(rates, block * LANES))
+                    _scores_to_steps(steps, count, load(labels, 0), load(rates, block * WIDTH))
                     _update(inputs, outputs, contexts, count, targets, block, steps, entering)
 
 
@@ -135,7 +136,7 @@ def _list_targets(
 
 @kernel
 def _scores_to_steps(scores: Array, count: int, labels: Any, rates: Any) -> None:
-    for at in range(0, count * LANES, LANES):
+    for at in range(0, count * WIDTH, WIDTH):
         store(scores, at, rates * (labels - _sigmoid(load(scores, at))))
 
 
@@ -165,7 +166,7 @@ def _score(
     for context in range(count):
         row = contexts[context]
         dot0 = dot1 = dot2 = dot3 = dot4 = dot5 = spread(0)
-        for column in range(0, inputs.shape[1], LANES):
+        for column in range(0, inputs.shape[1], WIDTH):
             values = load(inputs, row + column)
             dot0 = dot0 + values * load(outputs, row0 + column)
             dot1 = dot1 + values * load(outputs, row1 + column)
@@ -173,7 +174,7 @@ def _score(
             dot3 = dot3 + values * load(outputs, row3 + column)
             dot4 = dot4 + values * load(outputs, row4 + column)
             dot5 = dot5 + values * load(outputs, row5 + column)
-        store(scores, context * LANES, sums((dot0, dot1, dot2, dot3, dot4, dot5)))
+        store(scores, context * WIDTH, sums((dot0, dot1, dot2, dot3, dot4, dot5)))
 
 
 @kernel
@@ -192,7 +193,7 @@ def _update(
     Meanwhile fetch a coming block's targets and the context that is `entering` the window.
     """
     row0, row1, row2, row3, row4, row5 = _rows_of(targets, block)
-    for column in range(0, inputs.shape[1], LANES):
+    for column in range(0, inputs.shape[1], WIDTH):
         prefetch(inputs, entering + column)
         for slot in range(1 + _BLOCK_NEGATIVES):
             prefetch(outputs, targets[block + _LOOK_AHEAD, slot] + column)

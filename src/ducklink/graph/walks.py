@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel
+from ducklink._core.arrays import Array, Ragged
+from ducklink._core.kernels import kernel
 from ducklink.graph.draws import draw_below, draw_fraction
 
 

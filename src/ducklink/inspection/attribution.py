@@ -11,17 +11,17 @@ from functools import cached_property
 
 import numpy as np
 
-from ducklink.arrays import Array
-from ducklink.network import Network
+from ducklink._core.arrays import Array
+from ducklink._core.mlp import MLP
+from ducklink.features.registry import KINDS, kind_of
 from ducklink.ranking.given import DEFERENCE
-from ducklink.ranking.kinds import KINDS, kind_of
-from ducklink.ranking.ranker import Contest, Ranker
+from ducklink.ranking.ranker import CandidateBatch, Ranker
 
 _LOCAL_SCORE = "local_score"
 """The input through which the local pass reaches the rounds of voting."""
 
 
-def mean_slopes(network: Network, start: Array, end: Array) -> Array:
+def mean_slopes(network: MLP, start: Array, end: Array) -> Array:
     """The first output's slope along each input, averaged over the straight way from `start` to `end`."""
     linear, hidden, hidden_bias, output, _ = (values.astype(np.float64) for values in network.weights)
     before, after = start @ hidden + hidden_bias, end @ hidden + hidden_bias
@@ -32,12 +32,12 @@ def mean_slopes(network: Network, start: Array, end: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Hearing:
+class Trace:
     """One span's candidates as the ranker saw them: on entering, and in the last round."""
 
     ranker: Ranker
-    entered: Contest
-    ranked: Contest
+    entered: CandidateBatch
+    ranked: CandidateBatch
     span: int
 
     def gap(self, row: int, rival: int) -> dict[str, float]:
@@ -62,7 +62,7 @@ class Hearing:
         own, other = self.ranked.scores[self._places(self.ranked, np.array([row, rival]))].tolist()
         return own - other
 
-    def _way(self, network: Network, contest: Contest, start: int, end: int) -> tuple[Array, Array]:
+    def _way(self, network: MLP, contest: CandidateBatch, start: int, end: int) -> tuple[Array, Array]:
         """The mean slopes and the change of the inputs from one entity to another."""
         first, last = network.matrix(self._evidence(contest, np.array([start, end]))).astype(np.float64).T
         return mean_slopes(network, first, last), last - first
@@ -74,14 +74,14 @@ class Hearing:
         spread = np.ptp(self.ranker.local(self._evidence(self.entered, rows))[:, 0])
         return float(np.ptp(self._evidence(self.ranked, rows)[_LOCAL_SCORE]) / spread) if spread else 0.0
 
-    def _pairs(self, contest: Contest) -> slice:
+    def _pairs(self, contest: CandidateBatch) -> slice:
         return slice(*contest.lists.offsets[self.span : self.span + 2])
 
-    def _places(self, contest: Contest, rows: Array) -> Array:
+    def _places(self, contest: CandidateBatch, rows: Array) -> Array:
         pairs = self._pairs(contest)
         return pairs.start + np.argmax(contest.rows[pairs] == rows[:, None], axis=1)
 
-    def _evidence(self, contest: Contest, rows: Array) -> dict[str, Array]:
+    def _evidence(self, contest: CandidateBatch, rows: Array) -> dict[str, Array]:
         places = self._places(contest, rows)
         return {name: values[places] for name, values in contest.evidence.items()}
 

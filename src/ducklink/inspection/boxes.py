@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from ducklink.inspection.connections import Connections
 from ducklink.inspection.findings import Box, Member, Relative
-from ducklink.inspection.ties import Ties
 from ducklink.kb.store import Store
 from ducklink.methods.duck.analysis import BoxSpace, NearBox, similar_relation_sets
 
@@ -36,10 +36,10 @@ def _boxes(found: Iterable[NearBox]) -> list[Box]:
 
 
 def members(store: Store, box: str, count: int) -> list[Member]:
-    ties, found = Ties(store), BoxSpace.load(store).entities_near_box(box, count)
+    ties, found = Connections(store), BoxSpace.load(store).entities_near_box(box, count)
     return [Member(ties.named(store.row(near.entity)), near.distance, near.stated) for near in found]
 
 
 def relatives(store: Store, id: str, count: int) -> list[Relative]:
-    ties, found = Ties(store), similar_relation_sets(store, id, count)
+    ties, found = Connections(store), similar_relation_sets(store, id, count)
     return [Relative(ties.named(store.row(other.entity)), other.shared, other.differing) for other in found]

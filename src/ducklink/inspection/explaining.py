@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 
-from ducklink.inspection.attribution import Hearing, by_kind
+from ducklink.batch.tokenised import TokenisedBatch
+from ducklink.inspection.attribution import Trace, by_kind
 from ducklink.inspection.boxes import Boxes
+from ducklink.inspection.connections import Connections
 from ducklink.inspection.findings import DETECTOR, Case, Explanation
 from ducklink.inspection.reasons import Reasoner
-from ducklink.inspection.ties import Ties
 from ducklink.kb.store import Store
 from ducklink.methods.hybrid.method import Hybrid
-from ducklink.pipeline import Pipeline, Wishes
-from ducklink.ranking.ranker import Contest, Ranker
-from ducklink.reading import Reading
+from ducklink.pipeline import LinkOptions, Pipeline
+from ducklink.ranking.ranker import CandidateBatch, Ranker
 from ducklink.records import Document, Link, Mention
 
 Span = tuple[int, int]
@@ -23,33 +23,35 @@ _ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
-class _Witness(Ranker):
+class _Recorder(Ranker):
     """A ranker that remembers what it was shown, so that the explanation is of the very run that answered."""
 
-    hearings: dict[Span, Hearing] = field(default_factory=dict)
+    hearings: dict[Span, Trace] = field(default_factory=dict)
 
-    def rank(self, store: Store, contest: Contest) -> Contest:
+    def rank(self, store: Store, contest: CandidateBatch) -> CandidateBatch:
         ranked = super().rank(store, contest)
         for number, span in enumerate(
             zip(ranked.spans.starts.tolist(), ranked.spans.ends.tolist(), strict=True)
         ):
-            self.hearings[span] = Hearing(self, contest, ranked, number)
+            self.hearings[span] = Trace(self, contest, ranked, number)
         return ranked
 
 
 def explain(
-    pipeline: Pipeline, document: Document, wishes: Wishes, focus: Span | None
+    pipeline: Pipeline, document: Document, wishes: LinkOptions, focus: Span | None
 ) -> Iterator[Explanation]:
     """Explain every link, or only the one at `focus`, which joins the others if it is not among them."""
     store = pipeline.store
-    hearings: dict[Span, Hearing] = {}
+    hearings: dict[Span, Trace] = {}
     if isinstance(method := pipeline.method, Hybrid):
-        witness = _Witness(**{part.name: getattr(method.ranker, part.name) for part in fields(method.ranker)})
+        witness = _Recorder(
+            **{part.name: getattr(method.ranker, part.name) for part in fields(method.ranker)}
+        )
         pipeline, hearings = replace(pipeline, method=replace(method, ranker=witness)), witness.hearings
     # More than asked for: the answer needs a rival, and NIL may take a place.
     links = _links(pipeline, document, replace(wishes, top_k=wishes.top_k + 2), focus)
-    ties, boxes = Ties(store), Boxes(store)
-    reasoner = Reasoner(Reading([document.text], store), links, ties)
+    ties, boxes = Connections(store), Boxes(store)
+    reasoner = Reasoner(TokenisedBatch([document.text], store), links, ties)
     spans = [(link.start, link.end) for link in links]
     for place in range(len(links)) if focus is None else [spans.index(focus)]:
         link, hearing = links[place], hearings.get(spans[place])
@@ -65,7 +67,7 @@ def explain(
         yield Explanation(replace(link, alternatives=()), list(cases.values()), near)
 
 
-def _weigh(case: Case, row: int, scores: dict[int, float], hearing: Hearing, ties: Ties) -> None:
+def _weigh(case: Case, row: int, scores: dict[int, float], hearing: Trace, ties: Connections) -> None:
     if (rival := next((other for other in scores if other != row), None)) is None:
         return
     case.rival, case.inputs = ties.named(rival), hearing.gap(row, rival)
@@ -77,7 +79,7 @@ def _weigh(case: Case, row: int, scores: dict[int, float], hearing: Hearing, tie
             case.evidence[DETECTOR] = case.inputs[DETECTOR] = moved
 
 
-def _links(pipeline: Pipeline, document: Document, wishes: Wishes, focus: Span | None) -> list[Link]:
+def _links(pipeline: Pipeline, document: Document, wishes: LinkOptions, focus: Span | None) -> list[Link]:
     [links] = pipeline.link([document], wishes)
     if focus is None or focus in ((link.start, link.end) for link in links):
         return links

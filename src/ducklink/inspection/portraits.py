@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ducklink.arrays import Array
-from ducklink.encoders.vectors import Directions, pair_cosines
+from ducklink._core.arrays import Array
+from ducklink.embeddings.vectors import QuantisedVectors, pair_cosines
 from ducklink.inspection.boxes import Boxes, relatives
+from ducklink.inspection.connections import Connections
 from ducklink.inspection.findings import Neighbour, Portrait
-from ducklink.inspection.ties import Ties
 from ducklink.kb.segment import STATISTICS
 from ducklink.kb.store import Store
 
@@ -16,7 +16,7 @@ _SUGGESTIONS = 3
 
 def portray(store: Store, row: int, count: int) -> Portrait:
     """`count` bounds each list of edges and neighbours. It reads all edges and vectors of the KB once."""
-    entity, ties, boxes = store.entity(row), Ties(store), Boxes(store)
+    entity, ties, boxes = store.entity(row), Connections(store), Boxes(store)
     _, objects, relations = store.edges(np.array([row]))
     subjects, their_relations = _edges_to(store, row)
 
@@ -57,24 +57,24 @@ def _varied(relations: Array, count: int) -> Array:
 def _edges_to(store: Store, row: int) -> tuple[Array, Array]:
     """The subjects and relations of the edges that lead to an entity."""
     subjects, relations = [], []
-    for segment, barred in zip(store.segments, store.barred(()), strict=False):
+    for segment, excluded in zip(store.segments, store.excluded(()), strict=False):
         places = np.flatnonzero(segment.edges.objects == row)
         slots = np.searchsorted(segment.edges.offsets, places, side="right") - 1
         rows = slots if segment is store.base else store.edited_rows[slots]
-        subjects.append(rows[~barred[rows]])
-        relations.append(segment.edges.relations[places][~barred[rows]])
+        subjects.append(rows[~excluded[rows]])
+        relations.append(segment.edges.relations[places][~excluded[rows]])
     return np.concatenate(subjects), np.concatenate(relations)
 
 
 def _nearest(store: Store, vectors: str, row: int, count: int) -> list[tuple[int, float]]:
     """An exact search. An entity with no vector, such as one without edges, is near to nothing."""
-    query = Directions.of(store.take(vectors, np.array([row]))).to_float()
+    query = QuantisedVectors.of(store.take(vectors, np.array([row]))).to_float()
     if not query.any():
         return []
     cosines = np.empty(store.rows, np.float32)
     for start in range(0, store.rows, _CHUNK):
         rows = np.arange(start, min(start + _CHUNK, store.rows))
-        directions = Directions.of(store.take(vectors, rows))
+        directions = QuantisedVectors.of(store.take(vectors, rows))
         cosines[rows] = pair_cosines(query, np.array([0, len(rows)]), directions, rows - start)
     cosines[row] = cosines[store.removed_rows] = 0
     best = np.argpartition(-cosines, min(count, len(cosines) - 1))[:count]

@@ -7,11 +7,11 @@ from itertools import islice
 
 import numpy as np
 
+from ducklink.batch.tokenised import TokenisedBatch
+from ducklink.features import registry as kinds
+from ducklink.inspection.connections import Connections
 from ducklink.inspection.findings import Reason
 from ducklink.inspection.portraits import in_degree
-from ducklink.inspection.ties import Ties
-from ducklink.ranking import kinds
-from ducklink.reading import Reading
 from ducklink.records import Link
 
 _MOST_WORDS, _MOST_TIES = 6, 3
@@ -21,10 +21,10 @@ _TELLING_WEIGHT = 0.05
 class Reasoner:
     """Gives reasons for the links of one text. Like the ranker, it looks no further than their section."""
 
-    def __init__(self, reading: Reading, links: Sequence[Link], ties: Ties) -> None:
-        self._reading, self._store, self._links, self._ties = reading, reading.store, links, ties
+    def __init__(self, tokenised: TokenisedBatch, links: Sequence[Link], ties: Connections) -> None:
+        self._reading, self._store, self._links, self._ties = tokenised, tokenised.store, links, ties
         starts, ends = np.array([(link.start, link.end) for link in links], np.int64).reshape(-1, 2).T
-        self._spans = reading.spans(np.zeros(len(links), np.int64), starts, ends)
+        self._spans = tokenised.spans(np.zeros(len(links), np.int64), starts, ends)
         self._linked_in: dict[int, list[tuple[Link, int]]] = defaultdict(list)
         """Each section's links to an entity, with its row."""
         rows = self._store.find([link.entity or "" for link in links])
@@ -60,15 +60,15 @@ class Reasoner:
             yield f"{edges:,} edges lead to it" if edges > 1 else "1 edge leads to it"
 
     def _shared_words(self, place: int, row: int) -> Iterator[str]:
-        reading, spans, rows = self._reading, self._spans, np.array([row])
+        tokenised, spans, rows = self._reading, self._spans, np.array([row])
         terms = [self._store.take_lists(name, rows).values for name in ("name_terms", "text_terms")]
-        own = reading.short_stems[spans.firsts[place] : spans.lasts[place]]
-        words = np.arange(*reading.sections[spans.sections[place] :][:2])
-        words = words[np.isin(reading.short_stems[words], np.setdiff1d(np.concatenate(terms), own))]
-        words = np.sort(words[np.unique(reading.short_stems[words], return_index=True)[1]])
-        words = words[reading.weights[words] > _TELLING_WEIGHT]
-        words = words[np.argsort(-reading.weights[words], kind="stable")[:_MOST_WORDS]]
-        if shared := [reading.texts[0][reading.words.starts[w] : reading.words.ends[w]] for w in words]:
+        own = tokenised.short_stems[spans.firsts[place] : spans.lasts[place]]
+        words = np.arange(*tokenised.sections[spans.sections[place] :][:2])
+        words = words[np.isin(tokenised.short_stems[words], np.setdiff1d(np.concatenate(terms), own))]
+        words = np.sort(words[np.unique(tokenised.short_stems[words], return_index=True)[1]])
+        words = words[tokenised.weights[words] > _TELLING_WEIGHT]
+        words = words[np.argsort(-tokenised.weights[words], kind="stable")[:_MOST_WORDS]]
+        if shared := [tokenised.texts[0][tokenised.words.starts[w] : tokenised.words.ends[w]] for w in words]:
             yield "its name or description shares with the text: " + ", ".join(shared)
 
     def _graph_ties(self, place: int, row: int) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from ducklink.encoders.vectors import unit
+from ducklink.embeddings.vectors import unit
 from ducklink.errors import InputError, LinkerFolderError
 from ducklink.formats.corpus.jsonl import JsonObject, document_from_json, linked_to_json
 from ducklink.kb.profiles import DESCRIPTION_CHARACTERS, text_vectors_of

@@ -11,21 +11,22 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from ducklink import progress
-from ducklink.arrays import Array, Ragged, join_lists, keep_in_lists, take_lists
-from ducklink.encoders.index import VectorIndex
-from ducklink.encoders.static import StaticEncoder
-from ducklink.encoders.vectors import Directions
+from ducklink._core import progress
+from ducklink._core.arrays import Array, Ragged, join_lists, keep_in_lists, take_lists
+from ducklink._core.threads import map_in_order
+from ducklink.embeddings.index import VectorIndex
+from ducklink.embeddings.static import StaticEncoder
+from ducklink.embeddings.vectors import QuantisedVectors
 from ducklink.graph.adjacency import undirected_adjacency
-from ducklink.kb import indexing, ties
-from ducklink.kb.folder import flush
+from ducklink.kb import indexing
+from ducklink.kb import neighbours as ties
 from ducklink.kb.names import NameIndex
 from ducklink.kb.profiles import Profiler, Profiles, centre_of
 from ducklink.kb.rows import Rows
 from ducklink.kb.usage import empty_usage
-from ducklink.parts import Part, save_arrays
+from ducklink.storage.folder import flush
+from ducklink.storage.parts import Part, save_arrays
 from ducklink.text.lexicon import Lexicon
-from ducklink.threads import map_in_order
 
 _PROFILED_AT_ONCE = 1 << 13
 _CENTRE_SAMPLE = 10_000
@@ -167,7 +168,7 @@ class BaseWriter:
             self.folder,
             "name_search",
             len(vectors),
-            lambda rows: Directions.of(vectors[rows]).to_float(),
+            lambda rows: QuantisedVectors.of(vectors[rows]).to_float(),
             seed=self.seed,
             threads=self.threads,
             shortlisting=True,

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ducklink.arrays import Array
+from ducklink._core.arrays import Array
+from ducklink._core.progress import counted
 from ducklink.errors import InputError
 from ducklink.kb import frames
 from ducklink.kb.frames import EDGE_COLUMNS
 from ducklink.kb.rows import all_relations, keys_of, listed, with_aliases
+from ducklink.kb.schema import Tables
 from ducklink.kb.store import Store
-from ducklink.progress import counted
-from ducklink.tables import Tables
 
 _REPLACED = ("name", "description", "popularity", "uri")
 _EXAMPLES = 5

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ducklink.arrays import Ragged, join_lists
+from ducklink._core.arrays import Ragged, join_lists
 from ducklink.kb import frames
 from ducklink.kb.base import Inherited
 from ducklink.kb.rows import Rows

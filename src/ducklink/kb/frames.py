@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ducklink.arrays import Array, Ragged, owners_of
+from ducklink._core.arrays import Array, Ragged, owners_of
 from ducklink.kb.segment import RECORDS_PER_BATCH, Segment
 from ducklink.kb.store import Store
 

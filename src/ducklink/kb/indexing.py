@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ducklink.arrays import Array, Ragged, offsets_of
-from ducklink.hashing import HashIndex, hash_strings
+from ducklink._core.arrays import Array, Ragged, offsets_of
+from ducklink._core.hashing import HashIndex, hash_strings
 from ducklink.kb import names as n
 from ducklink.kb.profiles import ALIASES_READ, DESCRIPTION_CHARACTERS, Profiler, Profiles
 from ducklink.kb.rows import Rows, keys_of, listed
-from ducklink.kb.segment import RECORDS_PER_BATCH, STATISTICS, fame_of
-from ducklink.parts import save_arrays
+from ducklink.kb.segment import RECORDS_PER_BATCH, STATISTICS, popularity_prior
+from ducklink.storage.parts import save_arrays
 
 _HASHED_AT_ONCE = 200_000
 _QUALIFIER = r"\s*[(（][^()（）]*[)）]$|,\s.*$"
@@ -109,7 +109,7 @@ def index_entities(
         numbers.append(names.select(pl.col("slot") + first, "count", "flags"))
         first += len(entities)
     slots, counts, flags = (column.to_numpy() for column in pl.concat(numbers))
-    fame = fame_of(statistics)[slots]
+    fame = popularity_prior(statistics)[slots]
     index = n.index_described(described, rows[slots], counts, flags, fame)
     return index, offsets_of(np.bincount(slots, minlength=len(rows)))
 

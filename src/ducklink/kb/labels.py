@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, places_in
-from ducklink.kb.folder import Snapshot
+from ducklink._core.arrays import Array, places_in
 from ducklink.kb.names import NameIndex
+from ducklink.storage.folder import Snapshot
 
 
 class Tally(NamedTuple):

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, join_lists, kernel, subkernel, take_lists
-from ducklink.hashing import EMPTY, HashIndex, bucket_of, extend, find, finish
+from ducklink._core.arrays import Array, Ragged, join_lists, take_lists
+from ducklink._core.hashing import EMPTY, HashIndex, bucket_of, extend, find, finish
+from ducklink._core.kernels import kernel, subkernel
 from ducklink.text import spelling as sp
 from ducklink.text import words as w
 

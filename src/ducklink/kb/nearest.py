@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ducklink.arrays import Array, best_in_lists, offsets_of, owners_of, places_in, take_ranges
-from ducklink.encoders.index import COPIES, VectorIndex
-from ducklink.encoders.vectors import Directions, pair_cosines
+from ducklink._core.arrays import Array, best_in_lists, offsets_of, owners_of, places_in, take_ranges
+from ducklink.embeddings.index import COPIES, VectorIndex
+from ducklink.embeddings.vectors import QuantisedVectors, pair_cosines
 
 _SHORTLIST = 4 * COPIES
 """The index ranks by one bit a dimension. This many times the rows wanted are ranked again by all eight."""
@@ -20,7 +20,7 @@ class NameSearch:
     """The current name vectors of some rows. A removed entity's are zeros."""
     unindexed_rows: Array
     """Sorted."""
-    unindexed: Directions
+    unindexed: QuantisedVectors
 
     def search(self, queries: Array, count: int, *, probes: int) -> Array:
         """The rows nearest each query, best first, padded with -1. More `probes` find more and cost more."""
@@ -32,7 +32,7 @@ class NameSearch:
                 [listed, np.array([self._nearest_unindexed(query, count) for query in queries])]
             )
         offsets, rows = offsets_of((listed >= 0).sum(axis=1)), listed[listed >= 0]
-        directions = Directions.of(self.vectors(rows))
+        directions = QuantisedVectors.of(self.vectors(rows))
         cosines = pair_cosines(queries, offsets, directions, np.arange(len(rows)))
         offsets, best = best_in_lists(np.where(directions.scales > 0, cosines, -2), offsets, count)
         nearest = np.full((len(queries), count), -1)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ducklink.arrays import Array, Ragged, join_lists, read_only, take_lists, take_ranges
-from ducklink.hashing import hash_strings
+from ducklink._core.arrays import Array, Ragged, join_lists, read_only, take_lists, take_ranges
+from ducklink._core.hashing import hash_strings
 from ducklink.kb import frames, indexing
 from ducklink.kb.changes import Change, differing
 from ducklink.kb.frames import EDGE_COLUMNS
@@ -18,7 +18,7 @@ from ducklink.kb.profiles import Profiler, Profiles
 from ducklink.kb.rows import Rows, keys_of, sorted_edges
 from ducklink.kb.segment import RECORDS_PER_BATCH, STATISTICS
 from ducklink.kb.store import Store
-from ducklink.parts import save_arrays
+from ducklink.storage.parts import save_arrays
 from ducklink.text.words import Words
 
 

@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ducklink.arrays import Array, Ragged, group_lists, take_lists
-from ducklink.encoders.vectors import Directions, quantise, unit
-from ducklink.kb import frames, ties
+from ducklink._core.arrays import Array, Ragged, group_lists, take_lists
+from ducklink.embeddings.vectors import QuantisedVectors, quantise, unit
+from ducklink.kb import frames
+from ducklink.kb import neighbours as ties
 from ducklink.kb.changes import Change
 from ducklink.kb.store import Store
-from ducklink.parts import save_arrays
+from ducklink.storage.parts import save_arrays
 
 _PAIR = ("row", "object")
 _MOVED_AT_ONCE = 1 << 14
@@ -76,12 +77,14 @@ def _without(pairs: pl.DataFrame, rows: Array) -> pl.DataFrame:
 
 def _follow_neighbours(vectors: Array, graph: Ragged, specificity: Array, changed_shares: Array) -> None:
     """Move each vector towards its neighbours' by the share of its ties that have changed."""
-    known = Directions.of(vectors)
+    known = QuantisedVectors.of(vectors)
     moved = np.flatnonzero((changed_shares > 0) & (known.scales > 0))
     followed = vectors[moved]
     for start in range(0, len(moved), _MOVED_AT_ONCE):
         some = slice(start, start + _MOVED_AT_ONCE)
         shares = changed_shares[moved[some], None].clip(max=1)
         around = unit(ties.neighbour_sums(take_lists(graph, moved[some]), known, specificity))
-        followed[some] = quantise((1 - shares) * Directions.of(followed[some]).to_float() + shares * around)
+        followed[some] = quantise(
+            (1 - shares) * QuantisedVectors.of(followed[some]).to_float() + shares * around
+        )
     vectors[moved] = followed

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, group_lists, kernel, owners_of
-from ducklink.encoders.static import StaticEncoder
-from ducklink.encoders.vectors import quantise, sum_rows, unit
-from ducklink.kb.citations import find_citations
+from ducklink._core.arrays import Array, Ragged, group_lists, owners_of
+from ducklink._core.kernels import kernel
+from ducklink.embeddings.static import StaticEncoder
+from ducklink.embeddings.vectors import quantise, sum_rows, unit
+from ducklink.kb.description_links import find_citations
 from ducklink.kb.names import NameIndex
 from ducklink.kb.usage import count_usage
 from ducklink.text.lexicon import Lexicon, short_keys

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from ducklink.arrays import Array, read_only
+from ducklink._core.arrays import Array, read_only
+from ducklink._core.hashing import HashIndex, find_first
+from ducklink._core.progress import counted
 from ducklink.errors import InputError
-from ducklink.hashing import HashIndex, find_first
+from ducklink.kb.schema import Tables
 from ducklink.kb.segment import Edges
-from ducklink.progress import counted
-from ducklink.tables import Tables
 
 ID_COLUMNS = ("id", "other_ids", "uri")
 """What an entity is found by. Where two entities share a key, the earlier column wins, then the lower id."""

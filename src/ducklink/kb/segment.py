@@ -6,23 +6,23 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ducklink.arrays import Array, Ragged
-from ducklink.hashing import HashIndex
+from ducklink._core.arrays import Array, Ragged
+from ducklink._core.hashing import HashIndex
 from ducklink.kb.names import NameIndex
-from ducklink.parts import Part
+from ducklink.storage.parts import Part
 
 RECORDS_PER_BATCH = 1 << 16
 
 STATISTICS = ("popularity", "in_degree", "out_degree", "alias_count", "name_count", "citations")
 """The columns of a segment's `statistics`, each the log of one plus a count."""
-FAME_WEIGHTS = (0.45, 0.3, 0.05, 0.3, 0.25, 0.35)
+PRIOR_WEIGHTS = (0.45, 0.3, 0.05, 0.3, 0.25, 0.35)
 """How the statistics add up to one rough log prior, which orders what the indexes list."""
 
 LISTS = ("name_terms", "alias_terms", "text_terms", "neighbours", "cited")
 
 
-def fame_of(statistics: Array) -> Array:
-    return np.einsum("ij,j->i", statistics, np.array(FAME_WEIGHTS, np.float32))
+def popularity_prior(statistics: Array) -> Array:
+    return np.einsum("ij,j->i", statistics, np.array(PRIOR_WEIGHTS, np.float32))
 
 
 class Edges(NamedTuple):

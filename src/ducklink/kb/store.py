@@ -7,16 +7,16 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, join_lists, keep_in_lists, places_in, read_only, take_lists
-from ducklink.encoders.index import VectorIndex
-from ducklink.encoders.static import StaticEncoder
-from ducklink.encoders.vectors import Directions
+from ducklink._core.arrays import Array, Ragged, join_lists, keep_in_lists, places_in, read_only, take_lists
+from ducklink._core.hashing import find, find_first, hash_strings
+from ducklink.embeddings.index import VectorIndex
+from ducklink.embeddings.static import StaticEncoder
+from ducklink.embeddings.vectors import QuantisedVectors
 from ducklink.errors import InputError
-from ducklink.hashing import find, find_first, hash_strings
-from ducklink.kb.folder import Snapshot
 from ducklink.kb.nearest import NameSearch
 from ducklink.kb.segment import Edges, Segment
 from ducklink.records import Entity
+from ducklink.storage.folder import Snapshot
 from ducklink.text.lexicon import Lexicon
 
 
@@ -37,7 +37,7 @@ class Store:
         self._hides_removed = len(self.removed_rows) > len(self.base.part["removed"])
         self.rows = max(len(self.base), int(self.edited_rows.max(initial=-1)) + 1)
         self.base_iri: str = snapshot.settings["base_iri"]
-        self.barred = lru_cache(maxsize=8)(self._barred)
+        self.excluded = lru_cache(maxsize=8)(self._excluded)
 
     def __len__(self) -> int:
         return self.rows - len(self.removed_rows)
@@ -51,7 +51,7 @@ class Store:
             VectorIndex.load(self.base.part, "name_search"),
             partial(self.take, "name_vectors"),
             self.edited_rows[slots],
-            Directions.of(last["name_vectors"][slots]),
+            QuantisedVectors.of(last["name_vectors"][slots]),
         )
 
     def find(self, ids: Sequence[str]) -> Array:
@@ -114,7 +114,7 @@ class Store:
 
     def _still_there(self, objects: Array) -> Array:
         """A removal does not rewrite all who point at the entity: it is left out as their lists are read."""
-        return (objects < 0) | ~self.barred()[1][objects.clip(0)]
+        return (objects < 0) | ~self.excluded()[1][objects.clip(0)]
 
     def _take_lists(self, lists: Sequence[Ragged], rows: Array) -> Ragged:
         if self.edits is None:
@@ -146,7 +146,7 @@ class Store:
             other_ids=tuple(cell("other_ids")),
         )
 
-    def _barred(self, types: tuple[str, ...] = ()) -> tuple[Array, Array]:
+    def _excluded(self, types: tuple[str, ...] = ()) -> tuple[Array, Array]:
         """Two masks over the rows: what the base may not answer with, and what nothing may.
 
         Untouched pages of zeros cost no memory, so without `types` this does not grow with the KB.

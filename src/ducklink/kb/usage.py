@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel
-from ducklink.hashing import bucket_of
+from ducklink._core.arrays import Array
+from ducklink._core.hashing import bucket_of
+from ducklink._core.kernels import kernel
 from ducklink.text import words as w
 
 ENTITIES, IN_NAMES, IN_LOWER_CASE, CAPITALISED = range(4)

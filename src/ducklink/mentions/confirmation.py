@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel, reduce_lists
+from ducklink._core.arrays import Array, reduce_lists
+from ducklink._core.hashing import find, number_distinct
+from ducklink._core.kernels import kernel
+from ducklink._core.lists import Features
 from ducklink.candidates import matching as m
 from ducklink.candidates.queries import Query
 from ducklink.candidates.search import compare_entities
-from ducklink.hashing import find, number_distinct
 from ducklink.kb.names import MAX_NAMESAKES, NameIndex
 from ducklink.kb.store import Store
 from ducklink.mentions.lookup import Source
 from ducklink.ranking.decision import Decision
-from ducklink.ranking.pairs import Evidence
 from ducklink.text import spelling as sp
 from ducklink.text import words as w
 
@@ -22,7 +23,7 @@ _MATCHES = ("similarity", "query_covered", "name_covered", "ends_name", "acronym
 
 def choice_evidence(
     store: Store, sources: Sequence[Source], queries: Sequence[Query], decision: Decision
-) -> Evidence:
+) -> Features:
     """It reads only the decision, so it serves every method. Each span must have a candidate."""
     best, rows = (values[decision.offsets[:-1]] for values in (decision.probabilities, decision.rows))
     listed = reduce_lists(np.add, decision.probabilities, decision.offsets)
@@ -40,7 +41,7 @@ def log_odds(probabilities: Array) -> Array:
     return np.log(clipped / (1 - clipped))
 
 
-def _likeness(store: Store, sources: Sequence[Source], names: Sequence[str], rows: Array) -> Evidence:
+def _likeness(store: Store, sources: Sequence[Source], names: Sequence[str], rows: Array) -> Features:
     """How the chosen entity's names compare with what was asked for."""
     numbers: dict[str, int] = {}
     asked = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)

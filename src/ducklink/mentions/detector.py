@@ -7,25 +7,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel, lengths_of
-from ducklink.batching import slices_of_sections
+from ducklink._core.arrays import Array, lengths_of
+from ducklink._core.kernels import kernel
+from ducklink._core.lists import Features
+from ducklink._core.mlp import MLP
+from ducklink.batch.splitting import slices_of_sections
+from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import make_queries
+from ducklink.features.models import load_mlp, save_mlp
 from ducklink.kb.names import NameIndex
 from ducklink.kb.store import Store
+from ducklink.mentions.candidate_spans import CandidateSpans, find_runs
+from ducklink.mentions.casing import read_casing
 from ducklink.mentions.confirmation import choice_evidence
-from ducklink.mentions.evidence import run_evidence
+from ducklink.mentions.crf import CRF, tag
+from ducklink.mentions.crf_inputs import tagger_inputs
+from ducklink.mentions.features import run_evidence
+from ducklink.mentions.kb_statistics import KBStatistics, kb_statistics
 from ducklink.mentions.lookup import Source
-from ducklink.mentions.runs import Runs, find_runs
 from ducklink.mentions.short_forms import find_short_forms
-from ducklink.mentions.style import read_style
-from ducklink.mentions.tagger import Tagger, tag
-from ducklink.mentions.tagger_inputs import tagger_inputs
-from ducklink.mentions.traits import Traits, read_traits
-from ducklink.network import Network
-from ducklink.parts import Part, save_arrays
 from ducklink.ranking.decision import Decision, Method
-from ducklink.ranking.pairs import Evidence
-from ducklink.reading import Reading, Spans
+from ducklink.storage.parts import Part, save_arrays
 
 PROPOSED = 0.08
 """A span at least this likely to be a mention is put to the method."""
@@ -39,7 +41,7 @@ class Proposals(NamedTuple):
     """Spans that do not overlap, in order."""
 
     spans: Spans
-    evidence: Evidence
+    evidence: Features
 
 
 class Answers(NamedTuple):
@@ -47,76 +49,78 @@ class Answers(NamedTuple):
 
     spans: Spans
     decision: Decision
-    evidence: Evidence
+    evidence: Features
 
 
 @dataclass(frozen=True)
 class Detector:
-    traits: Traits
-    spans: Network
+    traits: KBStatistics
+    spans: MLP
     """Whether a run of words mentions an entity of the KB."""
-    links: Network
+    links: MLP
     """Whether a span and its entity are both right."""
     names: NameIndex | None = None
     """The names that labels have marked."""
-    tagger: Tagger | None = None
+    tagger: CRF | None = None
 
     @classmethod
     def load(cls, store: Store, part: Part | None = None) -> "Detector":
         """The linker's own detector, or the one in `part`."""
         part = part or store.snapshot.parts["detector"]
         return cls(
-            read_traits(store),
-            Network.load(part, "spans"),
-            Network.load(part, "links"),
+            kb_statistics(store),
+            load_mlp(part, "spans"),
+            load_mlp(part, "links"),
             part.group("names", NameIndex) if "names.entities" in part else None,
-            part.group("tagger", Tagger) if "tagger.sparse" in part else None,
+            part.group("tagger", CRF) if "tagger.sparse" in part else None,
         )
 
     def save(self, folder: Path) -> None:
-        self.spans.save(folder, "spans")
-        self.links.save(folder, "links")
+        save_mlp(folder, "spans", self.spans)
+        save_mlp(folder, "links", self.links)
         if self.names is not None:
             save_arrays(folder, names=self.names)
         if self.tagger is not None:
             save_arrays(folder, tagger=self.tagger)
 
-    def survey(self, reading: Reading) -> tuple[Runs, Evidence]:
+    def survey(self, tokenised: TokenisedBatch) -> tuple[CandidateSpans, Features]:
         """Every run that might be a mention, with its evidence."""
-        style, short_forms = read_style(reading), find_short_forms(reading)
-        lattice = tag(self.tagger, tagger_inputs(reading, style, short_forms)) if self.tagger else None
+        style, short_forms = read_casing(tokenised), find_short_forms(tokenised)
+        lattice = tag(self.tagger, tagger_inputs(tokenised, style, short_forms)) if self.tagger else None
         suggested = lattice.suggestions() if lattice else np.empty((0, 2), np.int64)
-        runs = find_runs(reading, style, self._sources(reading.store), suggested, short_forms)
-        evidence = run_evidence(reading, style, self.traits, runs)
+        runs = find_runs(tokenised, style, self._sources(tokenised.store), suggested, short_forms)
+        evidence = run_evidence(tokenised, style, self.traits, runs)
         return runs, evidence | (lattice.evidence(runs) if lattice else {})
 
-    def propose(self, reading: Reading) -> Proposals:
-        runs, evidence = self.survey(reading)
+    def propose(self, tokenised: TokenisedBatch) -> Proposals:
+        runs, evidence = self.survey(tokenised)
         evidence["span_odds"] = odds(self.spans, evidence)
         chances = _logistic(evidence["span_odds"])
         likely = np.flatnonzero(chances >= PROPOSED)
         firsts, lasts = runs.firsts[likely], runs.lasts[likely]
         # By length, so that a name is not lost to its own pieces; squared, so that a long shot loses to them.
         chosen = likely[_heaviest_disjoint(firsts, lasts, chances[likely] ** 2 * (lasts - firsts))]
-        texts = np.searchsorted(reading.words.offsets, runs.firsts[chosen], side="right") - 1
-        starts, ends = runs.places[chosen].T - reading.words.text_starts[texts]
+        texts = np.searchsorted(tokenised.words.offsets, runs.firsts[chosen], side="right") - 1
+        starts, ends = runs.places[chosen].T - tokenised.words.text_starts[texts]
         # Two neighbours may both lay claim to a mark between them.
         starts[1:] = np.maximum(starts[1:], np.where(texts[1:] == texts[:-1], ends[:-1], 0))
         passed_on = {name: evidence[name][chosen] for name in _PASSED_ON}
-        return Proposals(reading.spans(texts, starts, ends), passed_on)
+        return Proposals(tokenised.spans(texts, starts, ends), passed_on)
 
-    def answers(self, reading: Reading, method: Method, types: tuple[str, ...] = ()) -> Iterator[Answers]:
+    def answers(
+        self, tokenised: TokenisedBatch, method: Method, types: tuple[str, ...] = ()
+    ) -> Iterator[Answers]:
         """Put the proposals to `method`, some sections at a time."""
-        if not len(reading.words.starts):
+        if not len(tokenised.words.starts):
             return
-        spans, evidence = self.propose(reading)
-        queries = make_queries(reading, spans)
+        spans, evidence = self.propose(tokenised)
+        queries = make_queries(tokenised, spans)
         for part in slices_of_sections(spans):
-            decision = method.decide(reading, spans[part], queries[part], types)
+            decision = method.decide(tokenised, spans[part], queries[part], types)
             contested = lengths_of(decision.offsets).nonzero()[0]
             decision, places = decision.take(contested), part.start + contested
             asked = [queries[place] for place in places.tolist()]
-            chosen = choice_evidence(reading.store, self._sources(reading.store), asked, decision)
+            chosen = choice_evidence(tokenised.store, self._sources(tokenised.store), asked, decision)
             yield Answers(
                 spans[places], decision, {name: values[places] for name, values in evidence.items()} | chosen
             )
@@ -134,18 +138,20 @@ class Detector:
         return spans[kept], decision._replace(probabilities=probabilities).take(kept)
 
     def _sources(self, store: Store) -> list[Source]:
-        barred = store.barred()
-        sources = [Source(segment.names, mask) for segment, mask in zip(store.segments, barred, strict=False)]
-        return sources if self.names is None else [*sources, Source(self.names, barred[1], learnt=True)]
+        excluded = store.excluded()
+        sources = [
+            Source(segment.names, mask) for segment, mask in zip(store.segments, excluded, strict=False)
+        ]
+        return sources if self.names is None else [*sources, Source(self.names, excluded[1], learnt=True)]
 
 
-def odds(network: Network, evidence: Evidence) -> Array:
+def odds(network: MLP, evidence: Features) -> Array:
     """The log odds of "yes", from a network whose outputs are "no" and "yes"."""
     outputs = network(evidence)
     return outputs[:, 1] - outputs[:, 0]
 
 
-def chance(network: Network, evidence: Evidence) -> Array:
+def chance(network: MLP, evidence: Features) -> Array:
     return _logistic(odds(network, evidence))
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel, subkernel
-from ducklink.hashing import find
+from ducklink._core.arrays import Array
+from ducklink._core.hashing import find
+from ducklink._core.kernels import kernel, subkernel
 from ducklink.kb import names as n
 from ducklink.text import spelling as sp
 from ducklink.text import words as w
@@ -51,7 +52,7 @@ class Source(NamedTuple):
     """Names to look for, and a mask of the rows that they may not stand for."""
 
     names: n.NameIndex
-    barred: Array
+    excluded: Array
     learnt: bool = False
     """Whether labels gave these names, and not the KB."""
 
@@ -82,7 +83,7 @@ def look_up(sources: Sequence[Source], words: w.Words, runs: Array, places: Arra
     named, places = np.zeros((len(runs), _WIDTH), np.float32), places.copy()
     for source in sources:
         found = np.zeros_like(named) if source.learnt else named
-        _look_up(source.names, source.barred, words, runs, places, found)
+        _look_up(source.names, source.excluded, words, runs, places, found)
         if source.learnt:
             # What the KB says of its own names stands, and counts of labels are not counts of the KB.
             counts, unknown = found[:, COUNT].copy(), named[:, NAMESAKES] == 0
@@ -93,7 +94,7 @@ def look_up(sources: Sequence[Source], words: w.Words, runs: Array, places: Arra
 
 @kernel
 def _look_up(
-    index: n.NameIndex, barred: Array, words: w.Words, runs: Array, places: Array, named: Array
+    index: n.NameIndex, excluded: Array, words: w.Words, runs: Array, places: Array, named: Array
 ) -> None:
     keys, entities, flags, (offsets, spellings) = index.keys, index.entities, index.flags, index.spellings
     counts, priors, surfaces = index.counts, index.priors, index.surfaces
@@ -107,7 +108,7 @@ def _look_up(
             read = 0
             for place in range(low, high):
                 name = keys.values[place]
-                if barred[entities[name]]:
+                if excluded[entities[name]]:
                     continue
                 # Both spellings have the same letters, or the same words, so a little tells them apart.
                 if loose:

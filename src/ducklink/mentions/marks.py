@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel, subkernel
+from ducklink._core.arrays import Array
+from ducklink._core.kernels import kernel, subkernel
 from ducklink.text import words as w
 
 _STOP, _COMMA, _OPENING, _CLOSING, _PLUS, _SHARP = map(ord, ".,()+#")

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ducklink.arrays import Array
+from ducklink._core.arrays import Array
+from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.candidates.abbreviations import find_abbreviations
-from ducklink.reading import Reading
 
 
-def find_short_forms(reading: Reading) -> Array:
+def find_short_forms(tokenised: TokenisedBatch) -> Array:
     """A row for each use: its first word and the word after it, then the same for its long form."""
-    words, uses = reading.words, []
-    for number, text in enumerate(reading.texts):
+    words, uses = tokenised.words, []
+    for number, text in enumerate(tokenised.texts):
         if not (defined := find_abbreviations(text)):
             continue
         base, stop = words.offsets[number : number + 2]

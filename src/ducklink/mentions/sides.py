@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel, subkernel
-from ducklink.mentions.runs import Runs
-from ducklink.mentions.style import FUNCTION_WORD, Style
-from ducklink.ranking.pairs import Evidence
+from ducklink._core.arrays import Array
+from ducklink._core.kernels import kernel, subkernel
+from ducklink._core.lists import Features
+from ducklink.mentions.candidate_spans import CandidateSpans
+from ducklink.mentions.casing import FUNCTION_WORD, Casing
 from ducklink.text import words as w
 
 _SIDE = ("capital", "capital_leaning", "leaning", "rarity", "near", "joined", "number", "listed")
@@ -13,13 +14,13 @@ _SIDES = tuple(f"{side}_{name}" for side in ("before", "after") for name in _SID
 _WIDTH = len(_SIDE)
 
 
-def side_evidence(words: w.Words, style: Style, runs: Runs) -> Evidence:
+def side_evidence(words: w.Words, style: Casing, runs: CandidateSpans) -> Features:
     evidence = dict(zip(_SIDES, _sides(words, style, runs.firsts, runs.lasts), strict=True))
     return evidence | {"before_opens": evidence["before_capital"] * style.opens[runs.firsts - 1]}
 
 
 @kernel
-def _sides(words: w.Words, style: Style, firsts: Array, lasts: Array) -> Array:
+def _sides(words: w.Words, style: Casing, firsts: Array, lasts: Array) -> Array:
     found = np.zeros((2 * _WIDTH, len(firsts)), np.float32)
     for run in range(len(firsts)):
         first, last = firsts[run], lasts[run]
@@ -33,7 +34,7 @@ def _sides(words: w.Words, style: Style, firsts: Array, lasts: Array) -> Array:
 
 @subkernel
 def _describe_side(
-    words: w.Words, style: Style, word: int, gap: int, idle_capital: bool, side: Array
+    words: w.Words, style: Casing, word: int, gap: int, idle_capital: bool, side: Array
 ) -> None:
     """Fill in `_SIDE` for the word across `gap`."""
     initial = words.ends[word] - words.starts[word] == 1 and style.capital[word]

@@ -24,10 +24,14 @@ _METHODS = {
     "hybrid": _Entry("hybrid.method", "hybrid.training", ("biencoder",)),
     "duck": _Entry("duck.method", "duck.training", ("biencoder", "duck_decision")),
     "feedforward": _Entry(
-        "feedforward.method", "feedforward.training", ("feedforward", "doc2vec", "walk_vectors")
+        "graph_embedding.feedforward.method",
+        "graph_embedding.feedforward.training",
+        ("feedforward", "doc2vec", "walk_vectors"),
     ),
     "end2end": _Entry(
-        "end2end.method", "end2end.training", ("end2end", "word2vec", "ganea_vectors", "walk_vectors")
+        "graph_embedding.end2end.method",
+        "graph_embedding.end2end.training",
+        ("end2end", "word2vec", "ganea_vectors", "walk_vectors"),
     ),
 }
 

@@ -1,1 +1,1 @@
-"""Third and fourth stages: evidence for each candidate, then the decision."""
+"""Fourth stage: score the candidates, and decide between the best one and NIL."""

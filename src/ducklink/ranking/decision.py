@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from ducklink.arrays import Array, rank_in_lists, take_ranges
+from ducklink._core.arrays import Array, rank_in_lists, take_ranges
+from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import Query
-from ducklink.reading import Reading, Spans
 
 
 class Decision(NamedTuple):
@@ -34,14 +34,14 @@ class Method(Protocol):
     """One way from spans to a decision. It may be called from several threads at once."""
 
     def decide(
-        self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
+        self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
     ) -> Decision:
-        """`spans` holds whole sections of `reading`, and `queries` has one query a span."""
+        """`spans` holds whole sections of `tokenised`, and `queries` has one query a span."""
 
 
 class Finder(ABC):
     """A method that finds the mentions in raw text itself, in place of the detector."""
 
     @abstractmethod
-    def find(self, reading: Reading, types: tuple[str, ...]) -> Iterator[tuple[Spans, Decision]]:
+    def find(self, tokenised: TokenisedBatch, types: tuple[str, ...]) -> Iterator[tuple[Spans, Decision]]:
         """The spans to output, in order and some sections at a time. Each has a candidate."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ducklink.arrays import Array
-from ducklink.ranking.pairs import Lists
+from ducklink._core.arrays import Array
+from ducklink._core.lists import Lists
 
 DEFERENCE = "given_prior_deference"
 """The name under which the result joins the evidence. It is added to the score as it is."""

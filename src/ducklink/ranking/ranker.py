@@ -5,17 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ducklink.arrays import Array, best_in_lists, lengths_of, reduce_lists
+from ducklink._core.arrays import Array, best_in_lists, lengths_of, reduce_lists
+from ducklink._core.lists import Features, Lists
+from ducklink._core.mlp import MLP
+from ducklink.batch.tokenised import Spans
+from ducklink.features.collective import CollectiveFeatures
+from ducklink.features.context_entities import ContextMentions
+from ducklink.features.local import GIVEN_SCALE
+from ducklink.features.models import load_mlp, save_mlp
 from ducklink.kb.store import Store
-from ducklink.network import Network
-from ducklink.parts import Part
-from ducklink.ranking.agreement import Agreement
 from ducklink.ranking.decision import Decision
-from ducklink.ranking.evidence import GIVEN_SCALE
 from ducklink.ranking.given import DEFERENCE, deference
-from ducklink.ranking.pairs import Evidence, Lists
-from ducklink.ranking.voters import Voters
-from ducklink.reading import Spans
+from ducklink.storage.parts import Part
 
 ROUNDS = 2
 LISTED, UNLISTED, NIL = range(3)
@@ -24,29 +25,31 @@ _SHORTLIST, _SHORTLIST_MARGIN = 32, 7.0
 
 
 @dataclass
-class Contest:
+class CandidateBatch:
     """The candidates of some spans, and how they stand so far."""
 
     spans: Spans
-    voters: Voters
+    voters: ContextMentions
     lists: Lists
     rows: Array
-    evidence: Evidence
+    evidence: Features
     scores: Array | None = None
 
-    def shortlisted(self, scores: Array) -> "Contest":
+    def shortlisted(self, scores: Array) -> "CandidateBatch":
         """Without the candidates that are too far behind for the votes to save them."""
         behind = self.lists.behind(scores)
         close = np.bincount(self.lists.owners[behind > -_SHORTLIST_MARGIN], minlength=len(self.spans))
         offsets, kept = best_in_lists(scores, self.lists.offsets, np.minimum(close, _SHORTLIST))
         evidence = {name: values[kept] for name, values in self.evidence.items()}
         evidence["local_score"] = behind[kept] / 4
-        return Contest(self.spans, self.voters, Lists(offsets), self.rows[kept], evidence, scores[kept])
+        return CandidateBatch(
+            self.spans, self.voters, Lists(offsets), self.rows[kept], evidence, scores[kept]
+        )
 
-    def agreement(self, store: Store) -> Agreement:
-        return Agreement(store, self.voters, self.lists, self.rows)
+    def agreement(self, store: Store) -> CollectiveFeatures:
+        return CollectiveFeatures(store, self.voters, self.lists, self.rows)
 
-    def vote(self, agreement: Agreement) -> None:
+    def vote(self, agreement: CollectiveFeatures) -> None:
         """Renew the evidence from the other mentions, with the scores as they stand."""
         assert self.scores is not None
         matches = [self.evidence[name] for name in ("fuller_ends", "fuller_initials", "short_form")]
@@ -61,7 +64,7 @@ class Contest:
             self.evidence[DEFERENCE] = deference(self.lists, self.spans.sections, self.scores, log_weights)
             self.scores = self.scores + self.evidence[DEFERENCE]
 
-    def leaders(self) -> tuple[Array, Evidence]:
+    def leaders(self) -> tuple[Array, Features]:
         """The spans that have candidates, and the evidence for each one's best."""
         assert self.scores is not None
         offsets, best = best_in_lists(self.scores, self.lists.offsets, 1)
@@ -74,22 +77,22 @@ class Contest:
 
 @dataclass(frozen=True)
 class Ranker:
-    local: Network
-    rounds: tuple[Network, ...]
-    confidence: Network
+    local: MLP
+    rounds: tuple[MLP, ...]
+    confidence: MLP
 
     @classmethod
     def load(cls, part: Part) -> "Ranker":
-        rounds = tuple(Network.load(part, f"round{number}") for number in range(ROUNDS))
-        return cls(Network.load(part, "local"), rounds, Network.load(part, "confidence"))
+        rounds = tuple(load_mlp(part, f"round{number}") for number in range(ROUNDS))
+        return cls(load_mlp(part, "local"), rounds, load_mlp(part, "confidence"))
 
     def save(self, folder: Path) -> None:
-        self.local.save(folder, "local")
-        self.confidence.save(folder, "confidence")
+        save_mlp(folder, "local", self.local)
+        save_mlp(folder, "confidence", self.confidence)
         for number, network in enumerate(self.rounds):
-            network.save(folder, f"round{number}")
+            save_mlp(folder, f"round{number}", network)
 
-    def rank(self, store: Store, contest: Contest) -> Contest:
+    def rank(self, store: Store, contest: CandidateBatch) -> CandidateBatch:
         contest = contest.shortlisted(self.local(contest.evidence)[:, 0])
         agreement = contest.agreement(store)
         for network in self.rounds:
@@ -98,7 +101,7 @@ class Ranker:
         contest.defer()
         return contest
 
-    def decide(self, ranked: Contest) -> Decision:
+    def decide(self, ranked: CandidateBatch) -> Decision:
         assert ranked.scores is not None
         contested, evidence = ranked.leaders()
         outcomes = np.zeros((len(ranked.spans), 3), np.float32)

@@ -15,10 +15,10 @@ from ducklink.formats.corpus.jsonl import (
     linked_to_json,
 )
 from ducklink.formats.corpus.marks import located
+from ducklink.inspection.connections import Connections
 from ducklink.inspection.findings import Explanation, Member, Portrait, Subgraph
-from ducklink.inspection.ties import Ties
 from ducklink.linker import Linker
-from ducklink.pipeline import Wishes
+from ducklink.pipeline import LinkOptions
 from ducklink.records import Document, Entity
 from ducklink.server import shapes
 from ducklink.server.messages import check_count, check_documents, json_response, media_type, read_text
@@ -47,7 +47,9 @@ async def link(request: Request, nil: Nil = True, top_k: TopK = 0, types: Types 
     """Link one document, an array of them, JSON Lines or plain text. The answer has the request's shape."""
     kind, service = media_type(request), service_of(request)
     documents, many = _documents(await read_text(request), kind)
-    links = await service.link(await service.linker(), documents, Wishes(nil, top_k, tuple(sorted(types))))
+    links = await service.link(
+        await service.linker(), documents, LinkOptions(nil, top_k, tuple(sorted(types)))
+    )
     answers = list(map(linked_to_json, documents, links))
     if kind in _JSON_LINES:
         return Response(b"".join(map(encode_line, answers)), media_type=kind)
@@ -134,7 +136,7 @@ async def graph(request: Request) -> Response:
     check_count(len(ids), _MAX_GRAPH_ENTITIES, "entities")
     linker = await service_of(request).linker()
     rows = [linker.store.row(known_id(linker, id)) for id in ids]
-    return json_response(await asyncio.to_thread(Ties(linker.store).subgraph, rows))
+    return json_response(await asyncio.to_thread(Connections(linker.store).subgraph, rows))
 
 
 @router.get("/health", response_model=dict[str, Any])

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from ducklink.batching import BATCH_CHARACTERS
+from ducklink.batch.splitting import BATCH_CHARACTERS
 from ducklink.linker import Linker
-from ducklink.pipeline import Wishes
+from ducklink.pipeline import LinkOptions
 from ducklink.records import Document, Link
 from ducklink.server.metrics import Metrics
 
@@ -27,7 +27,7 @@ _WORTH_A_THREAD = 4_000
 @dataclass(slots=True)
 class _Job:
     linker: Linker
-    wishes: Wishes
+    wishes: LinkOptions
     documents: Sequence[Document]
     characters: int
     answer: asyncio.Future[Links]
@@ -45,7 +45,7 @@ class Batcher:
         """The most requests that were here at once, since a wait for that many last came to nothing."""
         self._timer: asyncio.TimerHandle | None = None
 
-    async def link(self, linker: Linker, documents: Sequence[Document], wishes: Wishes) -> Links:
+    async def link(self, linker: Linker, documents: Sequence[Document], wishes: LinkOptions) -> Links:
         answer: asyncio.Future[Links] = asyncio.get_running_loop().create_future()
         self._waiting.append(_Job(linker, wishes, documents, sum(len(d.text) for d in documents), answer))
         self._unanswered += 1

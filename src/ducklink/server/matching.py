@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from ducklink.linker import Linker
-from ducklink.pipeline import Wishes
+from ducklink.pipeline import LinkOptions
 from ducklink.records import Alternative, Document, Entity, Mention
 from ducklink.server.messages import check_documents
 from ducklink.server.service import Service
@@ -84,7 +84,7 @@ async def match(service: Service, linker: Linker, queries: Sequence[Query]) -> l
     named = [query for query in queries if query.name]
     check_documents([query.document() for query in named])
     for types in {query.types for query in queries}:
-        linker.store.barred(types)
+        linker.store.excluded(types)
     rankings = iter(await asyncio.gather(*(_best_reading(service, linker, query) for query in named)))
     return await asyncio.to_thread(
         lambda: [_candidates(linker, query, next(rankings)) if query.name else [] for query in queries]
@@ -110,7 +110,7 @@ def _best_score(ranking: Sequence[Alternative]) -> float:
 
 async def _rank(service: Service, linker: Linker, query: Query) -> Sequence[Alternative]:
     async def ranking(document: Document, types: tuple[str, ...]) -> Sequence[Alternative]:
-        [links] = await service.link(linker, [document], Wishes(False, MAX_TOP_K, types))
+        [links] = await service.link(linker, [document], LinkOptions(False, MAX_TOP_K, types))
         return links[0].alternatives
 
     if not (query.types and query.properties):

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from ducklink.formats.corpus.jsonl import linked_to_json
 from ducklink.formats.corpus.nif import NIF, parse_nif, write_nif
 from ducklink.linker import Linker
-from ducklink.pipeline import Wishes
+from ducklink.pipeline import LinkOptions
 from ducklink.records import Document, Link
 from ducklink.server import shapes
 from ducklink.server.api import Nil, Types
@@ -30,7 +30,7 @@ async def nif(request: Request, nil: Nil = True, types: Types = ()) -> Response:
     service = service_of(request)
     documents = await asyncio.to_thread(parse_nif, await read_text(request))
     linker = await service.linker()
-    links = await service.link(linker, documents, Wishes(nil, 0, tuple(sorted(types))))
+    links = await service.link(linker, documents, LinkOptions(nil, 0, tuple(sorted(types))))
     return await asyncio.to_thread(turtle_response, linker, documents, links, TURTLE)
 
 

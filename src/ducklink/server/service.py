@@ -8,15 +8,15 @@ from pathlib import Path
 from fastapi import Request
 
 from ducklink.errors import DucklinkError
-from ducklink.kb.folder import read_manifest
 from ducklink.linker import Linker
-from ducklink.parts import MANIFEST
-from ducklink.pipeline import Wishes
+from ducklink.pipeline import LinkOptions
 from ducklink.records import Document
 from ducklink.server.batcher import Batcher, Links
 from ducklink.server.messages import check_documents
 from ducklink.server.metrics import Metrics
 from ducklink.server.settings import Settings
+from ducklink.storage.folder import read_manifest
+from ducklink.storage.parts import MANIFEST
 
 logger = logging.getLogger("uvicorn.error")
 
@@ -39,9 +39,11 @@ class Service:
                     self._stamp = stamp
         return self._linker
 
-    async def link(self, linker: Linker, documents: Sequence[Document], wishes: Wishes) -> Links:
+    async def link(self, linker: Linker, documents: Sequence[Document], wishes: LinkOptions) -> Links:
         check_documents(documents)
-        linker.store.barred(wishes.types)  # An unknown type is an error even where there is nothing to link.
+        linker.store.excluded(
+            wishes.types
+        )  # An unknown type is an error even where there is nothing to link.
         return await self.batcher.link(linker, documents, wishes)
 
     async def _reload(self) -> None:

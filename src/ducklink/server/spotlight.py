@@ -14,7 +14,7 @@ from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import checked
 from ducklink.inspection.portraits import in_degree
 from ducklink.linker import Linker
-from ducklink.pipeline import Wishes
+from ducklink.pipeline import LinkOptions
 from ducklink.records import Document, Entity, Link
 from ducklink.server import shapes
 from ducklink.server.messages import html_response, json_response, read_fields
@@ -56,7 +56,7 @@ async def annotate(request: Request) -> Response:
         raise InputError("This server fetches no url and runs no sparql. Send the text, and filter by types.")
     asked = checked({name: value for name, value in fields.items() if value}, _Asked, "Correct the field.")
     linker = await service.linker()
-    [links] = await service.link(linker, [Document(asked.text)], Wishes(top_k=2))
+    [links] = await service.link(linker, [Document(asked.text)], LinkOptions(top_k=2))
     return await asyncio.to_thread(
         _answer, linker, asked, links, _preferred(request.headers.get("accept", ""))
     )
@@ -91,7 +91,7 @@ def _answer(linker: Linker, asked: _Asked, links: Sequence[Link], kind: str) -> 
 
 def _filtered(linker: Linker, asked: _Asked, links: Sequence[Link]) -> Iterator[_Resource]:
     types = {name.strip() for name in asked.types.split(",")} - {""}
-    linker.store.barred(tuple(sorted(types)))  # A misspelt type is an error, not an empty answer.
+    linker.store.excluded(tuple(sorted(types)))  # A misspelt type is an error, not an empty answer.
     for link in links:
         if link.entity is not None and link.score >= asked.confidence:
             entity, support = (

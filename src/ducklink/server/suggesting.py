@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pyarrow.compute as pc
 
-from ducklink.arrays import Array
+from ducklink._core.arrays import Array
 from ducklink.candidates.queries import MAX_QUERY_CHARACTERS
-from ducklink.kb.segment import FAME_WEIGHTS
+from ducklink.kb.segment import PRIOR_WEIGHTS
 from ducklink.kb.store import Store
 from ducklink.linker import Linker
 from ducklink.records import Entity
@@ -31,13 +31,13 @@ def entities_for(linker: Linker, prefix: str) -> list[Entity]:
 def _beginning_with(store: Store, prefix: str) -> Array:
     """The name indexes hold hashes, so this reads the column of names."""
     found = []
-    for segment, barred in zip(store.segments, store.barred(()), strict=False):
+    for segment, excluded in zip(store.segments, store.excluded(()), strict=False):
         begins = pc.starts_with(segment.table("entities")["name"], prefix, ignore_case=True)
         slots = pc.indices_nonzero(begins).to_numpy().astype(np.int64)
         rows = slots if segment is store.base else store.edited_rows[slots]
-        found.append(rows[~barred[rows]])
+        found.append(rows[~excluded[rows]])
     rows = np.concatenate(found)
-    return rows[np.argsort(-store.take("statistics", rows) @ FAME_WEIGHTS, kind="stable")[:_MOST]]
+    return rows[np.argsort(-store.take("statistics", rows) @ PRIOR_WEIGHTS, kind="stable")[:_MOST]]
 
 
 async def types_of(linker: Linker) -> list[str]:

@@ -5,7 +5,8 @@ import unicodedata
 import numpy as np
 import regex
 
-from ducklink.arrays import Array, kernel
+from ducklink._core.arrays import Array
+from ducklink._core.kernels import kernel
 
 UNSEEN, LOWER, UPPER, CASELESS, DIGIT, ALONE, MARK, INVISIBLE, SPACE, NEWLINE, STOP, JOINER, OTHER = range(13)
 MAX_FOLD = 4

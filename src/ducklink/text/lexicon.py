@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ducklink.arrays import Array, places_in
-from ducklink.hashing import number_distinct
-from ducklink.parts import Part
+from ducklink._core.arrays import Array, places_in
+from ducklink._core.hashing import number_distinct
+from ducklink.storage.parts import Part
 
 RANK_STEPS = 20
 UNKNOWN = 240

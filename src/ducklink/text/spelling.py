@@ -5,8 +5,9 @@ Saved linkers hold these keys, so a change here is a change of format.
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel, subkernel
-from ducklink.hashing import EMPTY, extend, finish
+from ducklink._core.arrays import Array, Ragged
+from ducklink._core.hashing import EMPTY, extend, finish
+from ducklink._core.kernels import kernel, subkernel
 
 BLANK = 32
 GRAM = 4

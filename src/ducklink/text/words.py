@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, kernel, subkernel
-from ducklink.hashing import EMPTY, code_points, extend, finish, hash_range
+from ducklink._core.arrays import Array, Ragged
+from ducklink._core.hashing import EMPTY, code_points, extend, finish, hash_range
+from ducklink._core.kernels import kernel, subkernel
 from ducklink.text import characters as char
 from ducklink.text.spelling import BLANK, stem_key
 

@@ -15,14 +15,14 @@ Weights = dict[str, torch.Tensor]
 
 
 @dataclass
-class Standing:
+class TrainerState:
     """How far a loop has come."""
 
     step: int = 0
     best_step: int = 0
     best_score: float | None = None
     """None if there is nothing to validate on."""
-    setbacks: int = 0
+    stale_validations: int = 0
     """Validations in a row that did not beat the best."""
     finished: bool = False
     seconds: float = field(default=0.0, compare=False)
@@ -34,7 +34,11 @@ def copy_weights(model: torch.nn.Module) -> Weights:
 
 
 def save_checkpoint(
-    path: Path, standing: Standing, model: torch.nn.Module, optimiser: torch.optim.Optimizer, best: Weights
+    path: Path,
+    standing: TrainerState,
+    model: torch.nn.Module,
+    optimiser: torch.optim.Optimizer,
+    best: Weights,
 ) -> None:
     """A finished loop needs only its weights."""
     tensors = {f"model/{name}": value for name, value in copy_weights(model).items()}
@@ -50,11 +54,11 @@ def save_checkpoint(
 
 def load_checkpoint(
     path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimizer
-) -> tuple[Standing, Weights]:
+) -> tuple[TrainerState, Weights]:
     """Restore the model and the optimiser, and return the standing with the best weights so far."""
     groups: defaultdict[str, Weights] = defaultdict(dict)
     with safe_open(path, "pt") as file:
-        standing = Standing(**json.loads(file.metadata()["standing"]))
+        standing = TrainerState(**json.loads(file.metadata()["standing"]))
         for key in file.keys():  # noqa: SIM118 (it is no dict)
             group, name = key.split("/", 1)
             groups[group][name] = file.get_tensor(key).clone()

@@ -7,18 +7,18 @@ from itertools import compress
 
 import numpy as np
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.kb.store import Store
+from ducklink.mentions.crf import CRF
 from ducklink.mentions.detector import CONFIRMED, Detector, chance
-from ducklink.mentions.tagger import Tagger
 from ducklink.ranking.decision import Method
 from ducklink.records import Document
 from ducklink.training import detector_examples as ex
-from ducklink.training.descent import Descent
+from ducklink.training.detector_crf import fit_tagger, read_tagged
 from ducklink.training.detector_names import NameCounts, count_names, index_counts, load_counts, save_counts
-from ducklink.training.detector_tagger import fit_tagger, read_tagged
 from ducklink.training.examples import gold_rows
 from ducklink.training.job import Job
+from ducklink.training.optimiser import OptimiserSettings
 
 MAX_CHARACTERS = 8_000_000
 """Of more complete text than this, a sample teaches the tagger and the networks. All of it gives names."""
@@ -29,8 +29,8 @@ _NAMES_SHOWN = 0.6
 """The span network learns with only this share of the marked names, or it would never meet an unknown one."""
 _TRUST_IN_TAGGER = {"tagged": -2.0}
 """How much a tagged span takes from the output "no" before any labels have been weighed."""
-_SPAN_DESCENT = Descent(linear_prior=25, hidden_prior=300, steps=2500, batch=512, rate=0.006)
-_LINK_DESCENT = Descent(linear_prior=10, hidden_prior=30, steps=600, batch=512, rate=0.006)
+_SPAN_DESCENT = OptimiserSettings(linear_prior=25, hidden_prior=300, steps=2500, batch=512, rate=0.006)
+_LINK_DESCENT = OptimiserSettings(linear_prior=10, hidden_prior=30, steps=600, batch=512, rate=0.006)
 
 
 def train_detector(job: Job, method: Method) -> list[str]:
@@ -73,7 +73,7 @@ def _learn_spans(
     folds = [documents[fold::_FOLDS] for fold in range(min(_FOLDS, len(documents)))]
     widened = [fold + ex.recased(fold, _RECASED, rng) for fold in folds]
     tagged = [read_tagged(store, fold) for fold in widened]
-    before, verdicts = start.tagger or Tagger.blank(), []
+    before, verdicts = start.tagger or CRF.blank(), []
     with progress.task("Learning to find mentions", len(folds) + 1) as advance:
         for held, fold in enumerate(folds):
             others = [part for number, parts in enumerate(tagged) if number != held for part in parts]

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ducklink.arrays import owners_of, read_only
+from ducklink._core.arrays import owners_of, read_only
 from ducklink.candidates.queries import MAX_QUERY_CHARACTERS
 from ducklink.kb.names import NameIndex, index_names
-from ducklink.kb.segment import fame_of
+from ducklink.kb.segment import popularity_prior
 from ducklink.kb.store import Store
-from ducklink.parts import Part, save_json
 from ducklink.records import Document
+from ducklink.storage.parts import Part, save_json
 from ducklink.training.examples import gold_rows
 
 NameCounts = Counter[tuple[str, int]]
@@ -37,7 +37,7 @@ def count_names(store: Store, documents: Sequence[Document]) -> NameCounts:
 def index_counts(store: Store, counts: NameCounts) -> NameIndex:
     pairs = sorted(counts)
     rows = np.array([row for _, row in pairs], np.int64)
-    fame = fame_of(store.take("statistics", rows))
+    fame = popularity_prior(store.take("statistics", rows))
     uses = np.array([counts[pair] for pair in pairs], np.float32)
     return read_only(index_names([[name for name, _ in pairs]], rows, uses, np.zeros(len(pairs)), fame))
 

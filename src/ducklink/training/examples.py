@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, group_lists, owners_of, take_lists
-from ducklink.batching import batches, slices_of_sections
+from ducklink._core.arrays import Array, Ragged, group_lists, owners_of, take_lists
+from ducklink.batch.splitting import batches, slices_of_sections
+from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import Query, given_queries, make_queries
 from ducklink.kb.store import Store
-from ducklink.reading import Reading, Spans
 from ducklink.records import Document
 
 
 @dataclass(frozen=True)
 class Examples:
-    reading: Reading
+    tokenised: TokenisedBatch
     spans: Spans
     queries: list[Query]
     gold: Ragged
@@ -42,9 +42,9 @@ def gold_rows(store: Store, documents: Sequence[Document]) -> Ragged:
 def read_examples(store: Store, documents: Sequence[Document], *, given: bool = False) -> Iterator[Examples]:
     """With `given`, each mention keeps to its own list of candidates, if it has one."""
     for batch in batches(documents):
-        reading = Reading([document.text for document in batch], store)
-        spans, order = reading.given_spans(batch)
-        queries = given_queries(reading, spans, batch, order) if given else make_queries(reading, spans)
+        tokenised = TokenisedBatch([document.text for document in batch], store)
+        spans, order = tokenised.given_spans(batch)
+        queries = given_queries(tokenised, spans, batch, order) if given else make_queries(tokenised, spans)
         gold = gold_rows(store, batch)
         for part in slices_of_sections(spans):
-            yield Examples(reading, spans[part], queries[part], take_lists(gold, order[part]))
+            yield Examples(tokenised, spans[part], queries[part], take_lists(gold, order[part]))

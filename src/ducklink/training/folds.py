@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ducklink.arrays import Array
-from ducklink.batching import batches
-from ducklink.encoders.vectors import unit
+from ducklink._core.arrays import Array
+from ducklink.batch.splitting import batches
+from ducklink.batch.tokenised import TokenisedBatch
+from ducklink.embeddings.vectors import unit
 from ducklink.kb.store import Store
-from ducklink.reading import Reading
 from ducklink.records import Document
 
 _BLOCKS_A_FOLD = 4
@@ -50,7 +50,7 @@ def _topics(store: Store, documents: Sequence[Document], count: int, rng: np.ran
 
     openings = batches(Document(document.text[:_OPENING_CHARACTERS]) for document in documents)
     vectors = unit(
-        np.concatenate([Reading([d.text for d in batch], store).topic_vectors for batch in openings])
+        np.concatenate([TokenisedBatch([d.text for d in batch], store).topic_vectors for batch in openings])
     )
     clusters = faiss.Kmeans(vectors.shape[1], count, spherical=True, seed=int(rng.integers(2**31)))
     clusters.train(vectors)

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from ducklink.errors import InputError
-from ducklink.kb.folder import Draft
 from ducklink.kb.store import Store
 from ducklink.records import Document
+from ducklink.storage.folder import Draft
 
 Settings = TypeVar("Settings")
 

@@ -12,10 +12,16 @@ import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import broadcast, send_to_device
 
-from ducklink import progress
-from ducklink.arrays import Array
+from ducklink._core import progress
+from ducklink._core.arrays import Array
 from ducklink.errors import InputError
-from ducklink.training.checkpoints import Standing, Weights, copy_weights, load_checkpoint, save_checkpoint
+from ducklink.training.checkpoints import (
+    TrainerState,
+    Weights,
+    copy_weights,
+    load_checkpoint,
+    save_checkpoint,
+)
 from ducklink.training.job import Job
 from ducklink.training.processes import join
 
@@ -88,7 +94,7 @@ def fit(
     validate: Callable[[], float] | None = None,
     optimiser: Callable[[Iterable[torch.nn.Parameter]], torch.optim.Optimizer] | None = None,
     description: str = "Training",
-) -> Standing:
+) -> TrainerState:
     """Lower the loss `model(batches(number))`, and leave the model in eval mode with its best weights.
 
     `validate` gives a score, the higher the better. `name` is that of the loop's checkpoint.
@@ -107,7 +113,7 @@ def fit(
             last = loop.standing.step == schedule.steps
             if validate and (last or loop.standing.step % (schedule.validate_every or schedule.steps) == 0):
                 loop.judge(validate)
-            if last or loop.standing.setbacks == schedule.patience:
+            if last or loop.standing.stale_validations == schedule.patience:
                 loop.finish()
             loop.save_if_due()
     loop.accelerator.unwrap_model(loop.wrapped, keep_fp32_wrapper=False).eval()
@@ -138,7 +144,7 @@ class _Loop:
         )
         self.rates = [group["lr"] for group in self.bare.param_groups]
         self.best: Weights = {}
-        self.standing = Standing()
+        self.standing = TrainerState()
         self.accelerator.wait_for_everyone()
         if self.path.exists():
             self.standing, self.best = load_checkpoint(self.path, model, self.bare)
@@ -182,7 +188,7 @@ class _Loop:
         self.model.train()
         standing = self.standing
         best = -np.inf if standing.best_score is None else standing.best_score
-        standing.setbacks = 0 if score > best else standing.setbacks + 1
+        standing.stale_validations = 0 if score > best else standing.stale_validations + 1
         # A tie goes to the later weights: they have learnt what the score is too coarse to show.
         if score >= best:
             standing.best_step, standing.best_score, self.best = (

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, group_lists, join_lists, owners_of, read_only, take_lists
+from ducklink._core.arrays import Array, Ragged, group_lists, join_lists, owners_of, read_only, take_lists
+from ducklink._core.hashing import code_points, hash_lists, hash_strings
 from ducklink.candidates.queries import SHORT_FORM
-from ducklink.encoders.vectors import Directions, quantise, sum_rows
-from ducklink.hashing import code_points, hash_lists, hash_strings
+from ducklink.embeddings.vectors import QuantisedVectors, quantise, sum_rows
+from ducklink.features.local import SURROUNDING_WORDS, around
 from ducklink.kb.labels import Labels, Tally
 from ducklink.kb.names import index_names
 from ducklink.kb.store import Store
-from ducklink.parts import save_arrays
-from ducklink.ranking.evidence import SURROUNDING_WORDS, around
 from ducklink.records import Document
+from ducklink.storage.parts import save_arrays
 from ducklink.text.spelling import name_keys
 from ducklink.text.words import split_words
 from ducklink.training.examples import Examples, read_examples
@@ -67,7 +67,7 @@ def unseen(store: Store, documents: Sequence[Document]) -> list[Document]:
 
 
 def _records(examples: Examples) -> Memory:
-    reading, spans, gold = examples.reading, examples.spans, examples.gold
+    tokenised, spans, gold = examples.tokenised, examples.spans, examples.gold
     counts = np.diff(gold.offsets)
     owners = np.concatenate([owners_of(gold.offsets), np.flatnonzero(counts == 0)])
     rows = np.concatenate([gold.values, np.full(len(owners) - len(gold.values), NIL)])
@@ -77,22 +77,22 @@ def _records(examples: Examples) -> Memory:
         [examples.queries[s].name for s in owners] + [examples.queries[s].other for s in owners[short]]
     )
     owners, rows = np.append(owners, owners[short]), np.append(rows, rows[short])
-    documents = hash_lists(Ragged(reading.words.text_starts, reading.words.codes))[spans.texts[owners]]
+    documents = hash_lists(Ragged(tokenised.words.text_starts, tokenised.words.codes))[spans.texts[owners]]
     _, firsts, groups = np.unique(
         documents + hash_lists(names) + rows.astype(np.uint64), return_index=True, return_inverse=True
     )
-    near = Directions.of(quantise(around(reading, spans, SURROUNDING_WORDS)))
+    near = QuantisedVectors.of(quantise(around(tokenised, spans, SURROUNDING_WORDS)))
     return Memory(
         documents[firsts],
         take_lists(names, firsts),
         rows[firsts],
         1 / np.maximum(counts[owners[firsts]], 1).astype(np.float32),
-        quantise(reading.section_vectors)[spans.sections[owners[firsts]]],
+        quantise(tokenised.section_vectors)[spans.sections[owners[firsts]]],
         _mean_directions(near, group_lists(groups, owners, len(firsts))),
     )
 
 
-def _mean_directions(directions: Directions, members: Ragged) -> Array:
+def _mean_directions(directions: QuantisedVectors, members: Ragged) -> Array:
     offsets, rows = members
     return quantise(sum_rows(directions.values, rows, directions.scales[rows], offsets[:-1], offsets[1:]))
 
@@ -115,8 +115,8 @@ def summarise(memory: Memory) -> Labels:
         index,
         Tally(*np.unique(nil_keys, return_counts=True)),
         Tally(rows, np.bincount(entities[once], minlength=len(rows))),
-        _mean_directions(Directions.of(memory.contexts), members),
-        _mean_directions(Directions.of(memory.surroundings), members),
+        _mean_directions(QuantisedVectors.of(memory.contexts), members),
+        _mean_directions(QuantisedVectors.of(memory.surroundings), members),
     )
     return read_only(labels)
 

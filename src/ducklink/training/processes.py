@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ducklink.arrays import usable_cores
+from ducklink._core.threads import usable_cores
 from ducklink.errors import InputError, require_extra
 
 if TYPE_CHECKING:

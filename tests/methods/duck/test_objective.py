@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from ducklink import Document, Mention
-from ducklink.arrays import Ragged
+from ducklink._core.arrays import Ragged
 from ducklink.methods.duck import boxes
 from ducklink.methods.duck.corpus import read_corpus
 from ducklink.methods.duck.model import make_model

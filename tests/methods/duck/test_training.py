@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from ducklink import Document, Linker, Mention
+from ducklink.batch.tokenised import TokenisedBatch
+from ducklink.encoders.scorer import ROLE, load_scorer
 from ducklink.errors import InputError
 from ducklink.methods.duck import encoding, training
-from ducklink.methods.duck.scorer import ROLE, load_scorer
 from ducklink.methods.duck.static_towers import StaticTowers
-from ducklink.parts import Part
-from ducklink.reading import Reading
+from ducklink.storage.parts import Part
 from ducklink.training import loop
 from ducklink.training.examples import read_examples
 from tests.methods.duck.labelled import GOLD, QUICK, answers, labelled
@@ -42,9 +42,9 @@ def test_context_separates_namesakes(duck, linker):
 
 def test_the_order_is_that_of_the_dot_product_whatever_the_prior(duck):
     text, ids = "They flew past Paris.", ["paris-fr", "paris-tx", "venus", "007"]
-    scorer, reading = scorer_of(duck), Reading([text], duck.store)
-    spans, _ = reading.given_spans([Document(text, [Mention(15, 20)])])
-    products = scorer.entities(duck.store.find(ids)).to_float() @ scorer.mentions(reading, spans)[0]
+    scorer, tokenised = scorer_of(duck), TokenisedBatch([text], duck.store)
+    spans, _ = tokenised.given_spans([Document(text, [Mention(15, 20)])])
+    products = scorer.entities(duck.store.find(ids)).to_float() @ scorer.mentions(tokenised, spans)[0]
     for given in ([1, 10, 100, 1000], [1000, 100, 10, 1]):
         document = Document(text, [Mention(15, 20, candidates=dict(zip(ids, given, strict=True)))])
         [[link]] = duck.link_many([document], nil=False, top_k=4)
@@ -132,7 +132,7 @@ def test_it_learns_from_the_kb_alone_even_without_edges(tmp_path):
 def test_whole_kb_search_needs_no_name_and_follows_edits(duck, tmp_path):
     searching = train(duck, tmp_path / "out", search="kb", fine_tuning={"epochs": 0})
     scorer, [examples] = scorer_of(searching), read_examples(searching.store, labelled())
-    mentions = scorer.mentions(examples.reading, examples.spans, examples.queries)
+    mentions = scorer.mentions(examples.tokenised, examples.spans, examples.queries)
     best = (mentions @ scorer.table.to_float().T).argmax(axis=1)
     assert answers(searching) == searching.store.values("id", best)
 
@@ -184,7 +184,7 @@ def test_served_evidence_is_the_trained_model_s_in_any_batch(linker, tmp_path, m
     def evidence(some):
         [examples] = read_examples(store, some)
         offsets = np.arange(len(some) + 1) * len(rows)
-        return scorer.evidence(examples.reading, examples.spans, offsets, np.tile(rows, len(some)))[
+        return scorer.evidence(examples.tokenised, examples.spans, offsets, np.tile(rows, len(some)))[
             "biencoder"
         ]
 

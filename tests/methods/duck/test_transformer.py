@@ -3,8 +3,8 @@ import shutil
 import numpy as np
 import pytest
 
+from ducklink.encoders.scorer import ROLE, load_scorer
 from ducklink.errors import InputError
-from ducklink.methods.duck.scorer import ROLE, load_scorer
 from ducklink.methods.duck.transformer_towers import TransformerTowers
 from ducklink.training.examples import read_examples
 from tests.methods.duck.labelled import GOLD, STAGES, answers, labelled
@@ -38,7 +38,7 @@ def test_the_quantised_model_serves_what_was_trained(linker, tmp_path, model, pr
     exact = towers.mention_vectors(towers.read(examples), towers.settings.context)
     entities = scorer.encoders.entities(store, rows)
     pairs = (
-        (scorer.mentions(examples.reading, examples.spans), exact),
+        (scorer.mentions(examples.tokenised, examples.spans), exact),
         (entities, towers.entity_vectors(rows)),
     )
     for served, expected in pairs:

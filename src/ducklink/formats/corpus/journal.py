@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.errors import DucklinkError, InputError
 from ducklink.formats.corpus.jsonl import JsonObject, encode_line
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.errors import InputError
 from ducklink.formats.corpus import bioc, brat, conll, json_records, pubtator
 from ducklink.formats.corpus.options import CorpusFormat, CorpusOptions

@@ -14,8 +14,8 @@ from ducklink.formats.files import format_suffix
 from ducklink.formats.kb import dumps, geonames
 from ducklink.formats.kb.spill import Spill
 from ducklink.formats.kb.tables import table_named
-from ducklink.parts import MANIFEST
-from ducklink.tables import TableName
+from ducklink.kb.schema import TableName
+from ducklink.storage.parts import MANIFEST
 
 Format = Literal["table", "wikidata", "wikipedia", "kilt", "rdf", "obo", "geonames"]
 

@@ -9,7 +9,7 @@ from typing import Any, TextIO, TypeVar
 
 import msgspec
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.errors import InputError
 from ducklink.formats.files import TruncatedError, open_binary, open_text
 from ducklink.formats.kb.options import SourceOptions

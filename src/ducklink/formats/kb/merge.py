@@ -8,7 +8,7 @@ from ducklink.errors import InputError
 from ducklink.formats.kb.classes import belonging_to, instances_of
 from ducklink.formats.kb.spill import SOURCE, Spill, in_ranges
 from ducklink.formats.tabular import LINE
-from ducklink.tables import SCHEMAS, TableName, Tables
+from ducklink.kb.schema import SCHEMAS, TableName, Tables
 
 _LISTS = ("aliases", "types", "other_ids")
 _OWN_ID = "__own_id__"

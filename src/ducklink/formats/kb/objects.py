@@ -12,7 +12,7 @@ import polars as pl
 from ducklink.errors import InputError
 from ducklink.formats.kb.tables import TableReader, table_named
 from ducklink.formats.tabular import records_frame
-from ducklink.tables import SCHEMAS
+from ducklink.kb.schema import SCHEMAS
 
 
 def read(source: object, tables: TableReader, label: str) -> None:

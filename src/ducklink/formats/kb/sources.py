@@ -15,7 +15,7 @@ from ducklink.formats.kb.merge import merge
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.spill import Spill
 from ducklink.formats.kb.tables import TableReader
-from ducklink.tables import Tables
+from ducklink.kb.schema import Tables
 
 __all__ = ["SourceOptions", "read_sources"]
 

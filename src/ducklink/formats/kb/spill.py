@@ -15,7 +15,7 @@ import polars as pl
 
 from ducklink.formats.delimited import text_lists
 from ducklink.formats.tabular import LINE
-from ducklink.tables import SCHEMAS, TableName
+from ducklink.kb.schema import SCHEMAS, TableName
 
 SOURCE = "__source__"
 """The number of the source that a row came from. The lowest wins when rows are merged."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.errors import InputError
 from ducklink.formats import tabular
 from ducklink.formats.files import format_suffix
@@ -15,7 +15,7 @@ from ducklink.formats.kb import cells
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.spill import Spill
 from ducklink.formats.tabular import LINE, column_key
-from ducklink.tables import SCHEMAS, TableName
+from ducklink.kb.schema import SCHEMAS, TableName
 
 Columns = dict[str, list[str]]
 """For each of our columns that a table has, its own columns that fill it."""

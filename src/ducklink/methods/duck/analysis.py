@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, owners_of, reduce_lists
+from ducklink._core.arrays import Array, owners_of, reduce_lists
+from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.candidates.queries import make_queries
+from ducklink.encoders.scorer import ROLE, Scorer, load_scorer
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
 from ducklink.methods.duck.geometry import angles_of, box_distances
 from ducklink.methods.duck.relations import Label, object_ids, relation_labels, relation_sets
-from ducklink.methods.duck.scorer import ROLE, Scorer, load_scorer
-from ducklink.parts import Part
-from ducklink.reading import Reading
 from ducklink.records import Document, Mention
+from ducklink.storage.parts import Part
 
 _CHUNK = 50_000
 
@@ -76,11 +76,11 @@ class BoxSpace:
         return self._nearest_boxes(self.scorer.entities(rows).to_float(), count, self._stated(rows)[0])
 
     def boxes_near_mention(self, text: str, start: int, end: int, count: int = 10) -> list[NearBox]:
-        reading = Reading([text], self.scorer.store)
-        spans, _ = reading.given_spans([Document(text, [Mention(start, end)])])
+        tokenised = TokenisedBatch([text], self.scorer.store)
+        spans, _ = tokenised.given_spans([Document(text, [Mention(start, end)])])
         # The bi-encoder of `hybrid` is trained on spans without their fuller names.
         alone = self.scorer.store.snapshot.settings["method"] != "duck"
-        vectors = self.scorer.mentions(reading, spans, None if alone else make_queries(reading, spans))
+        vectors = self.scorer.mentions(tokenised, spans, None if alone else make_queries(tokenised, spans))
         return self._nearest_boxes(vectors, count, None)
 
     def missing_relations(self, id: str, count: int = 5) -> list[NearBox]:

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink import progress
-from ducklink.arrays import Array, owners_of, reduce_lists
-from ducklink.methods.duck.method import Calibration, Contest, Contestants
-from ducklink.network import Network
-from ducklink.ranking.pairs import Lists
+from ducklink._core import progress
+from ducklink._core.arrays import Array, owners_of, reduce_lists
+from ducklink._core.lists import Lists
+from ducklink._core.mlp import MLP
+from ducklink._core.threads import map_in_order
+from ducklink.methods.duck.method import Calibration, CandidateBatch, Contestants
 from ducklink.ranking.ranker import LISTED, NIL, UNLISTED
 from ducklink.records import Document
-from ducklink.threads import map_in_order
-from ducklink.training.descent import Choices, Descent, descend
 from ducklink.training.examples import Examples, read_examples
+from ducklink.training.optimiser import ListwiseExamples, OptimiserSettings, fit_mlp
 
 _FIRST_GUESS: tuple[dict[str, float], ...] = (
     {"name_meaning": 5.0, "product": 1.0, "share": 1.0, "bias": -2.0},
@@ -30,7 +30,7 @@ _LEAST_NIL_SHARE, _IMAGINED_NIL_WEIGHT = 0.05, 0.1
 
 
 class _Case(NamedTuple):
-    contest: Contest
+    contest: CandidateBatch
     right: Array
     outcomes: Array
     weight: float = 1.0
@@ -42,7 +42,7 @@ def calibrate(
     every = read_examples(contestants.scorer.store, documents)
     with progress.task("Calibrating"):
         cases = list(map_in_order(partial(_case, contestants), every, threads))
-    start = Calibration(1.0, 0.0, Network.linear(_FIRST_GUESS, width=8, seed=seed))
+    start = Calibration(1.0, 0.0, MLP.linear(_FIRST_GUESS, width=8, seed=seed))
     cases = [case for case in cases if len(case.right)]
     if not cases:
         return start
@@ -51,12 +51,14 @@ def calibrate(
     if np.mean(np.concatenate([case.outcomes for case in cases]) == NIL) < _LEAST_NIL_SHARE:
         cases += [_without_its_entities(case) for case in cases]
     network = start.confidence.with_inputs(dict.fromkeys(start.leaders(cases[0].contest)[2], 0.0))
-    choices = Choices.join([_choices(start, network, case) for case in cases])
-    return replace(start, confidence=descend(network, choices, Descent(), np.random.default_rng(seed)))
+    choices = ListwiseExamples.join([_choices(start, network, case) for case in cases])
+    return replace(
+        start, confidence=fit_mlp(network, choices, OptimiserSettings(), np.random.default_rng(seed))
+    )
 
 
 def _case(contestants: Contestants, examples: Examples) -> _Case:
-    contest = contestants(examples.reading, examples.spans, examples.queries)
+    contest = contestants(examples.tokenised, examples.spans, examples.queries)
     right = examples.is_gold(contest.offsets, contest.rows)
     missing = np.where(np.diff(examples.gold.offsets), UNLISTED, NIL)
     return _Case(
@@ -82,7 +84,9 @@ def _best_scale(cases: Sequence[_Case]) -> float:
     return float(_SCALES[losses.argmin()])
 
 
-def _choices(calibration: Calibration, network: Network, case: _Case) -> Choices:
+def _choices(calibration: Calibration, network: MLP, case: _Case) -> ListwiseExamples:
     _, contested, evidence = calibration.leaders(case.contest)
     inputs = np.ascontiguousarray(network.matrix(evidence).T)
-    return Choices.of_classes(inputs, case.outcomes[contested], 3, np.full(len(contested), case.weight))
+    return ListwiseExamples.of_classes(
+        inputs, case.outcomes[contested], 3, np.full(len(contested), case.weight)
+    )

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ducklink import progress
-from ducklink.arrays import Array, Ragged, join_lists, take_lists
-from ducklink.batching import batches
+from ducklink._core import progress
+from ducklink._core.arrays import Array, Ragged, join_lists, take_lists
+from ducklink.batch.splitting import batches
 from ducklink.candidates.generation import generate
 from ducklink.kb.labels import load_labels
 from ducklink.kb.store import Store

@@ -5,18 +5,18 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from ducklink import progress
-from ducklink.arrays import Array
-from ducklink.encoders.vectors import Directions
+from ducklink._core import progress
+from ducklink._core.arrays import Array
+from ducklink.embeddings.vectors import QuantisedVectors
+from ducklink.encoders.scorer import compact
 from ducklink.formats.files import atomic_output
-from ducklink.methods.duck.scorer import compact
 from ducklink.methods.duck.towers import Towers
 from ducklink.training.processes import join
 
 BATCHES_PER_FILE = 16
 
 
-def encode_entities(towers: Towers, rows: Array, folder: Path) -> Directions:
+def encode_entities(towers: Towers, rows: Array, folder: Path) -> QuantisedVectors:
     """`folder` must belong to these weights and rows alone: what it already holds is not encoded again."""
     state, size = join(), BATCHES_PER_FILE * towers.batch
     files = {start: folder / f"{start}.safetensors" for start in range(0, len(rows), size)}
@@ -30,8 +30,10 @@ def encode_entities(towers: Towers, rows: Array, folder: Path) -> Directions:
                     save_file(vectors._asdict(), scratch)
             advance(1)
     state.wait_for_everyone()
-    table = Directions(np.empty((len(rows), towers.dim), np.int8), np.empty(len(rows), np.float32))
+    table = QuantisedVectors(np.empty((len(rows), towers.dim), np.int8), np.empty(len(rows), np.float32))
     for start, file in files.items():
-        table.values[start : start + size], table.scales[start : start + size] = Directions(**load_file(file))
+        table.values[start : start + size], table.scales[start : start + size] = QuantisedVectors(
+            **load_file(file)
+        )
     state.wait_for_everyone()
     return table

@@ -7,7 +7,8 @@ is the larger of them. The distance is the length of the vector of gaps.
 
 import numpy as np
 
-from ducklink.arrays import Array, kernel
+from ducklink._core.arrays import Array
+from ducklink._core.kernels import kernel
 
 TINY = 1e-12
 """Added under every square root, to keep its slope finite."""

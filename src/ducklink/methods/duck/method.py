@@ -7,40 +7,49 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, best_in_lists, group_lists, keep_in_lists, owners_of, reduce_lists
+from ducklink._core.arrays import (
+    Array,
+    Ragged,
+    best_in_lists,
+    group_lists,
+    keep_in_lists,
+    owners_of,
+    reduce_lists,
+)
+from ducklink._core.lists import Features, Lists
+from ducklink._core.mlp import MLP
+from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates import matching as m
 from ducklink.candidates.generation import generate
 from ducklink.candidates.queries import Query
-from ducklink.encoders.index import VectorIndex
-from ducklink.encoders.vectors import Directions, pair_cosines
+from ducklink.embeddings.index import VectorIndex
+from ducklink.embeddings.vectors import QuantisedVectors, pair_cosines
+from ducklink.encoders.scorer import ROLE, Scorer, load_scorer
+from ducklink.encoders.search import INDEX, nearest
+from ducklink.features.models import load_mlp, save_mlp
 from ducklink.kb.labels import Labels, load_labels
 from ducklink.kb.store import Store
-from ducklink.methods.duck.scorer import ROLE, Scorer, load_scorer
-from ducklink.methods.duck.search import INDEX, nearest
-from ducklink.network import Network
-from ducklink.parts import Part, save_json
 from ducklink.ranking.decision import Decision
-from ducklink.ranking.pairs import Evidence, Lists
 from ducklink.ranking.ranker import LISTED, NIL
-from ducklink.reading import Reading, Spans
+from ducklink.storage.parts import Part, save_json
 
 DECISION = "duck_decision"
 _FOUND, _FOUND_WITH_TYPES = 48, 2_000
 
 
-class Contest(NamedTuple):
+class CandidateBatch(NamedTuple):
     """Span `s` has the pairs `offsets[s]:offsets[s + 1]`."""
 
     offsets: Array
     rows: Array
     products: Array
-    names: Evidence
+    names: Features
     """How alike the names are. It tells NIL from a link, and never one entity from another."""
 
-    def only(self, kept: Array) -> "Contest":
+    def only(self, kept: Array) -> "CandidateBatch":
         offsets, pairs = keep_in_lists(Ragged(self.offsets, np.arange(len(kept))), kept)
         names = {name: values[pairs] for name, values in self.names.items()}
-        return Contest(offsets, self.rows[pairs], self.products[pairs], names)
+        return CandidateBatch(offsets, self.rows[pairs], self.products[pairs], names)
 
 
 @dataclass(frozen=True)
@@ -57,20 +66,20 @@ class Contestants:
         return cls(scorer, load_labels(scorer.store.snapshot), index)
 
     def __call__(
-        self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...] = ()
-    ) -> Contest:
-        store, mentions = reading.store, self.scorer.mentions(reading, spans, queries)
+        self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query], types: tuple[str, ...] = ()
+    ) -> CandidateBatch:
+        store, mentions = tokenised.store, self.scorer.mentions(tokenised, spans, queries)
         found = generate(store, self.labels, queries, types)
         offsets, rows, names = found.offsets, found.rows, {}
         if self.index is None:
             names = {"exact": found.match[:, m.EXACT], "similarity": found.match[:, m.SIMILARITY]}
         else:
             offsets, rows = self._search(self.index, mentions, queries, Ragged(offsets, rows), types)
-        vectors = Directions.of(store.take("name_vectors", rows))
+        vectors = QuantisedVectors.of(store.take("name_vectors", rows))
         names["name_meaning"] = pair_cosines(
             found.vectors[found.query_of], offsets, vectors, np.arange(len(rows))
         )
-        return Contest(offsets, rows, self.scorer.products(mentions, offsets, rows), names)
+        return CandidateBatch(offsets, rows, self.scorer.products(mentions, offsets, rows), names)
 
     def _search(
         self,
@@ -88,7 +97,7 @@ class Contestants:
         pairs = np.union1d(
             np.flatnonzero(free)[owners_of(offsets)] << 32 | found, owners[kept] << 32 | named.values[kept]
         )
-        pairs = pairs[~self.scorer.store.barred(types)[1][pairs & 0xFFFFFFFF]]
+        pairs = pairs[~self.scorer.store.excluded(types)[1][pairs & 0xFFFFFFFF]]
         return group_lists(pairs >> 32, pairs & 0xFFFFFFFF, len(queries))
 
 
@@ -98,18 +107,18 @@ class Calibration:
     """The softmax is over this times the dot products."""
     usual: float
     """The leader's dot product, on average."""
-    confidence: Network
+    confidence: MLP
     """Whether the entity is listed, elsewhere in the KB, or not in it."""
 
     @classmethod
     def load(cls, part: Part) -> "Calibration":
-        return cls(**part.json("calibration.json"), confidence=Network.load(part, "confidence"))
+        return cls(**part.json("calibration.json"), confidence=load_mlp(part, "confidence"))
 
     def save(self, folder: Path) -> None:
         save_json(folder / "calibration.json", {"scale": self.scale, "usual": self.usual})
-        self.confidence.save(folder, "confidence")
+        save_mlp(folder, "confidence", self.confidence)
 
-    def leaders(self, contest: Contest) -> tuple[Array, Array, Evidence]:
+    def leaders(self, contest: CandidateBatch) -> tuple[Array, Array, Features]:
         """Each pair's share, the spans that have any pair, and the evidence for each one's best."""
         logs = Lists(contest.offsets).log_softmax(self.scale * contest.products)
         offsets, best = best_in_lists(contest.products, contest.offsets, 1)
@@ -121,7 +130,7 @@ class Calibration:
         }
         return shares, contested, evidence | {name: values[best] for name, values in contest.names.items()}
 
-    def decide(self, contest: Contest) -> Decision:
+    def decide(self, contest: CandidateBatch) -> Decision:
         shares, contested, evidence = self.leaders(contest)
         listed, nil = np.zeros(len(contest.offsets) - 1), np.ones(len(contest.offsets) - 1)
         logits = self.confidence(evidence)
@@ -138,9 +147,9 @@ class Duck:
     calibration: Calibration
 
     def decide(
-        self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
+        self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
     ) -> Decision:
-        return self.calibration.decide(self.contestants(reading, spans, queries, types))
+        return self.calibration.decide(self.contestants(tokenised, spans, queries, types))
 
 
 def load(store: Store) -> Duck:

@@ -8,17 +8,17 @@ import numpy as np
 import torch
 from safetensors.torch import load, save_file
 
-from ducklink.encoders.vectors import Directions
+from ducklink.embeddings.vectors import QuantisedVectors
+from ducklink.encoders.scorer import ROLE
+from ducklink.encoders.serving import SHAPE, load_encoders
 from ducklink.kb.store import Store
 from ducklink.methods.duck.boxes import Boxes
 from ducklink.methods.duck.objective import Objective
 from ducklink.methods.duck.relations import DuckTypes
-from ducklink.methods.duck.scorer import ROLE
-from ducklink.methods.duck.serving import SHAPE, load_encoders
 from ducklink.methods.duck.settings import Settings
 from ducklink.methods.duck.static_towers import StaticTowers
 from ducklink.methods.duck.towers import Towers
-from ducklink.parts import Part, save_arrays, save_json
+from ducklink.storage.parts import Part, save_arrays, save_json
 from ducklink.training.checkpoints import copy_weights
 
 _WEIGHTS = "weights.safetensors"
@@ -71,7 +71,12 @@ def _described(types: DuckTypes, boxes: Boxes) -> dict[str, Any]:
 
 
 def write_part(
-    folder: Path, store: Store, settings: Settings, model: Objective, types: DuckTypes, table: Directions
+    folder: Path,
+    store: Store,
+    settings: Settings,
+    model: Objective,
+    types: DuckTypes,
+    table: QuantisedVectors,
 ) -> None:
     """`table` holds the vectors of all rows, or of none."""
     save_json(folder / SHAPE, _shape(settings))

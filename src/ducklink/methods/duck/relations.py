@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink.arrays import Array, Ragged, group_lists, owners_of, take_lists
+from ducklink._core.arrays import Array, Ragged, group_lists, owners_of, take_lists
 from ducklink.kb.store import Store
 
 _LEAST_FACT = 5

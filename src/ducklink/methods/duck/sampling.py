@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from ducklink.arrays import Array, Ragged, group_lists, owners_of
+from ducklink._core.arrays import Array, Ragged, group_lists, owners_of
 from ducklink.methods.duck.corpus import Corpus
 from ducklink.methods.duck.objective import Batch
 from ducklink.methods.duck.relations import DuckTypes

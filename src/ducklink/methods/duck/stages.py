@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ducklink.arrays import Array, Ragged, best_in_lists, owners_of, take_lists
-from ducklink.encoders.index import VectorIndex
-from ducklink.encoders.vectors import Directions
+from ducklink._core.arrays import Array, Ragged, best_in_lists, owners_of, take_lists
+from ducklink.embeddings.index import VectorIndex
+from ducklink.embeddings.vectors import QuantisedVectors
+from ducklink.encoders.scorer import compact, pair_products
+from ducklink.encoders.search import INDEX, nearest, write_index
 from ducklink.errors import InputError
 from ducklink.methods.duck.corpus import Corpus
 from ducklink.methods.duck.encoding import encode_entities
 from ducklink.methods.duck.objective import Objective
 from ducklink.methods.duck.relations import DuckTypes, relation_sets
 from ducklink.methods.duck.sampling import Sampler, without_gold
-from ducklink.methods.duck.scorer import compact, pair_products
-from ducklink.methods.duck.search import INDEX, nearest, write_index
 from ducklink.methods.duck.settings import Settings, Stage
-from ducklink.parts import Part
+from ducklink.storage.parts import Part
 from ducklink.training import loop
 from ducklink.training.examples import is_gold
 from ducklink.training.job import Job
@@ -115,7 +115,7 @@ class Stages:
             [self.model.towers.mention_vectors(corpus.inputs[at], context) for at in pieces]
         )
 
-    def _scores(self, corpus: Corpus, context: int, entities: Directions, places: Array) -> Array:
+    def _scores(self, corpus: Corpus, context: int, entities: QuantisedVectors, places: Array) -> Array:
         """Of each mention's candidates, which are `entities[places]`."""
         offsets = corpus.candidates.offsets
         scores = pair_products(self._mentions(corpus, context), offsets, entities, places)
@@ -142,6 +142,6 @@ class Stages:
                 found = nearest(index, self._mentions(corpus, stage.context), wanted)
             else:
                 targets, owners = np.unique(np.searchsorted(living, corpus.targets), return_inverse=True)
-                queries = Directions(table.values[targets], table.scales[targets]).to_float()
+                queries = QuantisedVectors(table.values[targets], table.scales[targets]).to_float()
                 found = take_lists(nearest(index, queries, wanted), owners)
         return without_gold(Ragged(found.offsets, living[found.values]), corpus.gold)

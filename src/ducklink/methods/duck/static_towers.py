@@ -7,16 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ducklink.arrays import Array
-from ducklink.encoders.vectors import unit
+from ducklink._core.arrays import Array
+from ducklink.embeddings.vectors import unit
+from ducklink.encoders import static_inputs as f
+from ducklink.encoders.serving import Head
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
-from ducklink.methods.duck import features as f
 from ducklink.methods.duck.relations import Label
-from ducklink.methods.duck.serving import Head
 from ducklink.methods.duck.settings import Static
 from ducklink.methods.duck.towers import Towers
-from ducklink.parts import save_arrays
+from ducklink.storage.parts import save_arrays
 from ducklink.training.examples import Examples
 
 Wire = tuple[tuple[int, float], tuple[int, float]]
@@ -74,7 +74,7 @@ class StaticTowers(Towers):
 
     def read(self, examples: Examples) -> Array:
         queries = examples.queries if self.fuller_names else None
-        features = f.mention_features(examples.reading, examples.spans, queries)
+        features = f.mention_features(examples.tokenised, examples.spans, queries)
         return torch.from_numpy(features).half().numpy()
 
     def mention_inputs(self, kept: Array, context: int) -> Tensor:

@@ -11,7 +11,7 @@ from accelerate import Accelerator
 from accelerate.utils import send_to_device
 from torch import Tensor, nn
 
-from ducklink.arrays import Array
+from ducklink._core.arrays import Array
 from ducklink.methods.duck.relations import Label
 from ducklink.training.examples import Examples
 

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ducklink.arrays import Ragged
+from ducklink._core.arrays import Ragged
+from ducklink.encoders.scorer import ROLE, load_scorer
+from ducklink.encoders.search import write_index
 from ducklink.methods.duck.analysis import nearest_box_accuracy
 from ducklink.methods.duck.calibration import calibrate
 from ducklink.methods.duck.corpus import Corpus, limited, read_corpus
@@ -14,18 +16,16 @@ from ducklink.methods.duck.encoding import encode_entities
 from ducklink.methods.duck.method import DECISION, Contestants, Duck
 from ducklink.methods.duck.model import earlier_part, make_model, make_towers, write_part
 from ducklink.methods.duck.relations import DuckTypes, choose_types
-from ducklink.methods.duck.scorer import ROLE, load_scorer
-from ducklink.methods.duck.search import write_index
 from ducklink.methods.duck.settings import FOR_HYBRID, PRESETS, Settings
 from ducklink.methods.duck.stages import Stages
-from ducklink.parts import Part
 from ducklink.records import Document
+from ducklink.storage.parts import Part
 from ducklink.training import loop
 from ducklink.training.detector import train_detector
+from ducklink.training.distant_supervision import distant_labels
 from ducklink.training.job import Job
 from ducklink.training.labelled import hold_out
 from ducklink.training.processes import is_first_process, wait_for_all
-from ducklink.training.self_labelled import self_labelled
 
 _SELF_LABELLED_MENTIONS = 100_000
 _LEAST_HELD_OUT = 30
@@ -51,7 +51,7 @@ def train(job: Job) -> list[str]:
 
 
 def _with_own_labels(job: Job) -> Job:
-    documents = self_labelled(job.store, job.seed, _SELF_LABELLED_MENTIONS)
+    documents = distant_labels(job.store, job.seed, _SELF_LABELLED_MENTIONS)
     if job.dev:
         return replace(job, train=documents)
     documents, held = hold_out(documents, job.seed)

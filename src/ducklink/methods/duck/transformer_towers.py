@@ -11,16 +11,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ducklink.arrays import Array
+from ducklink._core.arrays import Array
+from ducklink.encoders.serving import entity_texts, section_texts
 from ducklink.encoders.transformer_model import TokenEncoder, export_quantised, load_pretrained, rebuild
 from ducklink.encoders.transformer_passages import Passage, Passages
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
 from ducklink.methods.duck.relations import Label
-from ducklink.methods.duck.serving import entity_texts, section_texts
 from ducklink.methods.duck.settings import Settings
 from ducklink.methods.duck.towers import Towers
-from ducklink.parts import Part, save_json
+from ducklink.storage.parts import Part, save_json
 from ducklink.training.examples import Examples
 
 _CONFIG = "transformer.json"
@@ -58,7 +58,7 @@ class TransformerTowers(Towers):
             )
 
     def read(self, examples: Examples) -> Array:
-        return np.array(self.passages.place(*section_texts(examples.reading, examples.spans)), object)
+        return np.array(self.passages.place(*section_texts(examples.tokenised, examples.spans)), object)
 
     def mention_inputs(self, kept: Array, context: int) -> Inputs:
         return self._inputs([self.passages.mention(place, context) for place in kept])

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 
-from ducklink.methods.duck.scorer import ROLE, Scorer, load_scorer
+from ducklink.encoders.scorer import ROLE, Scorer, load_scorer
 from ducklink.methods.hybrid.method import scorer_of
-from ducklink.parts import Part
 from ducklink.records import Document
+from ducklink.storage.parts import Part
 from ducklink.training.job import Job
 
 

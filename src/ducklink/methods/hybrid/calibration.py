@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ducklink.methods.hybrid.fitting import Lesson, RankerSettings, fit_confidence, ranking_choices
-from ducklink.network import Network
+from ducklink._core.mlp import MLP
+from ducklink.methods.hybrid.fitting import RankerSettings, RankingExamples, fit_confidence, ranking_choices
 from ducklink.ranking.ranker import Ranker
-from ducklink.training.descent import Choices, Descent, forward, mean_loss
+from ducklink.training.optimiser import ListwiseExamples, OptimiserSettings, forward, mean_loss
 
 _SCALES = np.geomspace(0.5, 1.5, 23)
 _SCALE_PRIOR = 20
-_ON_DEV = Descent(linear_prior=20, hidden_prior=200, steps=400, rate=0.003)
+_ON_DEV = OptimiserSettings(linear_prior=20, hidden_prior=200, steps=400, rate=0.003)
 
 
 def calibrate(
-    ranker: Ranker, dev: Sequence[Lesson], settings: RankerSettings, rng: np.random.Generator
+    ranker: Ranker, dev: Sequence[RankingExamples], settings: RankerSettings, rng: np.random.Generator
 ) -> Ranker:
     if not dev:
         return ranker
@@ -28,7 +28,7 @@ def calibrate(
         for lesson in dev
     ]
     *earlier, last = ranker.rounds
-    scale = _best_scale(last, Choices.join([ranking_choices(last, lesson) for lesson in ranked]))
+    scale = _best_scale(last, ListwiseExamples.join([ranking_choices(last, lesson) for lesson in ranked]))
     for lesson in ranked:
         assert lesson.contest.scores is not None
         lesson.contest.scores = lesson.contest.scores * scale
@@ -36,7 +36,7 @@ def calibrate(
     return Ranker(ranker.local, (*earlier, last.scaled(scale)), confidence)
 
 
-def _best_scale(network: Network, choices: Choices) -> float:
+def _best_scale(network: MLP, choices: ListwiseExamples) -> float:
     if not len(choices.weights):
         return 1.0
     _, scores = forward(network.weights, choices.inputs)

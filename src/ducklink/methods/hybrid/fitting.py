@@ -5,27 +5,27 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ducklink import progress
-from ducklink.arrays import Array, Ragged, reduce_lists
+from ducklink._core import progress
+from ducklink._core.arrays import Array, Ragged, reduce_lists
+from ducklink._core.mlp import MLP
+from ducklink.features.registry import kind_of
 from ducklink.kb.store import Store
 from ducklink.methods.hybrid.method import Hybrid
-from ducklink.network import Network
 from ducklink.ranking import ranker as r
-from ducklink.ranking.kinds import kind_of
-from ducklink.ranking.ranker import Contest, Ranker
-from ducklink.training.descent import Choices, Descent, descend
+from ducklink.ranking.ranker import CandidateBatch, Ranker
 from ducklink.training.examples import Examples, is_gold
+from ducklink.training.optimiser import ListwiseExamples, OptimiserSettings, fit_mlp
 
 PARTIAL_NIL_WEIGHT = 0.15
 """Partly marked text shows what right links look like, but never a NIL."""
 
 
 @dataclass
-class Lesson:
+class RankingExamples:
     """A contest with its answers."""
 
     store: Store
-    contest: Contest
+    contest: CandidateBatch
     gold: Ragged
     weights: Array
     """How much each span counts."""
@@ -41,8 +41,8 @@ class Lesson:
 
 @dataclass(frozen=True)
 class RankerSettings:
-    ranking: Descent = field(default_factory=Descent)
-    confidence: Descent = field(default_factory=Descent)
+    ranking: OptimiserSettings = field(default_factory=OptimiserSettings)
+    confidence: OptimiserSettings = field(default_factory=OptimiserSettings)
     without: tuple[str, ...] = ()
     """Kinds of evidence to leave out."""
     width: int = 0
@@ -51,10 +51,10 @@ class RankerSettings:
 
 def make_lessons(
     method: Hybrid, examples: Iterable[Examples], *, weight: float = 1.0, nil_weight: float = 1.0
-) -> list[Lesson]:
+) -> list[RankingExamples]:
     lessons = []
     for part in examples:
-        contest = method.contest(part.reading, part.spans, part.queries)
+        contest = method.contest(part.tokenised, part.spans, part.queries)
         contest.evidence = {name: values.astype(np.float16) for name, values in contest.evidence.items()}
         # The repeats of a name in one section are not independent examples.
         _, groups, sizes = np.unique(
@@ -63,13 +63,15 @@ def make_lessons(
             return_counts=True,
         )
         lessons.append(
-            Lesson(part.reading.store, contest, part.gold, weight / np.sqrt(sizes[groups]), nil_weight)
+            RankingExamples(
+                part.tokenised.store, contest, part.gold, weight / np.sqrt(sizes[groups]), nil_weight
+            )
         )
     return lessons
 
 
 def fit_ranker(
-    start: Ranker, lessons: Sequence[Lesson], settings: RankerSettings, rng: np.random.Generator
+    start: Ranker, lessons: Sequence[RankingExamples], settings: RankerSettings, rng: np.random.Generator
 ) -> Ranker:
     with progress.task("Fitting the ranker", r.ROUNDS + 2) as advance:
         local = _fit_ranking(start.local, lessons, settings, rng)
@@ -90,46 +92,51 @@ def fit_ranker(
     return Ranker(local, tuple(rounds), confidence)
 
 
-def _with_evidence(network: Network, names: Iterable[str], settings: RankerSettings) -> Network:
+def _with_evidence(network: MLP, names: Iterable[str], settings: RankerSettings) -> MLP:
     network = network.with_inputs(dict.fromkeys(sorted(set(names)), 0.0))
     return network.without_inputs([name for name in network.inputs if kind_of(name) in settings.without])
 
 
-def ranking_choices(network: Network, lesson: Lesson) -> Choices:
+def ranking_choices(network: MLP, lesson: RankingExamples) -> ListwiseExamples:
     contest = lesson.contest
-    choices = Choices(
+    choices = ListwiseExamples(
         network.matrix(contest.evidence).T, contest.lists.offsets, lesson.right()[:, None], lesson.weights
     )
     return choices.take(np.flatnonzero(lesson.listed() & (np.diff(contest.lists.offsets) > 1)))
 
 
 def _fit_ranking(
-    start: Network, lessons: Sequence[Lesson], settings: RankerSettings, rng: np.random.Generator
-) -> Network:
+    start: MLP, lessons: Sequence[RankingExamples], settings: RankerSettings, rng: np.random.Generator
+) -> MLP:
     start = _with_evidence(start, (name for lesson in lessons for name in lesson.contest.evidence), settings)
     start = start.widened(settings.width, rng)
-    return descend(
-        start, Choices.join([ranking_choices(start, lesson) for lesson in lessons]), settings.ranking, rng
+    return fit_mlp(
+        start,
+        ListwiseExamples.join([ranking_choices(start, lesson) for lesson in lessons]),
+        settings.ranking,
+        rng,
     )
 
 
-def confidence_choices(network: Network, lesson: Lesson) -> Choices:
+def confidence_choices(network: MLP, lesson: RankingExamples) -> ListwiseExamples:
     contested, evidence = lesson.contest.leaders()
     outcomes = np.where(lesson.listed(), r.LISTED, np.where(np.diff(lesson.gold.offsets), r.UNLISTED, r.NIL))
     inputs = np.ascontiguousarray(network.matrix(evidence).T)
-    return Choices.of_classes(inputs, outcomes[contested], 3, lesson.nil_weight * lesson.weights[contested])
+    return ListwiseExamples.of_classes(
+        inputs, outcomes[contested], 3, lesson.nil_weight * lesson.weights[contested]
+    )
 
 
 def fit_confidence(
-    start: Network, ranked: Sequence[Lesson], settings: RankerSettings, rng: np.random.Generator
-) -> Network:
+    start: MLP, ranked: Sequence[RankingExamples], settings: RankerSettings, rng: np.random.Generator
+) -> MLP:
     ranked = [lesson for lesson in ranked if lesson.nil_weight]
     if not ranked:
         return start
     start = _with_evidence(start, (name for lesson in ranked for name in lesson.contest.evidence), settings)
-    return descend(
+    return fit_mlp(
         start,
-        Choices.join([confidence_choices(start, lesson) for lesson in ranked]),
+        ListwiseExamples.join([confidence_choices(start, lesson) for lesson in ranked]),
         settings.confidence,
         rng,
     )

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ducklink.arrays import best_in_lists
+from ducklink._core.arrays import best_in_lists
+from ducklink.encoders.scorer import ROLE, load_scorer
 from ducklink.errors import InputError, require_extra
-from ducklink.methods.duck.scorer import ROLE, load_scorer
 from ducklink.methods.duck.settings import FOR_HYBRID
 from ducklink.methods.hybrid.method import Hybrid
-from ducklink.parts import Part
-from ducklink.ranking.ranker import Contest, Ranker
+from ducklink.ranking.ranker import CandidateBatch, Ranker
+from ducklink.storage.parts import Part
+from ducklink.training.distant_supervision import distant_labels
 from ducklink.training.examples import Examples, read_examples
 from ducklink.training.job import Job
-from ducklink.training.self_labelled import self_labelled
 
 MENTIONS = 40_000
 _EVIDENCE = "biencoder_behind"
@@ -33,11 +33,11 @@ def train_from_kb(job: Job) -> list[str]:
             f"{store.snapshot.path} has learnt from labels, which the KB alone cannot improve on. "
             "Give --train, or start from the linker that `ducklink build` wrote."
         )
-    documents, folder = self_labelled(store, job.seed, MENTIONS), job.draft.new_part(ROLE)
+    documents, folder = distant_labels(store, job.seed, MENTIONS), job.draft.new_part(ROLE)
     fit_static(job, documents, folder, settings=replace(FOR_HYBRID, afresh=True))
     method = Hybrid(Ranker.load(store.snapshot.parts["ranker"]), None, load_scorer(store, Part(folder)))
     dev = [
-        (part, method.contest(part.reading, part.spans, part.queries))
+        (part, method.contest(part.tokenised, part.spans, part.queries))
         for part in read_examples(store, job.dev)
     ]
     right = {weight: _right_answers(_weighing(method.ranker, weight), dev) for weight in _WEIGHTS}
@@ -56,10 +56,10 @@ def _weighing(ranker: Ranker, weight: float) -> Ranker:
     return replace(ranker, local=ranker.local.without_inputs([_EVIDENCE]).with_inputs({_EVIDENCE: weight}))
 
 
-def _right_answers(ranker: Ranker, dev: Sequence[tuple[Examples, Contest]]) -> int:
+def _right_answers(ranker: Ranker, dev: Sequence[tuple[Examples, CandidateBatch]]) -> int:
     right = 0
     for examples, contest in dev:
-        ranked = ranker.rank(examples.reading.store, contest)
+        ranked = ranker.rank(examples.tokenised.store, contest)
         assert ranked.scores is not None
         best = best_in_lists(ranked.scores, ranked.lists.offsets, 1)[1]
         right += int(examples.is_gold(ranked.lists.offsets, ranked.rows)[best].sum())

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ducklink._core.lists import Lists
+from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.generation import generate
 from ducklink.candidates.queries import Query
+from ducklink.encoders.scorer import ROLE, Scorer, load_scorer
+from ducklink.features.context_entities import context_mentions
+from ducklink.features.local import local_evidence
 from ducklink.kb.labels import Labels, load_labels
 from ducklink.kb.store import Store
-from ducklink.methods.duck.scorer import ROLE, Scorer, load_scorer
 from ducklink.ranking.decision import Decision
-from ducklink.ranking.evidence import local_evidence
-from ducklink.ranking.pairs import Lists
-from ducklink.ranking.ranker import Contest, Ranker
-from ducklink.ranking.voters import find_voters
-from ducklink.reading import Reading, Spans
+from ducklink.ranking.ranker import CandidateBatch, Ranker
 from ducklink.text.spelling import name_keys
 
 
@@ -24,22 +24,26 @@ class Hybrid:
     scorer: Scorer | None = None
 
     def contest(
-        self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...] = ()
-    ) -> Contest:
-        candidates = generate(reading.store, self.labels, queries, types)
-        evidence = local_evidence(reading, spans, candidates, self.labels)
+        self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query], types: tuple[str, ...] = ()
+    ) -> CandidateBatch:
+        candidates = generate(tokenised.store, self.labels, queries, types)
+        evidence = local_evidence(tokenised, spans, candidates, self.labels)
         if self.scorer is not None:
-            evidence |= self.scorer.evidence(reading, spans, candidates.offsets, candidates.rows)
+            evidence |= self.scorer.evidence(tokenised, spans, candidates.offsets, candidates.rows)
         names = name_keys(candidates.words.spellings())[candidates.query_of]
-        return Contest(
-            spans, find_voters(reading, spans, names), Lists(candidates.offsets), candidates.rows, evidence
+        return CandidateBatch(
+            spans,
+            context_mentions(tokenised, spans, names),
+            Lists(candidates.offsets),
+            candidates.rows,
+            evidence,
         )
 
     def decide(
-        self, reading: Reading, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
+        self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
     ) -> Decision:
-        contest = self.contest(reading, spans, queries, types)
-        return self.ranker.decide(self.ranker.rank(reading.store, contest))
+        contest = self.contest(tokenised, spans, queries, types)
+        return self.ranker.decide(self.ranker.rank(tokenised.store, contest))
 
 
 def load(store: Store) -> Hybrid:

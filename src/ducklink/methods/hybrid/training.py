@@ -5,27 +5,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ducklink import progress
+from ducklink._core import progress
 from ducklink.errors import InputError
+from ducklink.features.registry import BI_ENCODER, KINDS
 from ducklink.methods.hybrid.biencoders import Biencoders
 from ducklink.methods.hybrid.calibration import calibrate
 from ducklink.methods.hybrid.fitting import (
     PARTIAL_NIL_WEIGHT,
-    Lesson,
     RankerSettings,
+    RankingExamples,
     fit_ranker,
     make_lessons,
 )
 from ducklink.methods.hybrid.method import Hybrid
-from ducklink.ranking.kinds import BI_ENCODER, KINDS
 from ducklink.ranking.ranker import Ranker
 from ducklink.records import Document
-from ducklink.training.descent import Descent
 from ducklink.training.detector import train_detector
 from ducklink.training.examples import read_examples
 from ducklink.training.folds import split_by_topic
 from ducklink.training.job import Job
 from ducklink.training.memory import Memory, remember, save_memory, summarise, unseen
+from ducklink.training.optimiser import OptimiserSettings
 
 # What labels are worth before any have been weighed: a few of them must already count.
 _TRUST_IN_LABELS = {"label_share": 3.0, "label_count": 1.0, "label_similarity": 1.5, "label_other_form": 1.0}
@@ -58,8 +58,8 @@ class Settings:
             raise InputError("folds must be 2 or more, and ranker_mentions and steps 1 or more.")
 
     def of_ranker(self, plenty: float) -> RankerSettings:
-        ranking = Descent(self.linear_prior / plenty, self.hidden_prior / plenty, self.steps)
-        confidence = Descent(self.linear_prior, self.hidden_prior, self.steps // 2)
+        ranking = OptimiserSettings(self.linear_prior / plenty, self.hidden_prior / plenty, self.steps)
+        confidence = OptimiserSettings(self.linear_prior, self.hidden_prior, self.steps // 2)
         return RankerSettings(ranking, confidence, self.without, _WIDTH)
 
 
@@ -72,7 +72,7 @@ class Material:
 
     method: Hybrid
     """With the ranker that fitting starts from."""
-    lessons: list[Lesson]
+    lessons: list[RankingExamples]
     memory: Memory
     notes: list[str]
 
@@ -145,7 +145,7 @@ def _partial_weight(documents: Sequence[Document]) -> float:
     return float(np.clip(complete / partial, _LEAST_PARTIAL_WEIGHT, 1)) if complete and partial else 1.0
 
 
-def _lessons(job: Job, method: Hybrid, documents: Sequence[Document]) -> list[Lesson]:
+def _lessons(job: Job, method: Hybrid, documents: Sequence[Document]) -> list[RankingExamples]:
     """Candidates are always the linker's own. The lists that documents bring give further examples."""
     store, weight = job.store, _partial_weight(job.train)
     listed = [

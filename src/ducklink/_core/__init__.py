@@ -1,0 +1,1 @@
+"""Arrays, hashes, kernels and threads. Nothing here knows about entities."""

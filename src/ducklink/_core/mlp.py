@@ -1,0 +1,139 @@
+"""The small model behind every decision: a linear part plus one hidden layer, over named inputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ducklink._core.arrays import Array, read_only
+from ducklink._core.kernels import kernel, subkernel
+from ducklink._core.simd import WIDTH, load, spread, store
+
+_SPREAD = 0.15
+"""Of a new hidden unit's weights."""
+_TILE = 8 * WIDTH
+
+
+class Weights(NamedTuple):
+    """`x @ linear + relu(x @ hidden + hidden_bias) @ output + bias`"""
+
+    linear: Array
+    hidden: Array
+    hidden_bias: Array
+    output: Array
+    bias: Array
+
+
+@dataclass(frozen=True)
+class MLP:
+    """Inputs are matched by name and an absent one is 0, so a saved network outlives new evidence."""
+
+    inputs: tuple[str, ...]
+    weights: Weights
+
+    @classmethod
+    def linear(cls, outputs: Sequence[Mapping[str, float]], *, width: int, seed: int = 0) -> "MLP":
+        """A network that starts out as one weighted sum for each output. The key "bias" is its constant."""
+        inputs = tuple(dict.fromkeys(name for sums in outputs for name in sums if name != "bias"))
+        weights = (
+            [[sums.get(name, 0) for sums in outputs] for name in inputs],
+            np.random.default_rng(seed).normal(0, _SPREAD, (len(inputs), width)),
+            np.zeros(width),
+            np.zeros((width, len(outputs))),
+            [sums.get("bias", 0) for sums in outputs],
+        )
+        return cls(inputs, Weights(*(np.array(values, np.float32) for values in weights)))
+
+    def with_inputs(self, linear_weights: Mapping[str, float]) -> "MLP":
+        """With those of these inputs that it lacks, each entering the first output at the given weight."""
+        added = [name for name in linear_weights if name not in self.inputs]
+        linear, hidden = (np.pad(values, ((0, len(added)), (0, 0))) for values in self.weights[:2])
+        linear[len(self.inputs) :, 0] = [linear_weights[name] for name in added]
+        return MLP((*self.inputs, *added), self.weights._replace(linear=linear, hidden=hidden))
+
+    def widened(self, width: int, rng: np.random.Generator) -> "MLP":
+        """The same function, with room to learn more: at least `width` hidden units."""
+        old = self.weights
+        added = max(width - len(old.hidden_bias), 0)
+        fresh = rng.normal(0, _SPREAD, (len(self.inputs), added)).astype(np.float32)
+        weights = old._replace(
+            hidden=np.hstack([old.hidden, fresh]),
+            hidden_bias=np.pad(old.hidden_bias, (0, added)),
+            output=np.pad(old.output, ((0, added), (0, 0))),
+        )
+        return MLP(self.inputs, weights)
+
+    def scaled(self, factor: float) -> "MLP":
+        outer = {
+            name: getattr(self.weights, name) * np.float32(factor) for name in ("linear", "output", "bias")
+        }
+        return MLP(self.inputs, self.weights._replace(**outer))
+
+    def without_inputs(self, names: Sequence[str]) -> "MLP":
+        kept = [row for row, name in enumerate(self.inputs) if name not in names]
+        weights = self.weights._replace(linear=self.weights.linear[kept], hidden=self.weights.hidden[kept])
+        return MLP(tuple(self.inputs[row] for row in kept), weights)
+
+    def matrix(self, evidence: Mapping[str, Array]) -> Array:
+        """One row an input, one column an example."""
+        absent = np.zeros(len(next(iter(evidence.values()))), np.float32)
+        rows = [evidence.get(name, absent) for name in self.inputs]
+        return np.concatenate(rows, dtype=np.float32).reshape(len(rows), len(absent))
+
+    @cached_property
+    def _frozen(self) -> Weights:
+        return read_only(self.weights)
+
+    def __call__(self, evidence: Mapping[str, Array]) -> Array:
+        """One row an example, one column an output."""
+        return _forward(self.matrix(evidence), self._frozen)
+
+
+@kernel
+def _forward(matrix: Array, weights: Weights) -> Array:
+    """A tile of examples at a time. Each has a lane of its own, so its result is the same in any batch."""
+    linear, hidden, hidden_bias, output, bias = weights
+    (inputs, width), count = hidden.shape, matrix.shape[1]
+    results = np.empty((count, len(bias)), np.float32)
+    examples, units = np.zeros((inputs, _TILE), np.float32), np.empty((width, _TILE), np.float32)
+    totals = np.empty(_TILE, np.float32)
+    for start in range(0, count, _TILE):
+        size = min(_TILE, count - start)
+        for row in range(inputs):
+            given = matrix[row, start : start + size]
+            for example in range(size):
+                examples[row, example] = given[example]
+        for unit in range(width):
+            totals.fill(hidden_bias[unit])
+            _add_weighted(totals, examples, hidden[:, unit])
+            for example in range(_TILE):
+                units[unit, example] = max(totals[example], np.float32(0))
+        for out in range(len(bias)):
+            totals.fill(bias[out])
+            _add_weighted(totals, examples, linear[:, out])
+            _add_weighted(totals, units, output[:, out])
+            for example in range(size):
+                results[start + example, out] = totals[example]
+    return results
+
+
+@subkernel
+def _add_weighted(totals: Array, rows: Array, weights: Array) -> None:
+    """`totals += weights @ rows`, with the whole tile held in registers."""
+    a, b, c, d = load(totals, 0), load(totals, WIDTH), load(totals, 2 * WIDTH), load(totals, 3 * WIDTH)
+    e, f, g, h = (
+        load(totals, 4 * WIDTH),
+        load(totals, 5 * WIDTH),
+        load(totals, 6 * WIDTH),
+        load(totals, 7 * WIDTH),
+    )
+    for row in range(len(weights)):
+        weight, at = spread(weights[row]), row * _TILE
+        a, b = a + weight * load(rows, at), b + weight * load(rows, at + WIDTH)
+        c, d = c + weight * load(rows, at + 2 * WIDTH), d + weight * load(rows, at + 3 * WIDTH)
+        e, f = e + weight * load(rows, at + 4 * WIDTH), f + weight * load(rows, at + 5 * WIDTH)
+        g, h = g + weight * load(rows, at + 6 * WIDTH), h + weight * load(rows, at + 7 * WIDTH)
+    for place, lanes in enumerate((a, b, c, d, e, f, g, h)):
+        store(totals, place * WIDTH, lanes)

@@ -1,0 +1,1 @@
+"""Documents grouped into batches and split into words, as every stage reads them."""

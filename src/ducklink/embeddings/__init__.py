@@ -1,0 +1,1 @@
+"""Static token embeddings, quantised vectors and the index that searches them."""

@@ -1,0 +1,84 @@
+"""A trained bi-encoder as linking uses it: the dot product of mentions and entities, without torch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ducklink._core.arrays import Array, owners_of
+from ducklink._core.hashing import number_distinct
+from ducklink._core.lists import Features, Lists
+from ducklink.batch.tokenised import Spans, TokenisedBatch
+from ducklink.candidates.queries import Query
+from ducklink.embeddings.vectors import QuantisedVectors, pair_cosines, quantise
+from ducklink.encoders.serving import Encoders, load_encoders
+from ducklink.kb.store import Store
+from ducklink.storage.parts import Part
+
+ROLE = "biencoder"
+_EVIDENCE_SCALE = 4.0
+
+
+def compact(vectors: Array) -> QuantisedVectors:
+    """Eight bits a dimension, with scales that keep each vector's length: DUCK's prior is in it."""
+    return QuantisedVectors(
+        quantise(vectors), np.abs(vectors).max(axis=1, initial=0).astype(np.float32) / 127
+    )
+
+
+def pair_products(mentions: Array, offsets: Array, entities: QuantisedVectors, places: Array) -> Array:
+    """The dot product of each mention `m` with the entities `places[offsets[m]:offsets[m + 1]]`."""
+    lengths = np.sqrt(np.square(mentions).sum(axis=1))
+    return pair_cosines(mentions, offsets, entities, places) * lengths[owners_of(offsets)]
+
+
+def _on_half_sphere(vectors: Array) -> Array:
+    vectors[:, -1] = np.abs(vectors[:, -1])
+    return vectors
+
+
+@dataclass(frozen=True)
+class Scorer:
+    store: Store
+    encoders: Encoders
+    table: QuantisedVectors
+    """The entities' vectors as of training, by row. It may end before the KB does."""
+    fingerprints: Array
+
+    def mentions(
+        self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query] | None = None
+    ) -> Array:
+        if not len(spans):
+            return np.empty((0, self.table.values.shape[1]), np.float32)
+        return _on_half_sphere(self.encoders.mentions(tokenised, spans, queries))
+
+    def is_current(self, rows: Array) -> Array:
+        """Whether the table has each entity as it is now."""
+        current = rows < len(self.fingerprints)
+        known = rows[current]
+        current[current] = self.fingerprints[known] == self.encoders.fingerprints(self.store, known)
+        return current
+
+    def entities(self, rows: Array) -> QuantisedVectors:
+        """An entity that was added or changed since training is encoded now."""
+        current = self.is_current(rows)
+        if current.all():
+            return QuantisedVectors(self.table.values.take(rows, axis=0), self.table.scales[rows])
+        vectors = compact(np.zeros((len(rows), self.table.values.shape[1]), np.float32))
+        fresh = compact(_on_half_sphere(self.encoders.entities(self.store, rows[~current])))
+        for column, kept, made in zip(vectors, self.table, fresh, strict=True):
+            column[current], column[~current] = kept[rows[current]], made
+        return vectors
+
+    def products(self, mentions: Array, offsets: Array, rows: Array) -> Array:
+        places, firsts = number_distinct(rows)
+        return pair_products(mentions, offsets, self.entities(rows[firsts]), places)
+
+    def evidence(self, tokenised: TokenisedBatch, spans: Spans, offsets: Array, rows: Array) -> Features:
+        """For a ranker. Span `s` has the candidates `rows[offsets[s]:offsets[s + 1]]`."""
+        products = self.products(self.mentions(tokenised, spans), offsets, rows) / np.float32(_EVIDENCE_SCALE)
+        return {"biencoder": products, "biencoder_behind": Lists(offsets).behind(products)}
+
+
+def load_scorer(store: Store, part: Part) -> Scorer:
+    return Scorer(store, load_encoders(part), part.group("entities", QuantisedVectors), part["fingerprints"])

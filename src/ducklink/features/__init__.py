@@ -1,0 +1,1 @@
+"""Third stage: the features of each candidate. `registry` lists them all."""

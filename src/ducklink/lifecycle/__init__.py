@@ -1,0 +1,1 @@
+"""The commands that make or change a linker folder: build, train and edit."""

@@ -1,0 +1,66 @@
+"""Turn a linker and labels into a better linker."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from ducklink.errors import InputError
+from ducklink.kb.store import Store
+from ducklink.methods.registry import find_trainer, foreign_roles
+from ducklink.records import Document
+from ducklink.storage.folder import assisting, drafting
+from ducklink.training.job import Job
+from ducklink.training.labelled import describe_labels, hold_out
+from ducklink.training.processes import is_first_process, require_shared, wait_for_all
+
+
+def learn(
+    store: Store,
+    out: Path,
+    train: Sequence[Document],
+    dev: Sequence[Document],
+    *,
+    method: str,
+    preset: str,
+    config: Mapping[str, Any],
+    seed: int,
+    threads: int,
+) -> list[str]:
+    """Write the trained linker to `out`, and return what the user should be told."""
+    if seed < 0:
+        raise InputError(f"seed is {seed}. Give 0 or more.")
+    trainer = find_trainer(method)
+    lines = [describe_labels(store, d, role) for d, role in ((train, "training"), (dev, "dev")) if d]
+    held_out = bool(train) and not dev
+    if held_out:
+        train, dev = hold_out(train, seed)
+        lines += [f"{len(dev):,} of these documents were held out for tuning."] * bool(dev)
+    run = _fingerprint(store.snapshot.version, method, preset, config, seed, *train, None, *dev)
+    leading = is_first_process()
+    # Hours of checkpoints must outlast a lost node, a full GPU or a mistyped option.
+    writing = drafting(out, keep_work=True) if leading else assisting(out)
+    with writing as draft, threadpool_limits(threads):
+        draft.require_current(store.snapshot)
+        checkpoints = draft.scratch / run
+        if leading:
+            checkpoints.mkdir(exist_ok=True)
+        require_shared(checkpoints)
+        lines += trainer(Job(store, train, dev, preset, config, seed, threads, draft, checkpoints, held_out))
+        wait_for_all()  # until none needs the checkpoints
+        if leading:
+            for role in foreign_roles(method):
+                draft.drop(role)
+            draft.keep_rest(store.snapshot)
+            draft.publish({**store.snapshot.settings, "method": method, "preset": preset})
+    wait_for_all()  # until all can load the linker
+    return lines if leading else []
+
+
+def _fingerprint(*things: object) -> str:
+    digest = hashlib.sha256()
+    for thing in things:
+        digest.update(repr(thing).encode())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,114 @@
+"""Linking with the end2end network."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from ducklink.batch.splitting import slices_of_sections
+from ducklink.batch.tokenised import Spans, TokenisedBatch
+from ducklink.candidates.queries import Query, make_queries
+from ducklink.features.models import load_mlp, save_mlp
+from ducklink.kb.labels import Labels, load_labels
+from ducklink.kb.store import Store
+from ducklink.methods.graph_embedding.end2end.joint import (
+    JOINT_CANDIDATES,
+    best_scores,
+    disjoint,
+    possible_spans,
+    trimmed,
+)
+from ducklink.methods.graph_embedding.end2end.network import End2EndNetwork
+from ducklink.methods.graph_embedding.end2end.pages import Entities, Pager, score_pages
+from ducklink.methods.graph_embedding.end2end.settings import Settings
+from ducklink.methods.graph_embedding.end2end.text_vectors import text_vectors
+from ducklink.methods.graph_embedding.end2end.words import WordSource
+from ducklink.methods.graph_embedding.prior import CANDIDATES, Prior, Scored, find_named
+from ducklink.methods.graph_embedding.saved import load_weights, one_thread, save_weights
+from ducklink.methods.graph_embedding.threshold import Threshold
+from ducklink.methods.graph_embedding.vectors import GRAPH, TEXT, WORDS, graph_vectors
+from ducklink.ranking.decision import Decision, Finder
+from ducklink.storage.parts import Part, save_json
+
+ROLE = "end2end"
+
+
+@dataclass(frozen=True)
+class End2End:
+    """For given spans. In raw text, the linker's detector finds them."""
+
+    network: End2EndNetwork
+    pager: Pager
+    entities: Entities
+    prior: Prior
+    labels: Labels | None
+    thresholds: Sequence[Threshold]
+    """For given spans, and then for joint detection."""
+
+    def decide(
+        self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
+    ) -> Decision:
+        return self.thresholds[0].decide(self._score(tokenised, spans, queries, types, joint=False))
+
+    def save(self, folder: Path, settings: Settings) -> None:
+        save_weights(folder, self.network)
+        save_mlp(folder, "prior", self.prior.network)
+        save_json(folder / "settings.json", asdict(settings))
+        save_json(folder / "thresholds.json", [asdict(threshold) for threshold in self.thresholds])
+
+    def _score(
+        self,
+        tokenised: TokenisedBatch,
+        spans: Spans,
+        queries: Sequence[Query],
+        types: tuple[str, ...],
+        *,
+        joint: bool,
+    ) -> Scored:
+        named = find_named(tokenised.store, self.labels, queries, types)
+        priors = self.prior.shortlist(named, JOINT_CANDIDATES if joint else CANDIDATES)
+        pages = self.pager.pages(tokenised, spans, priors, joint=joint)
+        # Page by page: a batch is rounded differently, which could turn a voter on or off.
+        with one_thread():
+            scores = [score_pages(self.network, [page], self.entities) for page in pages]
+        return priors._replace(scores=np.concatenate(scores))
+
+
+class JointEnd2End(End2End, Finder):
+    """It also finds the mentions itself."""
+
+    def find(self, tokenised: TokenisedBatch, types: tuple[str, ...]) -> Iterator[tuple[Spans, Decision]]:
+        if not len(tokenised.words.starts):
+            return
+        every, threshold = possible_spans(tokenised, self.labels), self.thresholds[1]
+        queries = make_queries(tokenised, every)
+        for part in slices_of_sections(every):
+            scored = self._score(tokenised, every[part], queries[part], types, joint=True)
+            best = best_scores(scored)
+            kept = disjoint(every.firsts[part], every.lasts[part], best)
+            kept = kept[best[kept] >= threshold.value]
+            yield trimmed(every[part][kept]), threshold.decide(scored).take(kept)
+
+
+def assemble(store: Store, parts: Mapping[str, Part], settings: Settings) -> tuple[Pager, Entities]:
+    """What turns spans and rows into the network's input."""
+    source = WordSource(store.encoder, parts.get(WORDS))
+    text = None if settings.entities == "graph" else text_vectors(store, parts[TEXT], source)
+    graph = None if settings.entities == "text" else graph_vectors(store, parts[GRAPH])
+    return Pager(source, text if settings.network.attention else None), Entities(text, graph)
+
+
+def load(store: Store) -> End2End:
+    part = store.snapshot.parts[ROLE]
+    settings = msgspec.convert(part.json("settings.json"), Settings)
+    pager, entities = assemble(store, store.snapshot.parts, settings)
+    return (JointEnd2End if settings.network.joint else End2End)(
+        load_weights(part, End2EndNetwork(pager.source.dim, entities.dim, settings.network)),
+        pager,
+        entities,
+        Prior(load_mlp(part, "prior")),
+        load_labels(store.snapshot),
+        [Threshold(**values) for values in part.json("thresholds.json")],
+    )

@@ -1,0 +1,76 @@
+"""Linking with the feed-forward network."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import msgspec
+
+from ducklink._core.arrays import Array
+from ducklink.batch.tokenised import Spans, TokenisedBatch
+from ducklink.candidates.queries import Query
+from ducklink.features.models import load_mlp, save_mlp
+from ducklink.kb.labels import Labels, load_labels
+from ducklink.kb.store import Store
+from ducklink.methods.graph_embedding.feedforward.doc2vec import Doc2Vec, description_vectors
+from ducklink.methods.graph_embedding.feedforward.network import FeedForwardNetwork, InputEncoder, Inputs
+from ducklink.methods.graph_embedding.feedforward.settings import Settings
+from ducklink.methods.graph_embedding.prior import Prior, find_named
+from ducklink.methods.graph_embedding.saved import load_weights, one_thread, save_weights
+from ducklink.methods.graph_embedding.threshold import Threshold
+from ducklink.methods.graph_embedding.vectors import DOC2VEC, GRAPH, graph_vectors
+from ducklink.ranking.decision import Decision
+from ducklink.storage.parts import Part, save_json
+
+ROLE = "feedforward"
+
+
+@dataclass(frozen=True)
+class FeedForward:
+    network: FeedForwardNetwork
+    features: InputEncoder
+    prior: Prior
+    labels: Labels | None
+    prior_share: float
+    threshold: Threshold
+
+    def decide(
+        self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
+    ) -> Decision:
+        priors = self.prior.shortlist(find_named(tokenised.store, self.labels, queries, types))
+        encoded = self.features.encode(tokenised, spans)
+        with one_thread():
+            scores = self.network.score_pairs(self.features, encoded, priors.offsets, priors.rows)
+        return self.threshold.decide(priors._replace(scores=mix(scores, priors.scores, self.prior_share)))
+
+    def save(self, folder: Path, settings: Settings) -> None:
+        save_weights(folder, self.network)
+        save_mlp(folder, "prior", self.prior.network)
+        save_json(folder / "settings.json", asdict(settings))
+        save_json(
+            folder / "decision.json", {"prior_share": self.prior_share, "threshold": asdict(self.threshold)}
+        )
+
+
+def mix(scores: Array, log_priors: Array, prior_share: float) -> Array:
+    return (1 - prior_share) * scores + prior_share * log_priors
+
+
+def assemble(store: Store, parts: Mapping[str, Part], inputs: Inputs) -> InputEncoder:
+    graph = graph_vectors(store, parts[GRAPH]) if GRAPH in parts else None
+    model = parts[DOC2VEC].group("model", Doc2Vec)
+    return InputEncoder(inputs, model, description_vectors(store, parts[DOC2VEC]), graph)
+
+
+def load(store: Store) -> FeedForward:
+    part = store.snapshot.parts[ROLE]
+    settings, decision = msgspec.convert(part.json("settings.json"), Settings), part.json("decision.json")
+    features = assemble(store, store.snapshot.parts, settings.inputs)
+    return FeedForward(
+        load_weights(part, FeedForwardNetwork(features.dim, settings.hidden)),
+        features,
+        Prior(load_mlp(part, "prior")),
+        load_labels(store.snapshot),
+        decision["prior_share"],
+        Threshold(**decision["threshold"]),
+    )

@@ -1,5 +1,0 @@
-"""Where the fitted coefficients that come with ducklink lie. The scripts in `fitting/` write them."""
-
-from pathlib import Path
-
-SHIPPED = Path(__file__).parent / "coefficients"

@@ -1,0 +1,1 @@
+"""The linker folder on disk: its parts, checksums, format upgrades and atomic writes."""

@@ -1,0 +1,16 @@
+import pytest
+
+from ducklink import Document, Mention
+from ducklink.batch.tokenised import TokenisedBatch
+from ducklink.candidates.queries import make_queries
+from ducklink.methods.hybrid.method import load
+from tests.tiny_kb import ENTITIES
+
+
+@pytest.mark.parametrize("name", sorted({name for _, name, *_ in ENTITIES})[:6])
+def test_a_name_alone_has_no_context(linker, name):
+    tokenised = TokenisedBatch([name], linker.store)
+    spans, _ = tokenised.given_spans([Document(name, [Mention(0, len(name))])])
+    evidence = load(linker.store).contest(tokenised, spans, make_queries(tokenised, spans)).evidence
+    assert evidence["name_meaning"].any()
+    assert not evidence["section_meaning"].any()
