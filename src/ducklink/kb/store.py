@@ -37,22 +37,29 @@ class Store:
         self._hides_removed = len(self.removed_rows) > len(self.base.part["removed"])
         self.rows = max(len(self.base), int(self.edited_rows.max(initial=-1)) + 1)
         self.base_iri: str = snapshot.settings["base_iri"]
-        self.excluded = lru_cache(maxsize=8)(self._excluded)
+        # Nothing here may refer back to the store: a cycle would keep an old version's files mapped.
+        self._masks = lru_cache(maxsize=8)(
+            partial(_exclusion_masks, self.segments, self.rows, self.edited_rows, self.removed_rows)
+        )
 
     def __len__(self) -> int:
         return self.rows - len(self.removed_rows)
 
-    @cached_property
+    @property
     def name_search(self) -> NameSearch:
-        """Over `name_vectors`."""
+        """Nearest-neighbour search over `name_vectors`. It refers to the store, so it is not cached."""
+        return NameSearch(self._name_index, partial(self.take, "name_vectors"), *self._renamed)
+
+    @cached_property
+    def _name_index(self) -> VectorIndex:
+        return VectorIndex.load(self.base.part, "name_search")
+
+    @cached_property
+    def _renamed(self) -> tuple[Array, QuantisedVectors]:
+        """The rows whose name vectors the base's index lacks, and those vectors."""
         last = self.segments[-1].part
         slots = last["renamed"] if self.edits is not None else np.empty(0, np.int64)
-        return NameSearch(
-            VectorIndex.load(self.base.part, "name_search"),
-            partial(self.take, "name_vectors"),
-            self.edited_rows[slots],
-            QuantisedVectors.of(last["name_vectors"][slots]),
-        )
+        return self.edited_rows[slots], QuantisedVectors.of(last["name_vectors"][slots])
 
     def find(self, ids: Sequence[str]) -> Array:
         """The row of each id, other id or IRI, or -1."""
@@ -146,18 +153,30 @@ class Store:
             other_ids=tuple(cell("other_ids")),
         )
 
-    def _excluded(self, types: tuple[str, ...] = ()) -> tuple[Array, Array]:
-        """Two masks over the rows: what the base may not answer with, and what nothing may.
+    def excluded(self, types: tuple[str, ...] = ()) -> tuple[Array, Array]:
+        """Which rows may not be answers: those removed and, if `types` are given, those with none of them.
 
-        Untouched pages of zeros cost no memory, so without `types` this does not grow with the KB.
+        Returns:
+            Two boolean masks of shape (rows,). The first is for the base segment's indexes, and also
+            covers the rows that an edit replaces. The second holds for every segment.
+
+        Raises:
+            InputError: If no entity has one of the types.
         """
-        masks = (np.ones if types else np.zeros)((2, self.rows), np.bool_)
-        for key, name in zip(hash_strings(types), types, strict=True):
-            typed = [s.types.values[slice(*find(s.types, key, self.rows))] for s in self.segments]
-            typed[0] = np.setdiff1d(typed[0], self.edited_rows)
-            if not len(rows := np.concatenate(typed)):
-                raise InputError(f"No entity has the type {name!r}. Give a value of the KB's types column.")
-            masks[:, rows] = False
-        masks[:, self.removed_rows] = True
-        masks[0, self.edited_rows] = True
-        return read_only(masks[0]), read_only(masks[1])
+        return self._masks(types)
+
+
+def _exclusion_masks(
+    segments: Sequence[Segment], count: int, edited: Array, removed: Array, types: tuple[str, ...]
+) -> tuple[Array, Array]:
+    # Untouched pages of zeros cost no memory, so without `types` this does not grow with the KB.
+    masks = (np.ones if types else np.zeros)((2, count), np.bool_)
+    for key, name in zip(hash_strings(types), types, strict=True):
+        typed = [s.types.values[slice(*find(s.types, key, count))] for s in segments]
+        typed[0] = np.setdiff1d(typed[0], edited)
+        if not len(rows := np.concatenate(typed)):
+            raise InputError(f"No entity has the type {name!r}. Give a value of the KB's types column.")
+        masks[:, rows] = False
+    masks[:, removed] = True
+    masks[0, edited] = True
+    return read_only(masks[0]), read_only(masks[1])

@@ -1,12 +1,13 @@
 """A part: a folder of immutable arrays and other plain files, all mapped into memory when it is opened."""
 
 import json
-import mmap
 from pathlib import Path
 from threading import Lock
 from typing import Any, get_type_hints
 
 import numpy as np
+import pyarrow as pa
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from ducklink.errors import LinkerFolderError
@@ -93,14 +94,20 @@ class Part:
 
 
 def _map(file: Path) -> NDArray[Any]:
-    try:
-        if file.suffix == ".npy":
+    """A read-only view of a file: the array in a .npy file, or else its bytes."""
+    # Python's own mmap keeps a descriptor open for as long as the mapping lives. Arrow's does not.
+    with pa.memory_map(str(file.absolute())) as opened:
+        if file.suffix != ".npy":
+            return np.frombuffer(opened.read_buffer(), np.uint8)
+        try:
             with _PARSING:
-                return np.asarray(np.load(file, mmap_mode="r", allow_pickle=False))
-        with file.open("rb") as opened:
-            return np.frombuffer(mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
-    except (ValueError, EOFError) as error:
-        raise _damaged(file, error) from error
+                npy.read_magic(opened)
+                shape, fortran_order, dtype = npy.read_array_header_1_0(opened)
+            return np.frombuffer(opened.read_buffer(), dtype).reshape(
+                shape, order="F" if fortran_order else "C"
+            )
+        except ValueError as error:
+            raise _damaged(file, error) from error
 
 
 def _damaged(file: Path, cause: object) -> LinkerFolderError:
