@@ -11,7 +11,12 @@ from collections.abc import Callable
 import torch
 from torch.profiler import ProfilerActivity, profile
 
-from ducklink.methods.duck.boxes import box_distances, sample_negatives, sampled_typing_loss, typing_loss
+from ducklink.training.biencoder.boxes import (
+    box_distances,
+    sample_negatives,
+    sampled_typing_loss,
+    typing_loss,
+)
 
 POINTS, BOXES, DIMS, NEGATIVES = 32, 2_000, 1_023, 512
 

@@ -20,9 +20,9 @@ from ducklink._core.arrays import best_in_lists, owners_of
 from ducklink.candidates.generation import generate
 from ducklink.encoders.scorer import ROLE
 from ducklink.formats.corpus.reading import read_documents
-from ducklink.methods.duck.model import make_model
-from ducklink.methods.duck.relations import choose_types
-from ducklink.methods.duck.settings import PRESETS
+from ducklink.methods.duck.presets import PRESETS
+from ducklink.training.biencoder.model import make_model
+from ducklink.training.biencoder.relations import choose_types
 from ducklink.training.examples import read_examples
 
 TOKENS, SAMPLE = 128, 480

@@ -1,1 +1,1 @@
-"""Text as vectors, and the search among them."""
+"""Trained bi-encoders as linking runs them, behind the protocol in `protocol`."""

@@ -11,7 +11,8 @@ from ducklink._core.lists import Features, Lists
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import Query
 from ducklink.embeddings.vectors import QuantisedVectors, pair_cosines, quantise
-from ducklink.encoders.serving import Encoders, load_encoders
+from ducklink.encoders.protocol import BiEncoder
+from ducklink.encoders.registry import load_encoder
 from ducklink.kb.store import Store
 from ducklink.storage.parts import Part
 
@@ -40,7 +41,7 @@ def _on_half_sphere(vectors: Array) -> Array:
 @dataclass(frozen=True)
 class Scorer:
     store: Store
-    encoders: Encoders
+    encoder: BiEncoder
     table: QuantisedVectors
     """The entities' vectors as of training, by row. It may end before the KB does."""
     fingerprints: Array
@@ -50,13 +51,13 @@ class Scorer:
     ) -> Array:
         if not len(spans):
             return np.empty((0, self.table.values.shape[1]), np.float32)
-        return _on_half_sphere(self.encoders.mentions(tokenised, spans, queries))
+        return _on_half_sphere(self.encoder.mentions(tokenised, spans, queries))
 
     def is_current(self, rows: Array) -> Array:
         """Whether the table has each entity as it is now."""
         current = rows < len(self.fingerprints)
         known = rows[current]
-        current[current] = self.fingerprints[known] == self.encoders.fingerprints(self.store, known)
+        current[current] = self.fingerprints[known] == self.encoder.fingerprints(self.store, known)
         return current
 
     def entities(self, rows: Array) -> QuantisedVectors:
@@ -65,7 +66,7 @@ class Scorer:
         if current.all():
             return QuantisedVectors(self.table.values.take(rows, axis=0), self.table.scales[rows])
         vectors = compact(np.zeros((len(rows), self.table.values.shape[1]), np.float32))
-        fresh = compact(_on_half_sphere(self.encoders.entities(self.store, rows[~current])))
+        fresh = compact(_on_half_sphere(self.encoder.entities(self.store, rows[~current])))
         for column, kept, made in zip(vectors, self.table, fresh, strict=True):
             column[current], column[~current] = kept[rows[current]], made
         return vectors
@@ -81,4 +82,4 @@ class Scorer:
 
 
 def load_scorer(store: Store, part: Part) -> Scorer:
-    return Scorer(store, load_encoders(part), part.group("entities", QuantisedVectors), part["fingerprints"])
+    return Scorer(store, load_encoder(part), part.group("entities", QuantisedVectors), part["fingerprints"])

@@ -9,8 +9,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ducklink.methods.duck import boxes, geometry
-from ducklink.methods.duck.settings import PRESETS, Types
+from ducklink.methods.duck.presets import PRESETS
+from ducklink.training.biencoder import boxes, geometry
+from ducklink.training.biencoder.settings import Types
 
 DEVICES = [
     "cpu",

@@ -6,12 +6,13 @@ import torch
 
 from ducklink import Document, Mention
 from ducklink._core.arrays import Ragged
-from ducklink.methods.duck import boxes
-from ducklink.methods.duck.corpus import read_corpus
-from ducklink.methods.duck.model import make_model
-from ducklink.methods.duck.relations import choose_types
-from ducklink.methods.duck.sampling import Sampler
-from ducklink.methods.duck.settings import PRESETS, Settings, Stage, Static
+from ducklink.methods.duck.presets import PRESETS
+from ducklink.training.biencoder import boxes
+from ducklink.training.biencoder.corpus import read_corpus
+from ducklink.training.biencoder.model import make_model
+from ducklink.training.biencoder.relations import choose_types
+from ducklink.training.biencoder.sampling import Sampler
+from ducklink.training.biencoder.settings import Settings, Stage, Static
 from tests.methods.duck.labelled import labelled
 
 SETTINGS = Settings(static=Static(dim=8, wired=2, hidden=8), types=PRESETS["paper"].types)

@@ -10,10 +10,11 @@ from ducklink import Document, Linker, Mention
 from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.encoders.scorer import ROLE, load_scorer
 from ducklink.errors import InputError
-from ducklink.methods.duck import encoding, training
-from ducklink.methods.duck.static_towers import StaticTowers
+from ducklink.methods.hybrid.biencoders import FOR_HYBRID
 from ducklink.storage.parts import Part
 from ducklink.training import loop
+from ducklink.training.biencoder import encoding, fitting
+from ducklink.training.biencoder.static_towers import StaticTowers
 from ducklink.training.examples import read_examples
 from tests.methods.duck.labelled import GOLD, QUICK, answers, labelled
 
@@ -153,7 +154,7 @@ def test_added_and_changed_entities_are_encoded_anew_before_and_after_compact(du
     for _ in range(2):
         scorer, rows = scorer_of(edited), edited.store.find(["pluto", "venus", "007"])
         assert scorer.is_current(rows).tolist() == [False, False, True]
-        expected = scorer.encoders.entities(edited.store, rows)
+        expected = scorer.encoder.entities(edited.store, rows)
         np.testing.assert_allclose(scorer.entities(rows).to_float()[:, :-1], expected[:, :-1], atol=0.03)
         edited.compact()
 
@@ -177,8 +178,8 @@ def test_served_evidence_is_the_trained_model_s_in_any_batch(linker, tmp_path, m
         StaticTowers, "export", lambda self, folder: (towers.append(self), export(self, folder))
     )
     job = SimpleNamespace(store=store, dev=[], seed=0, threads=1, checkpoints=tmp_path)
-    prepared = training.prepare_static(job, documents)
-    training.fit_static(job, documents[2:], tmp_path / "part", prepared=prepared, precompute=False)
+    prepared = fitting.prepare_static(job, documents, FOR_HYBRID)
+    fitting.fit_static(job, documents[2:], tmp_path / "part", FOR_HYBRID, prepared=prepared, precompute=False)
     scorer, rows = load_scorer(store, Part(tmp_path / "part")), np.arange(store.rows)
 
     def evidence(some):

@@ -5,7 +5,7 @@ import pytest
 
 from ducklink.encoders.scorer import ROLE, load_scorer
 from ducklink.errors import InputError
-from ducklink.methods.duck.transformer_towers import TransformerTowers
+from ducklink.training.biencoder.transformer_towers import TransformerTowers
 from ducklink.training.examples import read_examples
 from tests.methods.duck.labelled import GOLD, STAGES, answers, labelled
 from tests.tiny_transformer import write_tiny_transformer
@@ -36,7 +36,7 @@ def test_the_quantised_model_serves_what_was_trained(linker, tmp_path, model, pr
     long = labelled([("city of " * 400 + "[Paris]" + " in Texas" * 400, "paris-tx")])
     [examples] = read_examples(store, [*labelled(), *long])
     exact = towers.mention_vectors(towers.read(examples), towers.settings.context)
-    entities = scorer.encoders.entities(store, rows)
+    entities = scorer.encoder.entities(store, rows)
     pairs = (
         (scorer.mentions(examples.tokenised, examples.spans), exact),
         (entities, towers.entity_vectors(rows)),

@@ -11,10 +11,10 @@ from ducklink.candidates.queries import make_queries
 from ducklink.encoders.scorer import ROLE, Scorer, load_scorer
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
-from ducklink.methods.duck.geometry import angles_of, box_distances
-from ducklink.methods.duck.relations import Label, object_ids, relation_labels, relation_sets
 from ducklink.records import Document, Mention
 from ducklink.storage.parts import Part
+from ducklink.training.biencoder.geometry import angles_of, box_distances
+from ducklink.training.biencoder.relations import Label, object_ids, relation_labels, relation_sets
 
 _CHUNK = 50_000
 

@@ -8,7 +8,20 @@ from ducklink.encoders.scorer import ROLE, Scorer, load_scorer
 from ducklink.methods.hybrid.method import scorer_of
 from ducklink.records import Document
 from ducklink.storage.parts import Part
+from ducklink.training.biencoder.settings import Settings, Stage, Static, Types
 from ducklink.training.job import Job
+
+FOR_HYBRID = Settings(
+    static=Static(dim=64, wired=0, hidden=128),
+    types=Types(weight=1.0, margin=3.0, negatives=32, relations=150, facts=50, extra_entities=64),
+    first=Stage(priors=2, drawn=2),
+    second=Stage(priors=1, drawn=1, mined=2, alpha=0.5, rate=1.5e-3),
+    third=Stage(epochs=0),
+    fine_tuning=Stage(epochs=2, priors=2, drawn=2, mined=3, alpha=1.0, rate=1e-3),
+    weight_decay=0.05,
+    beside_prior=True,
+)
+"""The bi-encoder whose score is a feature of the ranker. It can be small: other features compare names."""
 
 
 class Biencoders:
@@ -20,10 +33,10 @@ class Biencoders:
         self.notes = _obstacles(job, least_mentions) if wanted else []
         self._prepared = None
         if wanted and not self.notes:
-            from ducklink.methods.duck.training import prepare_static
+            from ducklink.training.biencoder.fitting import prepare_static
 
             self._prepared = prepare_static(
-                replace(job, dev=[d for d in job.dev if not d.partial] or job.dev), job.train
+                replace(job, dev=[d for d in job.dev if not d.partial] or job.dev), job.train, FOR_HYBRID
             )
         elif self.inherited is None:
             job.draft.drop(ROLE)
@@ -32,7 +45,7 @@ class Biencoders:
         """Without `fold` this is the linker's own, and is written to its folder."""
         if self._prepared is None or not documents:
             return self.inherited
-        from ducklink.methods.duck.training import fit_static
+        from ducklink.training.biencoder.fitting import fit_static
 
         job, name = self._job, "all" if fold is None else f"fold {fold + 1}"
         folder = job.draft.new_part(ROLE) if fold is None else job.checkpoints / f"{ROLE} of {name}"
@@ -40,7 +53,14 @@ class Biencoders:
         # As in the paper: first everything, then the text that is labelled the way its user wants.
         then = complete if len(complete) < len(documents) else ()
         fit_static(
-            job, documents, folder, then=then, prepared=self._prepared, name=name, precompute=fold is None
+            job,
+            documents,
+            folder,
+            FOR_HYBRID,
+            then=then,
+            prepared=self._prepared,
+            name=name,
+            precompute=fold is None,
         )
         return load_scorer(job.store, Part(folder))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ducklink._core.arrays import best_in_lists
 from ducklink.encoders.scorer import ROLE, load_scorer
 from ducklink.errors import InputError, require_extra
-from ducklink.methods.duck.settings import FOR_HYBRID
+from ducklink.methods.hybrid.biencoders import FOR_HYBRID
 from ducklink.methods.hybrid.method import Hybrid
 from ducklink.ranking.ranker import CandidateBatch, Ranker
 from ducklink.storage.parts import Part
@@ -25,7 +25,7 @@ It cannot be fitted on the KB's own labels: they are the names and edges that th
 
 def train_from_kb(job: Job) -> list[str]:
     require_extra("train", "torch", "accelerate")
-    from ducklink.methods.duck.training import fit_static
+    from ducklink.training.biencoder.fitting import fit_static
 
     store = job.store
     if "labels" in store.snapshot.parts:

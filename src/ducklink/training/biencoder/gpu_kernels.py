@@ -4,7 +4,7 @@ import torch
 import triton
 import triton.language as tl
 
-from ducklink.methods.duck.geometry import TINY
+from ducklink.training.biencoder.geometry import TINY
 
 _TINY = tl.constexpr(TINY)
 _ROWS, _POINTS, _DIMS = 4, 16, 64

@@ -11,8 +11,8 @@ from ducklink.batch.splitting import batches
 from ducklink.candidates.generation import generate
 from ducklink.kb.labels import load_labels
 from ducklink.kb.store import Store
-from ducklink.methods.duck.towers import Towers
 from ducklink.records import Document
+from ducklink.training.biencoder.towers import Towers
 from ducklink.training.examples import read_examples
 
 

@@ -7,8 +7,8 @@ import torch.distributed as dist
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, pad
 
-from ducklink.methods.duck.boxes import Boxes
-from ducklink.methods.duck.towers import Towers
+from ducklink.training.biencoder.boxes import Boxes
+from ducklink.training.biencoder.towers import Towers
 
 UNLISTED_RANK = 200
 """The rank that `beside_prior` gives an entity that is not among a mention's candidates."""

@@ -12,7 +12,7 @@ from accelerate.utils import send_to_device
 from torch import Tensor, nn
 
 from ducklink._core.arrays import Array
-from ducklink.methods.duck.relations import Label
+from ducklink.training.biencoder.relations import Label
 from ducklink.training.examples import Examples
 
 
@@ -39,7 +39,7 @@ class Towers(nn.Module, ABC):
 
     @abstractmethod
     def export(self, folder: Path) -> None:
-        """Write what `serving` reads."""
+        """Write the files that this kind of `BiEncoder` loads."""
 
     def forward(self, inputs: Any, *, entities: bool) -> Tensor:
         """Vectors on the half sphere where the last coordinate is positive, so that no angle passes π."""

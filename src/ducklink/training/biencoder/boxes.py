@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from ducklink.methods.duck import geometry
-from ducklink.methods.duck.settings import Types
+from ducklink.training.biencoder import geometry
+from ducklink.training.biencoder.settings import Types
 
 _START_WIDTH = 0.1
 
@@ -44,7 +44,7 @@ class _Distances(torch.autograd.Function):
 @cache
 def _gpu_kernels(device: torch.device) -> ModuleType | None:
     usable = device.type == "cuda" and find_spec("triton")
-    return import_module("ducklink.methods.duck.gpu_kernels") if usable else None
+    return import_module("ducklink.training.biencoder.gpu_kernels") if usable else None
 
 
 def _fused(name: str, *tensors: Tensor) -> Any:

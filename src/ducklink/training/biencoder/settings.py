@@ -1,6 +1,6 @@
-"""What `train --method duck` can be told, and its presets."""
+"""A bi-encoder's shape and training. Each method has its own presets of these settings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -115,76 +115,3 @@ class Settings:
     """The most mentions to validate and calibrate on."""
     search: Literal["candidates", "kb"] = "candidates"
     """Where the linker looks for a mention that brings no candidates of its own."""
-
-
-DEFAULT = Settings()
-
-FOR_HYBRID = Settings(
-    static=Static(dim=64, wired=0, hidden=128),
-    types=Types(weight=1.0, margin=3.0, negatives=32, relations=150, facts=50, extra_entities=64),
-    first=Stage(priors=2, drawn=2),
-    second=Stage(priors=1, drawn=1, mined=2, alpha=0.5, rate=1.5e-3),
-    third=Stage(epochs=0),
-    fine_tuning=Stage(epochs=2, priors=2, drawn=2, mined=3, alpha=1.0, rate=1e-3),
-    weight_decay=0.05,
-    beside_prior=True,
-)
-"""The bi-encoder that serves the default method as evidence. Its ranker compares names and words itself."""
-
-_TUNED = Stage(drawn=3, rate=1e-4, warmup=50)
-_TRANSFORMER = Settings(
-    transformer=Transformer("sentence-transformers/all-MiniLM-L6-v2"),
-    types=Types(weight=1.0, extra_entities=128),
-    first=_TUNED,
-    second=replace(_TUNED, epochs=0.5, drawn=1, mined=2, alpha=0.5, rate=7e-5),
-    third=replace(_TUNED, epochs=0.5, drawn=1, mined=3, alpha=1.0, rate=4e-5),
-    fine_tuning=replace(_TUNED, drawn=1, mined=3, alpha=1.0, rate=4e-5),
-    weight_decay=0.01,
-    dev_mentions=2_000,
-)
-
-# Table 9 and appendices D and G.
-_EARLY = Stage(batch=16, priors=3, drawn=0, max_entities=32, min_relations=5, rate=1e-5, warmup=5_000)
-_LATE = replace(_EARLY, batch=4, accumulation=4, mined=5, alpha=1.0, min_relations=0, context=512)
-_PAPER = Settings(
-    transformer=Transformer(
-        "FacebookAI/roberta-large",
-        "markers",
-        shared=False,
-        entity_length=128,
-        relation_length=256,
-        context=512,
-    ),
-    types=Types(
-        weight=0.1,
-        width_penalty=0.1,
-        margin=2.0,
-        cartesian_margin=2.0,
-        sharpness=1.0,
-        min_width=0.1,
-        negatives=512,
-        centred=False,
-        relations=None,
-        facts=0,
-        extra_entities=0,
-        held_out=0.0,
-    ),
-    first=_EARLY,
-    second=replace(_EARLY, priors=0, mined=3, alpha=0.5),
-    third=replace(_LATE, steps=10_000),
-    fine_tuning=replace(_LATE, rate=1e-6),
-    mining="entities",
-    small_corpus=0,
-    decay=False,
-    weight_decay=0.01,
-    validate_every=5_000,
-    dev_mentions=2_000,
-)
-
-PRESETS = {
-    "default": DEFAULT,
-    "no-types": replace(DEFAULT, types=replace(DEFAULT.types, weight=0.0)),
-    "cartesian": replace(DEFAULT, types=replace(DEFAULT.types, coordinates="cartesian")),
-    "transformer": _TRANSFORMER,
-    "paper": _PAPER,
-}

@@ -12,15 +12,20 @@ import torch
 from torch import Tensor
 
 from ducklink._core.arrays import Array
-from ducklink.encoders.serving import entity_texts, section_texts
-from ducklink.encoders.transformer_model import TokenEncoder, export_quantised, load_pretrained, rebuild
+from ducklink.encoders.transformer import entity_texts, section_texts
 from ducklink.encoders.transformer_passages import Passage, Passages
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
-from ducklink.methods.duck.relations import Label
-from ducklink.methods.duck.settings import Settings
-from ducklink.methods.duck.towers import Towers
 from ducklink.storage.parts import Part, save_json
+from ducklink.training.biencoder.relations import Label
+from ducklink.training.biencoder.settings import Settings
+from ducklink.training.biencoder.towers import Towers
+from ducklink.training.biencoder.transformer_model import (
+    TokenEncoder,
+    export_quantised,
+    load_pretrained,
+    rebuild,
+)
 from ducklink.training.examples import Examples
 
 _CONFIG = "transformer.json"

@@ -9,16 +9,17 @@ import torch
 from safetensors.torch import load, save_file
 
 from ducklink.embeddings.vectors import QuantisedVectors
+from ducklink.encoders.protocol import SHAPE
+from ducklink.encoders.registry import load_encoder
 from ducklink.encoders.scorer import ROLE
-from ducklink.encoders.serving import SHAPE, load_encoders
 from ducklink.kb.store import Store
-from ducklink.methods.duck.boxes import Boxes
-from ducklink.methods.duck.objective import Objective
-from ducklink.methods.duck.relations import DuckTypes
-from ducklink.methods.duck.settings import Settings
-from ducklink.methods.duck.static_towers import StaticTowers
-from ducklink.methods.duck.towers import Towers
 from ducklink.storage.parts import Part, save_arrays, save_json
+from ducklink.training.biencoder.boxes import Boxes
+from ducklink.training.biencoder.objective import Objective
+from ducklink.training.biencoder.relations import DuckTypes
+from ducklink.training.biencoder.settings import Settings
+from ducklink.training.biencoder.static_towers import StaticTowers
+from ducklink.training.biencoder.towers import Towers
 from ducklink.training.checkpoints import copy_weights
 
 _WEIGHTS = "weights.safetensors"
@@ -41,7 +42,7 @@ def make_towers(store: Store, settings: Settings, earlier: Part | None) -> Tower
     if not settings.transformer.model:
         # Beside a ranker it is given spans alone, and the ranker weighs their fuller names.
         return StaticTowers(store, settings.static, fuller_names=not settings.beside_prior)
-    from ducklink.methods.duck.transformer_towers import TransformerTowers
+    from ducklink.training.biencoder.transformer_towers import TransformerTowers
 
     return TransformerTowers(store, settings, earlier)
 
@@ -86,7 +87,7 @@ def write_part(
         centres, widths = (corner.detach().cpu().numpy() for corner in model.boxes())
         save_arrays(folder, centres=centres, widths=widths)
         save_json(folder / "boxes.json", _described(types, model.boxes))
-    encoders = load_encoders(Part(folder))
+    encoder = load_encoder(Part(folder))
     chunks = np.array_split(np.arange(len(table.scales)), len(table.scales) // _CHUNK + 1)
-    prints = np.concatenate([encoders.fingerprints(store, rows) for rows in chunks])
+    prints = np.concatenate([encoder.fingerprints(store, rows) for rows in chunks])
     save_arrays(folder, entities=table, fingerprints=prints)

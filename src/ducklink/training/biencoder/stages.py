@@ -14,14 +14,14 @@ from ducklink.embeddings.vectors import QuantisedVectors
 from ducklink.encoders.scorer import compact, pair_products
 from ducklink.encoders.search import INDEX, nearest, write_index
 from ducklink.errors import InputError
-from ducklink.methods.duck.corpus import Corpus
-from ducklink.methods.duck.encoding import encode_entities
-from ducklink.methods.duck.objective import Objective
-from ducklink.methods.duck.relations import DuckTypes, relation_sets
-from ducklink.methods.duck.sampling import Sampler, without_gold
-from ducklink.methods.duck.settings import Settings, Stage
 from ducklink.storage.parts import Part
 from ducklink.training import loop
+from ducklink.training.biencoder.corpus import Corpus
+from ducklink.training.biencoder.encoding import encode_entities
+from ducklink.training.biencoder.objective import Objective
+from ducklink.training.biencoder.relations import DuckTypes, relation_sets
+from ducklink.training.biencoder.sampling import Sampler, without_gold
+from ducklink.training.biencoder.settings import Settings, Stage
 from ducklink.training.examples import is_gold
 from ducklink.training.job import Job
 

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 
 from ducklink._core.arrays import Array, Ragged, group_lists, owners_of
-from ducklink.methods.duck.corpus import Corpus
-from ducklink.methods.duck.objective import Batch
-from ducklink.methods.duck.relations import DuckTypes
-from ducklink.methods.duck.settings import Stage
-from ducklink.methods.duck.towers import Towers
+from ducklink.training.biencoder.corpus import Corpus
+from ducklink.training.biencoder.objective import Batch
+from ducklink.training.biencoder.relations import DuckTypes
+from ducklink.training.biencoder.settings import Stage
+from ducklink.training.biencoder.towers import Towers
 from ducklink.training.examples import is_gold
 from ducklink.training.loop import shuffled
 

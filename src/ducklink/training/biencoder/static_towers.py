@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from ducklink._core.arrays import Array
 from ducklink.embeddings.vectors import unit
 from ducklink.encoders import static_inputs as f
-from ducklink.encoders.serving import Head
+from ducklink.encoders.static import Head
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
-from ducklink.methods.duck.relations import Label
-from ducklink.methods.duck.settings import Static
-from ducklink.methods.duck.towers import Towers
 from ducklink.storage.parts import save_arrays
+from ducklink.training.biencoder.relations import Label
+from ducklink.training.biencoder.settings import Static
+from ducklink.training.biencoder.towers import Towers
 from ducklink.training.examples import Examples
 
 Wire = tuple[tuple[int, float], tuple[int, float]]
@@ -26,7 +26,7 @@ _ENTITY_WIRES: list[Wire] = [((0, 0.5), (1, 0.5))]
 
 
 class _Head(nn.Module):
-    """Trains a `serving.Head`. Through its wires, it compares like with like before any training."""
+    """Trains a `encoders.static.Head`. Through its wires, it compares like with like before any training."""
 
     sources: Tensor
 

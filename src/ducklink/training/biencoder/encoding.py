@@ -10,7 +10,7 @@ from ducklink._core.arrays import Array
 from ducklink.embeddings.vectors import QuantisedVectors
 from ducklink.encoders.scorer import compact
 from ducklink.formats.files import atomic_output
-from ducklink.methods.duck.towers import Towers
+from ducklink.training.biencoder.towers import Towers
 from ducklink.training.processes import join
 
 BATCHES_PER_FILE = 16
