@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.tables import print_table
 from ducklink import Linker
 from ducklink.evaluation import evaluate
-from ducklink.storage.folder import drafting
+from ducklink.storage.draft import drafting
 from ducklink.storage.parts import Part
 from scripts.worlds import DEV, TEST, TRAIN, Worlds
 

@@ -17,7 +17,7 @@ from ducklink.features.registry import KINDS, NAME
 from ducklink.mentions.detector import Detector
 from ducklink.methods.hybrid import training
 from ducklink.pipeline import LinkOptions, Pipeline
-from ducklink.storage.folder import drafting
+from ducklink.storage.draft import drafting
 from ducklink.training.job import Job
 from scripts.worlds import DEV, TEST, TRAIN, Worlds
 

@@ -12,7 +12,7 @@ from ducklink import Document
 from ducklink._core.arrays import Array
 from ducklink._core.threads import usable_cores
 from ducklink.kb.store import Store
-from ducklink.storage.folder import drafting
+from ducklink.storage.draft import drafting
 from ducklink.training.job import Job
 
 

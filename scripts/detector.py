@@ -22,6 +22,7 @@ from ducklink.formats.corpus.reading import read_documents
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.kb.store import DEFAULT_BASE_IRI, Store
 from ducklink.lifecycle.build import build
+from ducklink.lifecycle.upgrades import open_upgraded
 from ducklink.linker import Linker
 from ducklink.mentions.detector import Detector
 from ducklink.mentions.kb_statistics import kb_statistics
@@ -29,7 +30,6 @@ from ducklink.methods.hybrid.method import Hybrid
 from ducklink.pipeline import LinkOptions, Pipeline
 from ducklink.ranking.ranker import Ranker
 from ducklink.records import Document
-from ducklink.storage.folder import open_snapshot
 from ducklink.storage.parts import Part
 from ducklink.training import detector_examples as ex
 from ducklink.training.optimiser import OptimiserSettings
@@ -135,7 +135,7 @@ def small_worlds(
 
 def built(entities: list[small.Record], out: Path) -> Store:
     build([entities], out, SourceOptions(), encoder=None, base_iri=DEFAULT_BASE_IRI, seed=0, threads=1)
-    return Store(open_snapshot(out))
+    return Store(open_upgraded(out))
 
 
 def blurred(
@@ -193,7 +193,7 @@ def make_lessons(
 
 def main(data: Path, linkers: Path, scratch: Path, leave_out: bool) -> None:
     rng = np.random.default_rng(0)
-    stores = {world: Store(open_snapshot(linkers / world)) for world in CORPORA}
+    stores = {world: Store(open_upgraded(linkers / world)) for world in CORPORA}
     method = Hybrid(Ranker.load(Part(SHIPPED / "ranker")))
     lessons = make_lessons(data, stores, scratch, rng)
     blank = MLP.linear([{}, {}], width=1)

@@ -8,12 +8,25 @@ from ducklink.records import Alternative, Document, Entity, Link, Mention
 
 if TYPE_CHECKING:
     from ducklink.linker import Linker
+    from ducklink.storage.verification import verify
 
-__all__ = ["Alternative", "Document", "DucklinkError", "Entity", "InputError", "Link", "Linker", "Mention"]
+__all__ = [
+    "Alternative",
+    "Document",
+    "DucklinkError",
+    "Entity",
+    "InputError",
+    "Link",
+    "Linker",
+    "Mention",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> Any:
     # numba takes most of a second to import, which `ducklink --help` should not wait for.
     if name == "Linker":
         return import_module("ducklink.linker").Linker
+    if name == "verify":
+        return import_module("ducklink.storage.verification").verify
     raise AttributeError(f"module 'ducklink' has no attribute {name!r}")

@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any, TypeGuard
 from ducklink._core.threads import map_in_order, usable_cores
 from ducklink.batch.splitting import batches
 from ducklink.candidates.listing import list_candidates
-from ducklink.errors import InputError
+from ducklink.errors import InputError, LinkerFolderError
 from ducklink.kb.labels import load_labels
 from ducklink.kb.store import Store
+from ducklink.lifecycle.upgrades import open_upgraded
 from ducklink.mentions.detector import Detector
 from ducklink.methods.registry import load_method
 from ducklink.pipeline import LinkOptions, Pipeline
 from ducklink.records import DEFAULT_BASE_IRI, Document, Entity, Link, Mention
-from ducklink.storage.folder import open_snapshot
+from ducklink.storage.verification import Verification, verify
 
 if TYPE_CHECKING:
     from ducklink.formats.corpus.options import CorpusOptions
@@ -45,7 +46,7 @@ class Linker:
     @classmethod
     def load(cls, folder: StrPath) -> "Linker":
         """Open a linker folder. It keeps answering from this version, whatever is written there later."""
-        return cls(Store(open_snapshot(Path(folder).absolute())))
+        return cls(Store(open_upgraded(Path(folder).absolute())))
 
     @classmethod
     def build(
@@ -132,6 +133,10 @@ class Linker:
         self._reload()
         return f"Compacted: {len(self):,} entities." if merged else "There are no edits to merge."
 
+    def verify(self) -> Verification:
+        """Check every byte of the linker's folder as it is now. A `DucklinkError` names any damaged file."""
+        return verify(self.path)
+
     def _reload(self) -> None:
         """Calls that are under way finish on the version that they began with."""
         with _RELOADING:
@@ -145,8 +150,8 @@ class Linker:
         return linker
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process gets the folder's path, not a copy of its contents."""
-        return Linker.load, (self.path,)
+        """Another process gets the folder's path and version, not a copy of its contents."""
+        return _reopen, (self.path, self.version)
 
     def __len__(self) -> int:
         return len(self.store)
@@ -274,6 +279,16 @@ class Linker:
         wanted = (types,) if isinstance(types, str) else tuple(sorted(types or ()))
         self.store.excluded(wanted)  # An unknown type is an error even where there is nothing to link.
         return LinkOptions(nil, top_k, wanted)
+
+
+def _reopen(folder: Path, version: str) -> Linker:
+    linker = Linker.load(folder)
+    if linker.version != version:
+        raise LinkerFolderError(
+            f"{folder} has changed since this linker was loaded from it, so the version that was pickled is "
+            "gone. Load the linker again before you send it, or send one loaded from a copy of the folder."
+        )
+    return linker
 
 
 def _id(id: object) -> str:

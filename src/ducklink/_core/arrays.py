@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from ducklink._core.kernels import kernel
 from ducklink._core.simd import prefetch
+from ducklink._core.stored import stored_as
 
 Array = NDArray[Any]
 
 _FETCHED_AHEAD = 8
 
 
+@stored_as(offsets="offsets", values="values")
 class Ragged(NamedTuple):
     """Lists of unequal length: list `i` is `values[offsets[i]:offsets[i + 1]]`."""
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ducklink._core.arrays import Array, Ragged, offsets_of
 from ducklink._core.kernels import kernel, subkernel
+from ducklink._core.stored import stored_as
 
 # FNV-1a, 64 bits.
 EMPTY = np.uint64(0xCBF29CE484222325)
@@ -57,6 +58,7 @@ def bucket_of(key: np.uint64, buckets: int) -> int:
     return int(np.int64(((key >> np.uint64(32)) * np.uint64(buckets)) >> np.uint64(32)))
 
 
+@stored_as(directory="directory", keys="keys", values="values")
 class HashIndex(NamedTuple):
     """A read-only map from a key to any number of values, usable straight from mapped files."""
 

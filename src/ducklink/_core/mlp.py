@@ -10,12 +10,14 @@ import numpy as np
 from ducklink._core.arrays import Array, read_only
 from ducklink._core.kernels import kernel, subkernel
 from ducklink._core.simd import WIDTH, load, spread, store
+from ducklink._core.stored import stored_as
 
 _SPREAD = 0.15
 """Of a new hidden unit's weights."""
 _TILE = 8 * WIDTH
 
 
+@stored_as(linear="linear", hidden="hidden", hidden_bias="hidden_bias", output="output", bias="bias")
 class Weights(NamedTuple):
     """`x @ linear + relu(x @ hidden + hidden_bias) @ output + bias`"""
 

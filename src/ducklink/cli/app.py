@@ -20,6 +20,7 @@ from ducklink.cli.ray import ray
 from ducklink.cli.remove import remove
 from ducklink.cli.serve import serve
 from ducklink.cli.train import train
+from ducklink.cli.verify import verify
 from ducklink.errors import DucklinkError
 
 app = typer.Typer(
@@ -29,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-COMMANDS = (demo, build, link, train, evaluate, add, remove, compact, embed, inspect, serve)
+COMMANDS = (demo, build, link, train, evaluate, add, remove, compact, verify, embed, inspect, serve)
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(ray, name="ray")

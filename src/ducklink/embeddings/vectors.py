@@ -6,6 +6,7 @@ import numpy as np
 
 from ducklink._core.arrays import Array
 from ducklink._core.kernels import kernel, subkernel
+from ducklink._core.stored import stored_as
 
 
 def unit(vectors: Array) -> Array:
@@ -20,6 +21,7 @@ def quantise(vectors: Array) -> Array:
     return np.rint(vectors * (127 / largest)).astype(np.int8)
 
 
+@stored_as(values="values", scales="scales")
 class QuantisedVectors(NamedTuple):
     """Quantised rows, each with the scale that gives it length 1 (0 for a row of zeros)."""
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ducklink._core.arrays import Array
 from ducklink._core.kernels import kernel
+from ducklink._core.stored import stored_as
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import Query
 from ducklink.encoders.static_inputs import ENTITY_POOLS, entity_features, mention_features
@@ -14,6 +15,9 @@ from ducklink.kb.store import Store
 from ducklink.storage.parts import Part
 
 
+@stored_as(
+    hidden="hidden", hidden_bias="hidden_bias", output="output", bias="bias", sources="sources", gains="gains"
+)
 class Head(NamedTuple):
     """`relu(x @ hidden.T + hidden_bias) @ output.T + bias`, plus some inputs passed straight through."""
 

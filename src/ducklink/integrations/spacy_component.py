@@ -106,7 +106,7 @@ class Component:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """Save the linker with the pipeline, by hard links where the file system allows."""
-        from ducklink.storage.folder import drafting
+        from ducklink.storage.draft import drafting
 
         snapshot = self.linker.store.snapshot
         with drafting(Path(path) / _SAVED_LINKER) as draft:

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from ducklink._core import progress
 from ducklink._core.arrays import Array, Ragged, join_lists, keep_in_lists, take_lists
+from ducklink._core.stored import by_stored_name, stored_names
 from ducklink._core.threads import map_in_order
 from ducklink.embeddings.index import VectorIndex
 from ducklink.embeddings.static import StaticEncoder
@@ -24,7 +25,7 @@ from ducklink.kb.names import NameIndex
 from ducklink.kb.profiles import Profiler, Profiles, centre_of
 from ducklink.kb.rows import Rows
 from ducklink.kb.usage import empty_usage
-from ducklink.storage.folder import flush
+from ducklink.storage.draft import flush
 from ducklink.storage.parts import Part, save_arrays
 from ducklink.text.lexicon import Lexicon
 
@@ -45,8 +46,8 @@ class Inherited(NamedTuple):
 
     centre: Array
     popularity_unit: Array
-    removed: Array
-    graph_vectors: Array
+    graph_vectors: Array | None
+    """By row; it may end before the new base does. With `None` the graph is walked again."""
 
 
 @dataclass
@@ -99,11 +100,12 @@ class BaseWriter:
         with progress.task("Storing the records"):
             indexing.write_records(self.folder, kb, np.arange(count))
         if self.inherited:
-            centre, unit, removed, _ = self.inherited
+            centre, unit, _ = self.inherited
         else:
             sample = kb.entities.gather_every(-(-count // _CENTRE_SAMPLE))
             centre = centre_of(self.encoder, *indexing.texts_of(sample))
-            unit, removed = np.array([indexing.popularity_unit(kb.entities)]), np.empty(0, np.int32)
+            unit = np.array([indexing.popularity_unit(kb.entities)])
+        removed = kb.entities["id"].is_null().arg_true().to_numpy().astype(np.int32)
         save_arrays(self.folder, centre=centre, popularity_unit=unit, removed=removed)
         in_degrees = np.bincount(kb.edges.objects[kb.edges.objects >= 0], minlength=count)
         save_arrays(self.work, uncited=indexing.count_statistics(kb, unit[0], in_degrees))
@@ -132,15 +134,17 @@ class BaseWriter:
         def profile(chunk: tuple[pl.DataFrame, Array]) -> Profiles:
             return indexing.profile_entities(profiler, *chunk, take_lists(edges, chunk[1]))
 
-        lists: dict[str, list[Ragged]] = {name: [] for name in Profiles._fields if name not in _VECTORS}
+        lists: dict[str, list[Ragged]] = {
+            name: [] for name in stored_names(Profiles).values() if name not in _VECTORS
+        }
         with ExitStack() as stack:
             advance = stack.enter_context(progress.task("Reading descriptions", count))
             files = {name: stack.enter_context(self._vector_file(name, count)) for name in _VECTORS}
             for profiles in map_in_order(profile, self._chunks(), self.threads):
                 for name, file in files.items():
-                    file.write(getattr(profiles, name))
+                    file.write(by_stored_name(profiles)[name])
                 for name, pieces in lists.items():
-                    pieces.append(getattr(profiles, name))
+                    pieces.append(by_stored_name(profiles)[name])
                 advance(len(profiles.name_vectors))
         for name in list(lists):
             save_arrays(self.folder, **{name: join_lists(lists.pop(name))})
@@ -184,8 +188,8 @@ class BaseWriter:
             )
             save_arrays(self.folder, neighbours=nearest, specificity=specificity)
             del graph
-        if self.inherited:
-            vectors = self.inherited.graph_vectors * (degrees > 0)[:, None]
+        if self.inherited and (old := self.inherited.graph_vectors) is not None:
+            vectors = np.pad(old, ((0, len(degrees) - len(old)), (0, 0))) * (degrees > 0)[:, None]
         else:
             vectors = ties.walk_core(ties.walked_graph(nearest), seed=self.seed, threads=self.threads)
         ties.spread(vectors, nearest, specificity)

@@ -27,4 +27,4 @@ def merged_rows(store: Store) -> Rows:
 
 def inheritance(store: Store) -> Inherited:
     base, graph_vectors = store.base.part, store.take("graph_vectors", np.arange(store.rows))
-    return Inherited(base["centre"], base["popularity_unit"], store.removed_rows, graph_vectors)
+    return Inherited(base["centre"], base["popularity_unit"], graph_vectors)

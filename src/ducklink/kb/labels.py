@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ducklink._core.arrays import Array, places_in
+from ducklink._core.stored import stored_as
 from ducklink.kb.names import NameIndex
 from ducklink.storage.folder import Snapshot
 
 
+@stored_as(keys="keys", counts="counts")
 class Tally(NamedTuple):
     """Counts by key; the keys are sorted."""
 
@@ -26,6 +28,13 @@ class Tally(NamedTuple):
         return counts
 
 
+@stored_as(
+    names="names",
+    nil_names="nil_names",
+    entities="entities",
+    contexts="contexts",
+    surroundings="surroundings",
+)
 class Labels(NamedTuple):
     """All counts are of documents, so that one long document does not speak for many."""
 

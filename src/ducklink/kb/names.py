@@ -8,6 +8,7 @@ import numpy as np
 from ducklink._core.arrays import Array, Ragged, join_lists, take_lists
 from ducklink._core.hashing import EMPTY, HashIndex, bucket_of, extend, find, finish
 from ducklink._core.kernels import kernel, subkernel
+from ducklink._core.stored import stored_as
 from ducklink.text import spelling as sp
 from ducklink.text import words as w
 
@@ -27,6 +28,17 @@ MAX_NAME_WORDS = 16
 """Longer names are matched against given spans, but not looked for in raw text."""
 
 
+@stored_as(
+    entities="entities",
+    counts="counts",
+    priors="priors",
+    flags="flags",
+    surfaces="surfaces",
+    spellings="spellings",
+    keys="keys",
+    postings="postings",
+    prefixes="prefixes",
+)
 class NameIndex(NamedTuple):
     """Names are numbered; keys and postings list them best known first."""
 

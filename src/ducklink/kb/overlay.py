@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from ducklink._core.arrays import Array, Ragged, join_lists, read_only, take_lists, take_ranges
 from ducklink._core.hashing import hash_strings
+from ducklink._core.stored import by_stored_name
 from ducklink.kb import frames, indexing
 from ducklink.kb.changes import Change, differing
 from ducklink.kb.frames import EDGE_COLUMNS
@@ -44,16 +46,14 @@ def write_overlay(folder: Path, store: Store, change: Change) -> None:
     statistics = indexing.count_statistics(kb, store.base.part["popularity_unit"][0], in_degrees)
     names, first_names = indexing.index_entities([kb.entities], rows, statistics)
     removed = np.union1d(store.removed_rows, change.removed).astype(np.int32)
-    profiles = _beside_the_stored(store, profiles, others, np.argsort(np.concatenate([change.rows, others])))
-    save_arrays(
-        folder, rows=rows, removed=removed, names=names, first_names=first_names, **profiles._asdict()
-    )
+    arrays = _beside_the_stored(store, profiles, others, np.argsort(np.concatenate([change.rows, others])))
+    save_arrays(folder, rows=rows, removed=removed, names=names, first_names=first_names, **arrays)
     save_arrays(
         folder,
         statistics=indexing.with_citations(statistics, citations),
-        renamed=_renamed(store, rows, profiles.name_vectors),
+        renamed=_renamed(store, rows, arrays["name_vectors"]),
     )
-    write_graph(folder, store, change, cited, touched, rows, profiles.text_vectors)
+    write_graph(folder, store, change, cited, touched, rows, arrays["text_vectors"])
 
 
 def _as_rows(change: Change, entities: pl.DataFrame, edges: pl.DataFrame) -> Rows:
@@ -130,13 +130,14 @@ def _recounted(store: Store, statistic: str, rows: Array, before: pl.DataFrame, 
     return counts.clip(0)
 
 
-def _beside_the_stored(store: Store, profiles: Profiles, others: Array, order: Array) -> Profiles:
-    return Profiles._make(
-        take_lists(join_lists([fresh, store.take_lists(name, others)]), order)
+def _beside_the_stored(store: Store, profiles: Profiles, others: Array, order: Array) -> dict[str, Any]:
+    """The profiles of the changed rows and of the `others`, in `order`, by their names on disk."""
+    return {
+        name: take_lists(join_lists([fresh, store.take_lists(name, others)]), order)
         if isinstance(fresh, Ragged)
         else np.concatenate([fresh, store.take(name, others)])[order]
-        for name, fresh in profiles._asdict().items()
-    )
+        for name, fresh in by_stored_name(profiles).items()
+    }
 
 
 def _renamed(store: Store, rows: Array, name_vectors: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ducklink._core.arrays import Array, Ragged, group_lists, owners_of
 from ducklink._core.kernels import kernel
+from ducklink._core.stored import stored_as
 from ducklink.embeddings.static import StaticEncoder
 from ducklink.embeddings.vectors import quantise, sum_rows, unit
 from ducklink.kb.description_links import find_citations
@@ -26,6 +27,14 @@ _FUNCTION_WORD = 0.42
 """Words less rare than this in the lexicon say nothing about an entity."""
 
 
+@stored_as(
+    name_vectors="name_vectors",
+    text_vectors="text_vectors",
+    name_terms="name_terms",
+    alias_terms="alias_terms",
+    text_terms="text_terms",
+    cited="cited",
+)
 class Profiles(NamedTuple):
     name_vectors: Array
     text_vectors: Array

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ducklink._core.arrays import Array, Ragged
 from ducklink._core.hashing import HashIndex
+from ducklink._core.stored import stored_as
 from ducklink.kb.names import NameIndex
 from ducklink.storage.parts import Part
 
@@ -25,6 +26,7 @@ def popularity_prior(statistics: Array) -> Array:
     return np.einsum("ij,j->i", statistics, np.array(PRIOR_WEIGHTS, np.float32))
 
 
+@stored_as(offsets="offsets", objects="objects", relations="relations")
 class Edges(NamedTuple):
     """Each entity's outgoing edges. An object `-1 - i` is outside id `i`; relation -1 is a plain link."""
 

@@ -18,7 +18,8 @@ from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.sources import read_sources
 from ducklink.kb.base import BaseWriter, Spent
 from ducklink.kb.rows import Rows, number_rows
-from ducklink.storage.folder import drafting, is_own
+from ducklink.storage.draft import drafting
+from ducklink.storage.folder import is_own
 from ducklink.storage.parts import Part, save_json
 from ducklink.text.lexicon import Lexicon
 from ducklink.weights import SHIPPED

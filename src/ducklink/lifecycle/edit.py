@@ -18,7 +18,9 @@ from ducklink.kb.changes import Change, addition, removal, rows_of
 from ducklink.kb.overlay import write_overlay
 from ducklink.kb.schema import SCHEMAS, TableName
 from ducklink.kb.store import Store
-from ducklink.storage.folder import Draft, drafting, open_snapshot, read_manifest
+from ducklink.lifecycle.upgrades import open_upgraded
+from ducklink.storage.draft import Draft, drafting
+from ducklink.storage.folder import read_manifest
 from ducklink.text.spelling import name_keys
 from ducklink.text.words import split_words
 
@@ -81,7 +83,7 @@ def _editing(folder: Path) -> Iterator[tuple[Store, Draft]]:
     """The latest version, opened under the lock, so that of two edits at once neither is lost."""
     read_manifest(folder)
     with drafting(folder) as draft:
-        yield Store(open_snapshot(draft.target)), draft
+        yield Store(open_upgraded(draft.target)), draft
 
 
 def _scratch(draft: Draft) -> Path:

@@ -11,7 +11,7 @@ from ducklink.errors import InputError
 from ducklink.kb.store import Store
 from ducklink.methods.registry import find_trainer, foreign_roles
 from ducklink.records import Document
-from ducklink.storage.folder import assisting, drafting
+from ducklink.storage.draft import assisting, drafting
 from ducklink.training.job import Job
 from ducklink.training.labelled import describe_labels, hold_out
 from ducklink.training.processes import is_first_process, require_shared, wait_for_all

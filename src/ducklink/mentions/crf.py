@@ -11,6 +11,7 @@ import numpy as np
 from ducklink._core.arrays import Array, read_only
 from ducklink._core.kernels import kernel, subkernel
 from ducklink._core.lists import Features
+from ducklink._core.stored import stored_as
 from ducklink.kb.names import MAX_NAME_WORDS
 from ducklink.mentions.candidate_spans import CandidateSpans, sums
 from ducklink.mentions.confirmation import log_odds
@@ -22,6 +23,7 @@ _SUGGESTED = 0.04
 _NEVER = -1e4
 
 
+@stored_as(sparse="sparse", dense="dense")
 class CRF(NamedTuple):
     sparse: Array
     """One row a slot, one column a tag."""

@@ -11,7 +11,7 @@ import msgspec
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
 from ducklink.records import Document
-from ducklink.storage.folder import Draft
+from ducklink.storage.draft import Draft
 
 Settings = TypeVar("Settings")
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ducklink._core.arrays import Array, Ragged, group_lists, join_lists, owners_of, read_only, take_lists
 from ducklink._core.hashing import code_points, hash_lists, hash_strings
+from ducklink._core.stored import stored_as
 from ducklink.candidates.queries import SHORT_FORM
 from ducklink.embeddings.vectors import QuantisedVectors, quantise, sum_rows
 from ducklink.features.local import SURROUNDING_WORDS, around
@@ -24,6 +25,14 @@ from ducklink.training.examples import Examples, read_examples
 NIL = -1
 
 
+@stored_as(
+    documents="documents",
+    names="names",
+    rows="rows",
+    shares="shares",
+    contexts="contexts",
+    surroundings="surroundings",
+)
 class Memory(NamedTuple):
     """One record for each distinct document, name and entity. A linker keeps them, to go on learning."""
 

@@ -15,6 +15,7 @@ from ducklink._core import progress
 from ducklink._core.arrays import Array, Ragged, group_lists, owners_of, read_only
 from ducklink._core.hashing import HashIndex, find_first, hash_lists
 from ducklink._core.kernels import kernel
+from ducklink._core.stored import stored_as
 from ducklink._core.threads import map_in_order
 from ducklink.embeddings.vectors import quantise, unit
 from ducklink.graph.draws import draw_below, new_key
@@ -48,6 +49,13 @@ class Doc2VecSettings:
     """How many entities' texts it is trained on. Every entity's vector is then inferred."""
 
 
+@stored_as(
+    vocabulary="vocabulary",
+    outputs="outputs",
+    kept_shares="kept_shares",
+    noise="noise",
+    constants="constants",
+)
 class Doc2Vec(NamedTuple):
     vocabulary: HashIndex
     outputs: Array
