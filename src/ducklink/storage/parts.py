@@ -3,7 +3,6 @@
 import builtins
 import json
 import math
-import mmap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -13,6 +12,7 @@ from tokenize import TokenError
 from typing import Any, BinaryIO, NamedTuple, get_type_hints
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ducklink._core.stored import by_stored_name, stored_names
@@ -196,11 +196,12 @@ def _open(path: Path, checksum: Checksum | None) -> StoredFile:
     if checksum is not None and not checksum.matches(path):
         raise LinkerFolderError(f"{path} is damaged: it is not as it was written. {REMEDY}")
     try:
-        with path.open("rb") as file:
-            content = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+        # Python's own mmap keeps a descriptor open for as long as the mapping lives. Arrow's does not.
+        with path.open("rb") as file, pa.memory_map(str(path.absolute())) as mapped:
+            content = np.frombuffer(mapped.read_buffer(), np.uint8)
             array = _array_in(file, content) if path.suffix == ".npy" else None
     except (ValueError, TokenError) as error:
-        raise LinkerFolderError(f"{path} is damaged: it is empty, or not an array. {REMEDY}") from error
+        raise LinkerFolderError(f"{path} is damaged: it is not an array. {REMEDY}") from error
     return StoredFile(content, array, path, checksum)
 
 
