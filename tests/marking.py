@@ -8,10 +8,11 @@ _MARK = re.compile(r"\[([^\]|]+)(?:\|([^\]]+))?\]")
 
 
 def marked(text: str, **fields) -> Document:
-    """ "[Paris|paris-fr]" is a mention with its label, and "[Paris]" one with none."""
+    """ "[Paris|paris-fr]" is a mention with its label, "[Paris]" is NIL, and "[Paris|?]" is unlabelled."""
     plain, mentions, position = "", [], 0
     for match in _MARK.finditer(text):
         plain += text[position : match.start()]
-        mentions.append(Mention(len(plain), len(plain) + len(match[1]), (match[2],) if match[2] else ()))
+        gold = {None: (), "?": None}.get(match[2], (match[2],))
+        mentions.append(Mention(len(plain), len(plain) + len(match[1]), gold))
         plain, position = plain + match[1], match.end()
     return Document(plain + text[position:], mentions, **fields)

@@ -16,12 +16,14 @@ class Mention:
 
     start: int
     end: int
-    gold: tuple[str, ...] = ()
-    """The acceptable entity ids; none means NIL."""
+    gold: tuple[str, ...] | None = None
+    """The acceptable entity ids. `()` is the label NIL, and `None` is no label."""
     candidates: Mapping[str, float] | None = None
     """If given, the only ids to choose from, each with a prior weight."""
     extra: Mapping[str, Any] = field(default_factory=dict)
     """Fields that ducklink does not know and passes through."""
+    rejected: bool = False
+    """The label "these words are no mention here"."""
 
     def __post_init__(self) -> None:
         if not (_is_whole(self.start) and _is_whole(self.end)):
@@ -33,6 +35,11 @@ class Mention:
                 f"The candidates of the span {self.start}:{self.end} must map each id to a finite weight of "
                 "0 or more, as in {'Q90': 2.5}. Where you have no weights, give each id 1."
             )
+
+    @property
+    def is_unlabelled(self) -> bool:
+        """Whether the span is marked as a mention, with no word on what it names."""
+        return self.gold is None and not self.rejected
 
 
 def _is_whole(offset: int) -> bool:

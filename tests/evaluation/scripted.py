@@ -43,10 +43,11 @@ class ScriptedLinker:
 
 
 def labelled(markup: str, **fields) -> Document:
-    """A document from `In [Paris|paris] with [Zed|]`."""
+    """A document from `In [Paris|paris] with [Zed|]`. `[Zed|?]` is unlabelled."""
     text, mentions = "", []
     for plain, mention, labels in re.findall(r"([^\[]*)(?:\[([^|]*)\|([^\]]*)\])?", markup):
         text += plain + mention
         if mention:
-            mentions.append(Mention(len(text) - len(mention), len(text), tuple(labels.split())))
+            gold = None if labels == "?" else tuple(labels.split())
+            mentions.append(Mention(len(text) - len(mention), len(text), gold))
     return Document(text, mentions, **fields)

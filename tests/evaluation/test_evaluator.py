@@ -127,3 +127,19 @@ def test_agrees_with_an_independent_scorer(scripted, seed):
     expected = reference.score(gold, said, set("abc"))
     figures = score_links(documents, links, scripted.resolve)
     assert {key: figures[key] for key in expected} == expected
+
+
+@pytest.mark.parametrize("given", ["spans", "text"])
+def test_unlabelled_mentions_are_counted_and_change_no_figure(scripted, given):
+    first = labelled(
+        "[Rome|?] [Paris|old:paris], [Rome|rome-ga], [Oslo|oslo], [Bern|bern], [Paris|other paris]"
+    )
+    more = [labelled("[Paris|?] and Rome"), first, *DOCUMENTS[1:], labelled("[Zed|?]", partial=True)]
+    expected = evaluate(scripted, DOCUMENTS, given=given).figures
+    assert evaluate(scripted, more, given=given).figures == {**expected, "unlabelled": 3}
+
+
+def test_a_link_on_a_rejected_span_is_spurious(scripted):
+    document = Document("Paris Rome", [Mention(0, 5, ("paris",)), Mention(6, 10, rejected=True)])
+    figures = evaluate(scripted, [document], given="text").figures
+    assert (figures["mentions"], figures["unlabelled"], figures["errors"]) == (1, 0, {"spurious": 1})

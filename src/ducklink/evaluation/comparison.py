@@ -7,7 +7,7 @@ import numpy as np
 
 from ducklink.evaluation import gerbil, metrics
 from ducklink.evaluation.evaluator import Evaluation
-from ducklink.evaluation.outcomes import Outcome
+from ducklink.evaluation.outcomes import Outcome, is_scored
 from ducklink.evaluation.summary import Figures, percent
 
 _HEADLINES = ("in_kb", "accuracy", "accuracy_nil", "precision", "recall", "f1", "candidate_recall", "ece")
@@ -17,7 +17,7 @@ _Key = tuple[int, int, int, int]
 def compare(this: Evaluation, other: Evaluation) -> Figures:
     """The other linker's headline figures, this one's lead over it, and each span that they disagree on."""
     pair = [gerbil.count(evaluation.outcomes, len(this.documents)) for evaluation in (this, other)]
-    counts = np.stack(pair, axis=1)
+    counts = np.stack(pair, axis=1)[[*map(is_scored, this.documents)]]
     differences = list(_differences(this, other))
     verdicts = Counter(difference["right"] for difference in differences)
     return {

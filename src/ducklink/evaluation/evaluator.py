@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from ducklink._core import progress
 from ducklink.errors import InputError
 from ducklink.evaluation.causes import Cause, errors_by_cause
-from ducklink.evaluation.outcomes import Outcome, align
+from ducklink.evaluation.outcomes import Outcome, align, is_scored
 from ducklink.evaluation.summary import Figures, answer_figures, candidate_figures
 from ducklink.records import Document, Entity, Link, Mention
 
@@ -68,9 +68,9 @@ def evaluate(
     figures = {
         "given": given.value,
         "nil": nil,
-        **answer_figures(outcomes, len(labelled)),
+        **answer_figures(outcomes, labelled),
         **candidate_figures(outcomes),
-        "partial_documents": sum(document.partial for document in labelled),
+        "partial_documents": sum(document.partial and is_scored(document) for document in labelled),
         "errors": {cause.name.lower(): len(cases) for cause, cases in errors.items()},
     }
     return Evaluation(figures, labelled, outcomes, errors)
@@ -78,7 +78,7 @@ def evaluate(
 
 def score_links(documents: Sequence[Document], links: Sequence[Sequence[Link]], resolve: Resolve) -> Figures:
     """The figures for answers from any source. `resolve` maps labels to KB ids, or to `None`."""
-    return answer_figures(align(documents, links, _canonical_labels(documents, resolve)), len(documents))
+    return answer_figures(align(documents, links, _canonical_labels(documents, resolve)), documents)
 
 
 def _canonical_labels(
@@ -92,9 +92,11 @@ def _canonical_labels(
                 f"Document {document.id or number} has no marked mentions. Give it `mentions`, each with its "
                 "`entity`, or an empty list if it has none."
             )
-    labels = list(dict.fromkeys(label for d in documents for m in d.mentions or () for label in m.gold))
+    labels = list(dict.fromkeys(label for d in documents for m in d.mentions or () for label in m.gold or ()))
     if not labels:
-        raise LabelError("No mention has a label. Give each mention its `entity`.")
+        raise LabelError(
+            "No mention has a label. Give each its `entity`, or for a table pass --label-column."
+        )
     ids = resolve(labels)
     if not any(ids):
         example = f", such as {id_!r}" if (id_ := some_id()) else ""
@@ -112,7 +114,7 @@ def _some_candidate(linker: Evaluable, documents: Sequence[Document]) -> str | N
 
 def _is_asked(mention: Mention, given: Given) -> bool:
     """Under given candidates a mention without a list goes unanswered, as in the published benchmarks."""
-    return given is not Given.CANDIDATES or mention.candidates is not None
+    return not mention.rejected and (given is not Given.CANDIDATES or mention.candidates is not None)
 
 
 def _blind(document: Document, given: Given) -> Document:
@@ -129,11 +131,13 @@ def _blind(document: Document, given: Given) -> Document:
 def _note_candidates(
     linker: Evaluable, labelled: list[Document], blind: list[Document], outcomes: list[Outcome], given: Given
 ) -> None:
-    mentions = (mention for document in labelled for mention in document.mentions or ())
     marked = (outcome for outcome in outcomes if outcome.marked)
-    asked = (outcome for outcome, mention in zip(marked, mentions, strict=True) if _is_asked(mention, given))
     lists = chain.from_iterable(_tracked("Checking candidates", linker.candidates(blind), len(blind)))
-    for outcome, candidates in zip(asked, lists, strict=True):
+    for mention in (mention for document in labelled for mention in document.mentions or ()):
+        candidates = next(lists) if _is_asked(mention, given) else ()
+        if mention.gold is None or mention.rejected:
+            continue
+        outcome = next(marked)
         outcome.among_candidates = any(entity in candidates for entity in outcome.gold)
         outcome.prior_right = any(entity in candidates[:1] for entity in outcome.gold)
 

@@ -61,6 +61,8 @@ def caveats(figures: Figures) -> list[str]:
     found = []
     if figures["documents"] < _FEW_DOCUMENTS:
         found.append("The intervals resample whole documents, and with so few they are too narrow.")
+    if count := figures["unlabelled"]:
+        found.append(f"{count:,} more mentions have no label, and are not scored.")
     if count := figures["labels_outside_kb"]:
         found.append(f"{count:,} mentions have a label that the KB does not know, and count as NIL.")
     if figures["given"] == "candidates" and (count := figures["unanswered"]):

@@ -49,15 +49,22 @@ class Outcome:
 def align(
     documents: Sequence[Document], links: Sequence[Sequence[Link]], canonical: Mapping[str, str | None]
 ) -> list[Outcome]:
-    """One outcome per marked mention, in order, and after each document's those of its other links.
+    """One outcome per labelled mention, in order, and after each document's those of its other links.
 
-    `canonical` maps each label to its id in the KB, or to `None`.
+    An unlabelled mention has none, and neither has the link on it. `canonical` maps each label to its id
+    in the KB, or to `None`.
     """
     return [
         outcome
         for number, (document, answers) in enumerate(zip(documents, links, strict=True))
+        if is_scored(document)
         for outcome in _align_document(number, document, answers, canonical)
     ]
+
+
+def is_scored(document: Document) -> bool:
+    """Where every mention is unlabelled, no link could be right, so the wrong ones do not count either."""
+    return not (document.mentions and all(mention.is_unlabelled for mention in document.mentions))
 
 
 def _align_document(
@@ -67,12 +74,17 @@ def _align_document(
     for link in links:
         unused[link.start, link.end].append(link)
     for mention in document.mentions or ():
+        if mention.rejected:
+            continue
         on_span = unused[mention.start, mention.end]
+        answer = on_span.popleft() if on_span else None
+        if mention.gold is None:
+            continue
         yield Outcome(
             number,
             mention.start,
             mention.end,
-            on_span.popleft() if on_span else None,
+            answer,
             gold=tuple(dict.fromkeys(id_ for label in mention.gold if (id_ := canonical[label]) is not None)),
             label=next(iter(mention.gold), None),
         )

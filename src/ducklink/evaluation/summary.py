@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ducklink.evaluation import gerbil, metrics
-from ducklink.evaluation.outcomes import Outcome
+from ducklink.evaluation.outcomes import Outcome, is_scored
+from ducklink.records import Document
 
 Figures = dict[str, Any]
 
@@ -23,17 +24,19 @@ def judged_answers(outcomes: Sequence[Outcome]) -> tuple[list[float], list[bool]
     return [score for score, _ in answers], [right for _, right in answers]
 
 
-def answer_figures(outcomes: Sequence[Outcome], documents: int) -> Figures:
+def answer_figures(outcomes: Sequence[Outcome], documents: Sequence[Document]) -> Figures:
     """All that can be told from labels and answers alone."""
     marked = [outcome for outcome in outcomes if outcome.marked]
-    counts = {rule: gerbil.count(outcomes, documents, rule) for rule in gerbil.RULES}
-    counts["in_kb_weak"] = gerbil.count_weakly(outcomes, documents)
+    scored = [*map(is_scored, documents)]
+    counts = {rule: gerbil.count(outcomes, len(documents), rule)[scored] for rule in gerbil.RULES}
+    counts["in_kb_weak"] = gerbil.count_weakly(outcomes, len(documents))[scored]
     in_kb, nil = counts["in_kb"], counts["nil"]
     right_nil, said_nil, gold_nil = nil.sum(axis=0).tolist()
     ece = metrics.calibration_error(*judged_answers(outcomes))
     return {
-        "documents": documents,
+        "documents": sum(scored),
         "mentions": len(marked),
+        "unlabelled": sum(m.is_unlabelled for document in documents for m in document.mentions or ()),
         "in_kb": sum(bool(outcome.gold) for outcome in marked),
         "labels_outside_kb": sum(o.label is not None and not o.gold for o in marked),
         "unanswered": sum(outcome.link is None for outcome in marked),

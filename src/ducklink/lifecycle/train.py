@@ -13,7 +13,7 @@ from ducklink.methods.registry import find_trainer, foreign_roles
 from ducklink.records import Document
 from ducklink.storage.draft import assisting, drafting
 from ducklink.training.job import Job
-from ducklink.training.labelled import describe_labels, hold_out
+from ducklink.training.labelled import describe_labels, hold_out, set_aside_unlabelled
 from ducklink.training.processes import is_first_process, require_shared, wait_for_all
 
 
@@ -34,6 +34,7 @@ def learn(
         raise InputError(f"seed is {seed}. Give 0 or more.")
     trainer = find_trainer(method)
     lines = [describe_labels(store, d, role) for d, role in ((train, "training"), (dev, "dev")) if d]
+    train, dev = set_aside_unlabelled(train), set_aside_unlabelled(dev)
     held_out = bool(train) and not dev
     if held_out:
         train, dev = hold_out(train, seed)

@@ -16,7 +16,7 @@ from ducklink.records import Document
 from ducklink.training import detector_examples as ex
 from ducklink.training.detector_crf import fit_tagger, read_tagged
 from ducklink.training.detector_names import NameCounts, count_names, index_counts, load_counts, save_counts
-from ducklink.training.examples import gold_rows
+from ducklink.training.examples import gold_rows, with_unlabelled
 from ducklink.training.job import Job
 from ducklink.training.optimiser import OptimiserSettings
 
@@ -62,7 +62,8 @@ def train_detector(job: Job, method: Method) -> list[str]:
 
 def _complete(documents: Sequence[Document], characters: int, rng: np.random.Generator) -> list[Document]:
     """The documents whose unmarked text holds no mention, shuffled, up to about so many characters."""
-    shuffled = [documents[place] for place in rng.permutation(len(documents)) if not documents[place].partial]
+    order = rng.permutation(len(documents))
+    shuffled = [with_unlabelled(documents[place]) for place in order if not documents[place].partial]
     return shuffled[: np.searchsorted(np.cumsum([len(d.text) for d in shuffled]), characters) + 1]
 
 

@@ -38,6 +38,7 @@ class Marked(NamedTuple):
     tokenised: TokenisedBatch
     spans: Spans
     rows: Array
+    unlabelled: Spans
 
 
 def read_marked(store: Store, documents: Sequence[Document]) -> Iterator[Marked]:
@@ -46,13 +47,16 @@ def read_marked(store: Store, documents: Sequence[Document]) -> Iterator[Marked]
         if len(tokenised.words.starts):
             spans, order = tokenised.given_spans(batch)
             offsets, rows = gold_rows(store, batch)
-            yield Marked(tokenised, spans[np.argsort(order).repeat(np.diff(offsets))], rows)
+            unlabelled = np.array([m.is_unlabelled for d in batch for m in d.mentions or ()], np.bool_)
+            labelled = spans[np.argsort(order).repeat(np.diff(offsets))]
+            yield Marked(tokenised, labelled, rows, spans[unlabelled[order]])
 
 
 def span_verdicts(detector: Detector, marked: Marked, rng: np.random.Generator) -> BinaryExamples:
-    """Whether each run covers just the words of a mention of the KB."""
+    """Whether each run covers just the words of a mention of the KB, or of an unlabelled one."""
     runs, evidence = detector.survey(marked.tokenised)
-    gold = run_keys(np.stack([marked.spans.firsts, marked.spans.lasts], axis=1))
+    mentions = [np.stack([spans.firsts, spans.lasts], axis=1) for spans in (marked.spans, marked.unlabelled)]
+    gold = run_keys(np.concatenate(mentions))
     right = np.isin(run_keys(np.stack([runs.firsts, runs.lasts], axis=1)), gold)
     easy = ~right & ~evidence["first_capital"] & (evidence["leaning"] < -0.2) & (evidence["kb_small"] < 0.5)
     kept = np.flatnonzero(~easy | (rng.random(len(right)) < _EASY_KEPT))
@@ -63,13 +67,17 @@ def span_verdicts(detector: Detector, marked: Marked, rng: np.random.Generator) 
 def link_verdicts(detector: Detector, method: Method, marked: Marked) -> Iterator[BinaryExamples]:
     """Whether each proposal has a mention's very span, and one of its entities as first choice."""
     gold = set(_links(marked.spans, marked.rows))
+    unlabelled = set(_links(marked.unlabelled))
     for spans, decision, evidence in detector.answers(marked.tokenised, method):
         right = [link in gold for link in _links(spans, decision.rows[decision.offsets[:-1]])]
-        yield BinaryExamples(evidence, np.array(right, np.bool_), np.ones(len(right)))
+        known = np.array([span not in unlabelled for span in _links(spans)], np.bool_)
+        if known.any():
+            evidence = {name: values[known] for name, values in evidence.items()}
+            yield BinaryExamples(evidence, np.array(right, np.bool_)[known], np.ones(known.sum()))
 
 
-def _links(spans: Spans, rows: Array) -> Iterator[tuple[int, ...]]:
-    return zip(*(values.tolist() for values in (spans.texts, spans.starts, spans.ends, rows)), strict=True)
+def _links(spans: Spans, *rows: Array) -> Iterator[tuple[int, ...]]:
+    return zip(*(values.tolist() for values in (spans.texts, spans.starts, spans.ends, *rows)), strict=True)
 
 
 def joined(parts: Sequence[BinaryExamples]) -> BinaryExamples:

@@ -1,7 +1,7 @@
 """Labelled documents as every trainer reads them: batches of spans with their gold rows."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,25 @@ from ducklink.batch.splitting import batches, slices_of_sections
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import Query, given_queries, make_queries
 from ducklink.kb.store import Store
-from ducklink.records import Document
+from ducklink.records import Document, Mention
+
+
+@dataclass(slots=True)
+class PartlyLabelled(Document):
+    """A document whose unlabelled mentions stand apart from `mentions`, where they would pass for NIL."""
+
+    unlabelled: Sequence[Mention] = ()
+
+
+def with_unlabelled(document: Document) -> Document:
+    """The document with every marked span among its `mentions`, as mention detection learns from it."""
+    if not isinstance(document, PartlyLabelled):
+        return document
+    return replace(document, mentions=[*(document.mentions or ()), *document.unlabelled], unlabelled=())
+
+
+def has_only_unlabelled(document: Document) -> bool:
+    return isinstance(document, PartlyLabelled) and not document.mentions
 
 
 @dataclass(frozen=True)
@@ -32,7 +50,7 @@ def is_gold(gold: Ragged, offsets: Array, rows: Array) -> Array:
 
 def gold_rows(store: Store, documents: Sequence[Document]) -> Ragged:
     """For each mention, in the order given, the distinct rows of its labels."""
-    labels = [mention.gold for document in documents for mention in document.mentions or ()]
+    labels = [mention.gold or () for document in documents for mention in document.mentions or ()]
     rows = store.find([id for ids in labels for id in ids])
     owners = np.repeat(np.arange(len(labels)), [len(ids) for ids in labels])
     pairs = np.unique(owners[rows >= 0] << 32 | rows[rows >= 0])

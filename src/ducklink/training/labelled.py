@@ -1,6 +1,7 @@
 """Read and check the labelled documents of a training run."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from ducklink.formats.corpus.options import CorpusOptions
 from ducklink.formats.corpus.reading import read_documents
 from ducklink.kb.store import Store
 from ducklink.records import Document
-from ducklink.training.examples import gold_rows
+from ducklink.training.examples import PartlyLabelled, gold_rows, has_only_unlabelled
 
 Corpus = str | PathLike[str] | Iterable[str | PathLike[str] | Document]
 
@@ -43,8 +44,15 @@ def _labelled(documents: Iterable[Document], path: str | PathLike[str] | None) -
 
 
 def describe_labels(store: Store, documents: Sequence[Document], role: str) -> str:
-    """How many labels there are and how many name no entity. It is an error if none does."""
+    """The report's line on what is labelled and what is not. It is an error if no label is in the KB."""
+    unlabelled = sum(mention.is_unlabelled for document in documents for mention in document.mentions or ())
+    documents = set_aside_unlabelled(documents)
     labels = [mention.gold for document in documents for mention in document.mentions or ()]
+    if not labels:
+        raise InputError(
+            f"None of the {role} mentions has a label. Give each its `entity`, "
+            "or for a table pass --label-column."
+        )
     known = np.diff(gold_rows(store, documents).offsets) > 0
     outside = [ids[0] for ids, found in zip(labels, known, strict=True) if ids and not found]
     if not known.any():
@@ -59,12 +67,36 @@ def describe_labels(store: Store, documents: Sequence[Document], role: str) -> s
         summary += (
             f"; {len(outside):,} name an entity outside the KB (such as {outside[0]!r}) and count as NIL"
         )
+    if unlabelled:
+        summary += f"; {unlabelled:,} more have no label and were skipped"
     return summary + "."
+
+
+def set_aside_unlabelled(documents: Iterable[Document]) -> list[Document]:
+    """The documents as trainers take them: `mentions` holds only those labelled with an entity or NIL.
+
+    Unlabelled mentions are kept for mention detection, which learns only from documents that are not partial.
+    """
+    kept = []
+    for document in documents:
+        mentions = document.mentions or ()
+        labelled = [mention for mention in mentions if mention.gold is not None and not mention.rejected]
+        unlabelled = [mention for mention in mentions if mention.is_unlabelled]
+        if len(labelled) == len(mentions):
+            kept.append(document)
+        elif unlabelled and not document.partial:
+            kept.append(
+                PartlyLabelled(document.text, labelled, document.id, False, document.extra, unlabelled)
+            )
+        elif labelled or not document.partial:
+            kept.append(replace(document, mentions=labelled))
+    return kept
 
 
 def hold_out(documents: Sequence[Document], seed: int) -> tuple[list[Document], list[Document]]:
     """Split off a tenth of the documents, or fewer where that is more mentions than tuning needs."""
-    order = np.random.default_rng(seed).permutation(len(documents))[: int(_HELD_OUT_SHARE * len(documents))]
+    pool = np.flatnonzero([not has_only_unlabelled(document) for document in documents])
+    order = np.random.default_rng(seed).permutation(pool)[: int(_HELD_OUT_SHARE * len(pool))]
     mentions = np.cumsum([len(documents[place].mentions or ()) for place in order])
     held = set(order[: np.searchsorted(mentions, _HELD_OUT_MENTIONS) + 1].tolist())
     return [d for i, d in enumerate(documents) if i not in held], [documents[i] for i in sorted(held)]

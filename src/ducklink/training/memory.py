@@ -20,7 +20,7 @@ from ducklink.records import Document
 from ducklink.storage.parts import save_arrays
 from ducklink.text.spelling import name_keys
 from ducklink.text.words import split_words
-from ducklink.training.examples import Examples, read_examples
+from ducklink.training.examples import Examples, has_only_unlabelled, read_examples
 
 NIL = -1
 
@@ -63,7 +63,8 @@ def remember(store: Store, documents: Sequence[Document]) -> Memory:
     """What the linker remembers, and these labels. A text labelled anew loses its old labels."""
     parts = [_records(examples) for examples in read_examples(store, documents)]
     if "labels" in store.snapshot.parts:
-        parts.append(store.snapshot.parts["labels"].group("memory", Memory).without(documents))
+        relabelled = [document for document in documents if not has_only_unlabelled(document)]
+        parts.append(store.snapshot.parts["labels"].group("memory", Memory).without(relabelled))
     return Memory.join(parts)
 
 

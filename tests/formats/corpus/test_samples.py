@@ -55,7 +55,7 @@ def test_brat():
         assert {(m.start, text) for _, m, text in found} == {
             (entity.total_span[0], entity.text) for entity in expected.entities
         }
-        assert {label for _, m, _ in found for label in m.gold} == {
+        assert {label for _, m, _ in found for label in m.gold or ()} == {
             note.text.strip() for note in expected.notes
         }
 
@@ -84,8 +84,8 @@ def test_aida_conll():
 
 def test_kilt():
     for path in (SAMPLES / "kilt").glob("*.jsonl"):
-        assert [(d.id, text, m.gold[:1]) for d, m, text in mentions(path)] == [
-            (r["id"], r["meta"]["mention"], tuple(a["answer"] for a in r.get("output", [])))
+        assert [(d.id, text, m.gold and m.gold[:1]) for d, m, text in mentions(path)] == [
+            (r["id"], r["meta"]["mention"], tuple(a["answer"] for a in r.get("output", [])) or None)
             for r in records(path)
         ]
 

@@ -25,7 +25,7 @@ def test_bare_names_get_their_row_as_context_but_never_their_label(read):
     first, second, third = read("a.csv", content, name_column="city", label_column="answer", id_column="key")
     assert (first.id, first.text) == ("k1", "Paris, Texas")
     assert [(m.start, m.end, m.gold) for m in first.mentions] == [(0, 5, ("paris-tx",))]
-    assert (second.mentions, third.text, third.mentions[0].gold) == ([], "NA", ())
+    assert (second.mentions, third.text, third.mentions[0].gold) == ([], "NA", None)
 
 
 def test_parquet_cells_become_plain_json(read):

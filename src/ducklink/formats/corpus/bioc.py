@@ -16,7 +16,9 @@ from ducklink.formats.corpus.marks import check_span, located, merged, offset, q
 from ducklink.records import Document, Mention
 
 # BioC leaves the key of the concept id to each corpus.
-_ID_KEYS = ("identifier", "cui", "mesh", "omim", "concept_id", "conceptid", "ncbi gene", "kb_id", "entity")
+_ID_KEY = re.compile(
+    r"(.*[ _-])?identifier|cui|mesh|omim|concept[ _]?id|ncbi (gene|taxonomy)|kb_id|entity", re.IGNORECASE
+)
 # Gaps between passages are filled so that offsets stay the file's, but not without bound.
 _WIDEST_GAP = 1000
 
@@ -145,6 +147,6 @@ def _span_within(unit: _Passage, annotation: _Annotation) -> tuple[int, int]:
     return (before, before + len(inside)) if quotes(inside, annotation.text) else (start, end)
 
 
-def _gold(annotation: _Annotation) -> tuple[str, ...]:
-    ids = [str(value) for key, value in annotation.infons.items() if key.lower() in _ID_KEYS and value]
+def _gold(annotation: _Annotation) -> tuple[str, ...] | None:
+    ids = [str(value) for key, value in annotation.infons.items() if _ID_KEY.fullmatch(key) and value]
     return concept_spellings("|".join(ids))

@@ -28,6 +28,8 @@ def documents(value: Any) -> list[Document]:
     text, start, end = join_around(record.context_left, record.mention, record.context_right)
     title = record.page_title or record.label_title
     ids = (str(label) for label in (record.page_url, record.page_id, record.label_id) if label is not None)
-    gold = tuple(dict.fromkeys((title_spellings(title) if title else ()) + spellings(ids)))
+    gold = spellings(ids)
+    if title:
+        gold = tuple(dict.fromkeys(title_spellings(title) + (gold or ())))
     identifier = next((str(item) for item in (record.id, record.query_id) if item is not None), None)
     return [Document(text, [Mention(start, end, gold)], identifier, partial=True)]

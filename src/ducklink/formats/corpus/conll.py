@@ -76,4 +76,4 @@ def _gold(fields: list[str]) -> tuple[str, ...]:
     if not fields or fields[0] == "--NME--":
         return ()
     title = _JAVA_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), fields[0])
-    return tuple(dict.fromkeys(title_spellings(title) + spellings(fields[1:])))
+    return tuple(dict.fromkeys(title_spellings(title) + (spellings(fields[1:]) or ())))

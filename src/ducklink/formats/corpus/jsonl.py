@@ -25,7 +25,8 @@ class _Mention(msgspec.Struct):
     start: int
     end: int
     text: str | None = None
-    entity: str | int | list[str | int | None] | None = None
+    entity: str | int | list[str | int | None] | None = ""
+    reject: bool | None = None
     candidates: dict[str, _Weight] | None = None
 
 
@@ -80,14 +81,17 @@ def document_from_json(value: Any) -> Document:
 
 def _mention(text: str, parsed: _Mention, fields: Mapping[str, Any]) -> Mention:
     check_span(text, parsed.start, parsed.end, parsed.text)
+    extra = {key: item for key, item in fields.items() if key not in _MENTION_FIELDS}
+    return Mention(parsed.start, parsed.end, _gold(parsed), parsed.candidates, extra, bool(parsed.reject))
+
+
+def _gold(parsed: _Mention) -> tuple[str, ...] | None:
+    """`null` and `[]` are NIL. An absent or blank `entity` is no label."""
     labels = parsed.entity if isinstance(parsed.entity, list) else [parsed.entity]
-    return Mention(
-        parsed.start,
-        parsed.end,
-        tuple(str(label) for label in labels if label is not None),
-        parsed.candidates,
-        {key: item for key, item in fields.items() if key not in _MENTION_FIELDS},
-    )
+    written = [label for label in labels if str(label).strip()]
+    if labels and not written:
+        return None
+    return tuple(str(label) for label in written if label is not None)
 
 
 def linked_to_json(document: Document, links: Sequence[Link]) -> JsonObject:

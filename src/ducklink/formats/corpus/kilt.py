@@ -40,9 +40,9 @@ def documents(value: Any) -> list[Document]:
     return [Document(text, [Mention(start, end, _gold(record.output))], identifier, partial=True)]
 
 
-def _gold(answers: list[_Answer]) -> tuple[str, ...]:
+def _gold(answers: list[_Answer]) -> tuple[str, ...] | None:
     pages = [page for answer in answers for page in answer.provenance]
     titles = [answer.answer for answer in answers] + [page.title for page in pages]
     labels = [spelling for title in titles if title for spelling in title_spellings(title)]
     labels += [str(page.wikipedia_id) for page in pages if page.wikipedia_id]
-    return tuple(dict.fromkeys(labels))
+    return tuple(dict.fromkeys(labels)) or None

@@ -29,11 +29,14 @@ _EQUIVALENTS = [
 ]
 
 
-def spellings(labels: Iterable[str]) -> tuple[str, ...]:
-    """Every acceptable id for these labels; none if they all say NIL."""
+def spellings(labels: Iterable[str]) -> tuple[str, ...] | None:
+    """Every acceptable id for these labels: `()` if they all say NIL, and `None` if they are all blank."""
+    written = [label.strip() for label in labels if label.strip()]
+    if not written:
+        return None
     found: list[str] = []
-    for label in map(str.strip, labels):
-        if not label or _NIL.fullmatch(label):
+    for label in written:
+        if _NIL.fullmatch(label):
             continue
         found.append(label)
         if page := _PAGE_URL.fullmatch(label):
@@ -52,6 +55,6 @@ def title_spellings(title: str, language: str = "en") -> tuple[str, ...]:
     return tuple(dict.fromkeys((title, page, page.replace("_", " "), *urls)))
 
 
-def concept_spellings(field: str) -> tuple[str, ...]:
+def concept_spellings(field: str) -> tuple[str, ...] | None:
     """Biomedical corpora join the ids of a composite mention with `|`, `+`, `,` or `;`; any one is right."""
     return spellings(re.split(r"[|+,;]", field))

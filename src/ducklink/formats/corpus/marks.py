@@ -48,7 +48,8 @@ def merged(mentions: Iterable[Mention]) -> list[Mention]:
     by_span: dict[tuple[int, int], Mention] = {}
     for mention in mentions:
         first = by_span.setdefault((mention.start, mention.end), mention)
-        first.gold = tuple(dict.fromkeys(first.gold + mention.gold))
+        if mention.gold is not None:
+            first.gold = tuple(dict.fromkeys((first.gold or ()) + mention.gold))
     return [by_span[span] for span in sorted(by_span)]
 
 

@@ -15,7 +15,7 @@ class _Span(msgspec.Struct):
     start: int
     end: int
     text: str | None = None
-    kb_id: str | int = ""
+    kb_id: str | int | None = None
 
 
 class _Option(msgspec.Struct):
@@ -46,10 +46,13 @@ def _mentions(task: _Task, spans: list[_Span], is_choice: bool) -> list[Mention]
     for span in spans:
         check_span(task.text, span.start, span.end, span.text)
     if not is_choice:
-        return merged(Mention(span.start, span.end, spellings([str(span.kb_id)])) for span in spans)
+        return merged(
+            Mention(span.start, span.end, None if span.kb_id is None else spellings([str(span.kb_id)]))
+            for span in spans
+        )
     if len(spans) > 1:
         raise InputError(f"The choice could be about any of {len(spans)} spans. Keep one span per task.")
-    offered = dict.fromkeys(spellings(str(option.id) for option in task.options or ()), 1.0)
+    offered = dict.fromkeys(spellings(str(option.id) for option in task.options or ()) or (), 1.0)
     return [
         Mention(span.start, span.end, spellings(map(str, task.accept)), offered or None) for span in spans
     ]

@@ -39,4 +39,4 @@ def _mentions(fields: list[str], identifier: str | None, text: str) -> list[Ment
         return []  # A relation between two concepts, such as `CID`.
     start, end = offset(fields[1]), offset(fields[2])
     check_span(text, start, end, fields[3])
-    return [Mention(start, end, concept_spellings(fields[5]) if len(fields) > 5 else ())]
+    return [Mention(start, end, concept_spellings(fields[5]) if len(fields) > 5 else None)]

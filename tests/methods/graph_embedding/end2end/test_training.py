@@ -6,12 +6,17 @@ import pytest
 import torch
 
 from ducklink import InputError, Linker
+from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.embeddings.vectors import QuantisedVectors, quantise, unit
 from ducklink.formats.word2vec import write_word2vec
 from ducklink.graph.draws import draw_below
+from ducklink.methods.graph_embedding.end2end.joint import possible_spans
+from ducklink.methods.graph_embedding.end2end.lessons import _without_unlabelled
 from ducklink.methods.graph_embedding.end2end.method import load
 from ducklink.methods.graph_embedding.end2end.text_vectors import _margin_gradient
 from ducklink.text.words import split_words
+from ducklink.training.labelled import set_aside_unlabelled
+from tests.marking import marked
 from tests.methods.graph_embedding.namesakes import SMALL, TRAIN
 
 
@@ -68,3 +73,10 @@ def test_training_ends_on_the_fully_marked_documents(linker: Linker, tmp_path: P
             documents, out=tmp_path / str(steps), method="end2end", config=config, threads=1
         )
         assert f"Trained for {steps} steps." in trained.report
+
+
+def test_an_unlabelled_mention_gives_no_wrong_pairs_to_joint_detection(linker: Linker) -> None:
+    documents = set_aside_unlabelled([marked("[Dallas|dallas], [Lyon|?], Austin")])
+    batch = TokenisedBatch([documents[0].text], linker.store)
+    spans = _without_unlabelled(batch, possible_spans(batch, None), documents)
+    assert batch.surfaces(spans) == ["Dallas", "Austin"]

@@ -16,7 +16,7 @@ from ducklink.methods.graph_embedding.end2end.pages import Page, Pager
 from ducklink.methods.graph_embedding.prior import Prior, find_named
 from ducklink.methods.graph_embedding.prior_training import Fold, Listed
 from ducklink.records import Document
-from ducklink.training.examples import Examples, gold_rows
+from ducklink.training.examples import Examples, gold_rows, with_unlabelled
 
 OWN_CANDIDATES, GIVEN_CANDIDATES, JOINT = range(3)
 
@@ -51,7 +51,7 @@ def joint_lessons(store: Store, pager: Pager, prior: Prior, folds: Sequence[Fold
         for documents, labels in folds:
             for batch in batches(document for document in documents if not document.partial):
                 tokenised = TokenisedBatch([document.text for document in batch], store)
-                every = possible_spans(tokenised, labels)
+                every = _without_unlabelled(tokenised, possible_spans(tokenised, labels), batch)
                 queries, (gold, sections) = make_queries(tokenised, every), _label(tokenised, every, batch)
                 for part in slices_of_sections(every):
                     own = take_lists(gold, np.arange(part.start, part.stop))
@@ -60,6 +60,15 @@ def joint_lessons(store: Store, pager: Pager, prior: Prior, folds: Sequence[Fold
                     lessons += _lessons(pager, Listed(examples, priors, False), JOINT, sections)
             advance(1)
     return lessons
+
+
+def _without_unlabelled(tokenised: TokenisedBatch, every: Spans, documents: Sequence[Document]) -> Spans:
+    """Any candidate of an unlabelled mention may be the right one, so none can serve as a wrong pair."""
+    documents = [*map(with_unlabelled, documents)]
+    marked, order = tokenised.given_spans(documents)
+    unlabelled = marked[np.array([m.is_unlabelled for d in documents for m in d.mentions or ()], bool)[order]]
+    keys = (spans.firsts.astype(np.int64) << 32 | spans.lasts for spans in (every, unlabelled))
+    return every[~np.isin(next(keys), next(keys))]
 
 
 def _label(tokenised: TokenisedBatch, every: Spans, documents: Sequence[Document]) -> tuple[Ragged, Array]:
