@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.tables import print_table
 from ducklink import Document
 from ducklink.evaluation import evaluate, score_links
-from ducklink.features.registry import KINDS, NAME
+from ducklink.features.registry import FAMILIES, NAME
 from ducklink.mentions.detector import Detector
 from ducklink.methods.hybrid import training
 from ducklink.pipeline import LinkOptions, Pipeline
@@ -46,7 +46,7 @@ def ablations(worlds: Worlds, world: str, corpus: str, scratch: Path) -> Iterato
     with drafting(scratch / world) as draft:
         job = Job(linker.store, train, dev, "default", {}, 0, 1, draft, draft.scratch)
         material = training.gather(job, settings, np.random.default_rng(0))
-        for without in [(), *((kind,) for kind in KINDS if kind != NAME)]:
+        for without in [(), *((kind,) for kind in FAMILIES if kind != NAME)]:
             method = training.fit(job, material, replace(settings, without=without), np.random.default_rng(0))
             links = Pipeline(linker.store, Detector.load(linker.store), method).link(
                 blind, LinkOptions(nil=False)
@@ -63,7 +63,7 @@ def main() -> None:
     corpora = {world: DEV[world][-1] if arguments.dev else TEST[world][0] for world in TRAIN}
     tables = {
         "curve": (curve, ["Labelled mentions", "0", *map(str, SIZES)]),
-        "ablations": (ablations, ["All labels", "all evidence", *(f"no {k}" for k in KINDS if k != NAME)]),
+        "ablations": (ablations, ["All labels", "all evidence", *(f"no {k}" for k in FAMILIES if k != NAME)]),
     }
     with tempfile.TemporaryDirectory(dir=arguments.linkers) as scratch:
         for measure, header in [tables[arguments.only]] if arguments.only else tables.values():

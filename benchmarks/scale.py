@@ -51,17 +51,12 @@ def _documents(corpus: Path) -> list["Document"]:
 def _without_graph(linker: "Linker") -> "Linker":
     """The same weights, with the evidence from edges, shared neighbours and walks left out."""
     from ducklink import Linker
-    from ducklink.features.registry import GRAPH, kind_of
+    from ducklink.features.registry import GRAPH, in_families
     from ducklink.methods.hybrid.method import load
 
     hybrid, blind = load(linker.store), Linker(linker.store)
-    rounds = tuple(
-        network.without_inputs([name for name in network.inputs if kind_of(name) == GRAPH])
-        for network in hybrid.ranker.rounds
-    )
-    blind._pipeline = replace(
-        blind._pipeline, method=replace(hybrid, ranker=replace(hybrid.ranker, rounds=rounds))
-    )
+    ranker = hybrid.ranker.changed(lambda model: model.without_inputs(in_families(model.inputs, [GRAPH])))
+    blind._pipeline = replace(blind._pipeline, method=replace(hybrid, ranker=ranker))
     return blind
 
 

@@ -142,30 +142,30 @@ def blurred(
     parts: list[ex.BinaryExamples], lesson: RankingExamples, rng: np.random.Generator
 ) -> ex.BinaryExamples:
     """With noise on the KB's traits and counts, so that they cannot serve to tell these few KBs apart."""
-    evidence, right, weights = ex.joined(parts)
-    noises = [(name, size) for name, size in _TRAIT_NOISE.items() if name in evidence]
-    noisy = {name: evidence[name] + rng.normal(0, size, len(right)) for name, size in noises}
-    if "count" in evidence and not evidence["count"].any():
-        noisy["count"] = evidence["named"] * np.maximum(rng.uniform(-2, 1, len(right)), 0)
+    features, right, weights = ex.joined(parts)
+    noises = [(name, size) for name, size in _TRAIT_NOISE.items() if name in features]
+    noisy = {name: features[name] + rng.normal(0, size, len(right)) for name, size in noises}
+    if "count" in features and not features["count"].any():
+        noisy["count"] = features["named"] * np.maximum(rng.uniform(-2, 1, len(right)), 0)
     if lesson.any_size:
         noisy["kb_small"] = rng.random(len(right))
-    return ex.BinaryExamples(evidence | noisy, right, weights * lesson.weight)
+    return ex.BinaryExamples(features | noisy, right, weights * lesson.weight)
 
 
-def fit_spans(verdicts: list[ex.BinaryExamples], rng: np.random.Generator) -> MLP:
-    every = ex.joined(verdicts)
+def fit_spans(examples: list[ex.BinaryExamples], rng: np.random.Generator) -> MLP:
+    every = ex.joined(examples)
     every = every._replace(
-        evidence={name: v for name, v in every.evidence.items() if name not in PLAIN_PIECE}
+        features={name: v for name, v in every.features.items() if name not in PLAIN_PIECE}
     )
-    start = MLP.linear([dict.fromkeys(every.evidence, 0.0), {"bias": -2.0}], width=_SPAN_UNITS)
+    start = MLP.linear([dict.fromkeys(every.features, 0.0), {"bias": -2.0}], width=_SPAN_UNITS)
     network = ex.fit(start, every, SPAN_DESCENT, rng)
     network.weights.linear[network.inputs.index("plain_name"), 1] += _PLAIN_NAME_LIFT
     return network.with_inputs(PLAIN_PIECE)
 
 
-def fit_links(verdicts: list[ex.BinaryExamples], rng: np.random.Generator) -> MLP:
-    every = ex.joined(verdicts)
-    start = MLP.linear([dict.fromkeys(every.evidence, 0.0), {"span_odds": 0.7}], width=_LINK_UNITS)
+def fit_links(examples: list[ex.BinaryExamples], rng: np.random.Generator) -> MLP:
+    every = ex.joined(examples)
+    start = MLP.linear([dict.fromkeys(every.features, 0.0), {"span_odds": 0.7}], width=_LINK_UNITS)
     return ex.fit(start, every, LINK_DESCENT, rng)
 
 
@@ -202,13 +202,13 @@ def main(data: Path, linkers: Path, scratch: Path, leave_out: bool) -> None:
     of_spans = []
     for lesson, parts in zip(lessons, marked, strict=True):
         detector = lesson.detector(blank, blank)
-        of_spans.append(blurred([ex.span_verdicts(detector, p, rng) for p in parts], lesson, rng))
+        of_spans.append(blurred([ex.span_examples(detector, p, rng) for p in parts], lesson, rng))
     spans = fit_spans(of_spans, rng)
     of_links = []
     for lesson, parts in zip(lessons, marked, strict=True):
         detector = lesson.detector(spans, blank)
-        verdicts = [v for part in parts for v in ex.link_verdicts(detector, method, part)]
-        of_links.append(blurred(verdicts, lesson, rng))
+        examples = [v for part in parts for v in ex.link_examples(detector, method, part)]
+        of_links.append(blurred(examples, lesson, rng))
     links = fit_links(of_links, rng)
     lessons[0].detector(spans, links).save(SHIPPED / "detector")
 

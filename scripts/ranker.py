@@ -13,14 +13,14 @@ from ducklink.methods.hybrid.fitting import (
     RankerSettings,
     RankingExamples,
     fit_ranker,
-    make_lessons,
+    ranking_examples,
 )
 from ducklink.methods.hybrid.method import Hybrid
 from ducklink.ranking.ranker import Ranker
 from ducklink.training.examples import read_examples
 from ducklink.training.optimiser import OptimiserSettings
 from ducklink.weights import SHIPPED
-from scripts.first_guess import first_guess
+from scripts.starting_weights import starting_ranker
 from scripts.thinning import thinned_at_random
 from scripts.worlds import TRAIN, Worlds
 
@@ -32,18 +32,18 @@ SETTINGS = RankerSettings(OptimiserSettings(200, 600, steps=800), OptimiserSetti
 
 
 def world_lessons(worlds: Worlds, world: str, rng: np.random.Generator) -> list[RankingExamples]:
-    store, method = worlds.linker(world).store, Hybrid(first_guess())
+    store, method = worlds.linker(world).store, Hybrid(starting_ranker())
     lessons = []
     for corpus in TRAIN[world]:
         every = worlds.documents(world, corpus)
         documents = [every[place] for place in rng.permutation(len(every))[:DOCUMENTS_A_CORPUS]]
         nil_weight = PARTIAL_NIL_WEIGHT if documents[0].partial else 1
-        lessons += make_lessons(method, read_examples(store, documents), nil_weight=nil_weight)
+        lessons += ranking_examples(method, read_examples(store, documents), nil_weight=nil_weight)
         for start in range(0, len(documents), THINNED_DOCUMENTS):
             examples = read_examples(
                 thinned_at_random(store, rng), documents[start : start + THINNED_DOCUMENTS]
             )
-            lessons += make_lessons(method, examples, weight=THINNED_WEIGHT, nil_weight=nil_weight)
+            lessons += ranking_examples(method, examples, weight=THINNED_WEIGHT, nil_weight=nil_weight)
     total = sum(lesson.weights.sum() for lesson in lessons)
     for lesson in lessons:
         lesson.weights *= WEIGHT_A_WORLD / total
@@ -52,7 +52,7 @@ def world_lessons(worlds: Worlds, world: str, rng: np.random.Generator) -> list[
 
 def fit(lessons: Iterable[list[RankingExamples]], settings: RankerSettings = SETTINGS) -> Ranker:
     pooled = [lesson for world in lessons for lesson in world]
-    return fit_ranker(first_guess(), pooled, settings, np.random.default_rng(0))
+    return fit_ranker(starting_ranker(), pooled, settings, np.random.default_rng(0))
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from ducklink.kb.store import Store
 
 PARTS = ("descriptions", "edges", "counts")
 _STATISTICS_OF = {
-    "descriptions": ("citations",),
+    "descriptions": ("description_links",),
     "edges": ("in_degree", "out_degree"),
     "counts": ("alias_count", "popularity"),
 }

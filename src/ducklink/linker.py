@@ -187,7 +187,7 @@ class Linker:
     ) -> list[Link]:
         """Resolve `spans`, each a (start, end), or find the mentions in `text` and resolve those."""
         document = Document(text, None if spans is None else [_mention(span) for span in spans])
-        return self._pipeline.link([document], self._wishes(nil, top_k, types))[0]
+        return self._pipeline.link([document], self._options(nil, top_k, types))[0]
 
     def link_many(
         self,
@@ -201,10 +201,10 @@ class Linker:
         """The links of each document, in order. It reads only a little ahead, and uses every core."""
         if isinstance(documents, str | Document):
             raise InputError("link_many takes many texts. Put this one in a list, or call link.")
-        pipeline, wishes = self._pipeline, self._wishes(nil, top_k, types)
+        pipeline, options = self._pipeline, self._options(nil, top_k, types)
         work = batches(d if isinstance(d, Document) else Document(d) for d in documents)
         return chain.from_iterable(
-            map_in_order(lambda batch: pipeline.link(batch, wishes), work, _threads(threads))
+            map_in_order(lambda batch: pipeline.link(batch, options), work, _threads(threads))
         )
 
     def explain(
@@ -220,7 +220,7 @@ class Linker:
         from ducklink.inspection.explaining import explain
 
         document = document if isinstance(document, Document) else Document(document)
-        return list(explain(self._pipeline, document, self._wishes(nil, top_k, types), focus))
+        return list(explain(self._pipeline, document, self._options(nil, top_k, types), focus))
 
     def portrait(self, id: Id, *, count: int = 10) -> "Portrait":
         """An entity with up to `count` edges each way, and its nearest neighbours by text and by graph."""
@@ -273,7 +273,7 @@ class Linker:
             spans = [Mention(0, len(name)), Mention(len(text) - 15, len(text) - 1)]
             self._pipeline.link([Document(text), Document(text, spans)], LinkOptions())
 
-    def _wishes(self, nil: bool, top_k: int, types: str | Iterable[str] | None) -> LinkOptions:
+    def _options(self, nil: bool, top_k: int, types: str | Iterable[str] | None) -> LinkOptions:
         if top_k < 0:
             raise InputError(f"top_k is {top_k}. Give 0 for no alternatives, or more.")
         wanted = (types,) if isinstance(types, str) else tuple(sorted(types or ()))

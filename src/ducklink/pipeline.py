@@ -1,4 +1,4 @@
-"""The way a batch of documents flows: text, mentions, candidates, evidence, decision, links."""
+"""The way a batch of documents flows: text, mentions, candidates, features, ranking, links."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -31,37 +31,37 @@ class Pipeline:
     detector: Detector
     method: Method
 
-    def link(self, documents: Sequence[Document], wishes: LinkOptions) -> list[list[Link]]:
-        given = self._resolve([d for d in documents if d.mentions is not None], wishes)
-        found = self._find([d.text for d in documents if d.mentions is None], wishes)
+    def link(self, documents: Sequence[Document], options: LinkOptions) -> list[list[Link]]:
+        given = self._resolve([d for d in documents if d.mentions is not None], options)
+        found = self._find([d.text for d in documents if d.mentions is None], options)
         return [next(found if document.mentions is None else given) for document in documents]
 
-    def _resolve(self, documents: Sequence[Document], wishes: LinkOptions) -> Iterator[list[Link]]:
+    def _resolve(self, documents: Sequence[Document], options: LinkOptions) -> Iterator[list[Link]]:
         tokenised = TokenisedBatch([document.text for document in documents], self.store)
         spans, order = tokenised.given_spans(documents)
         queries = given_queries(tokenised, spans, documents, order)
         links: list[Link] = []
         for part in slices_of_sections(spans):
-            decision = self.method.decide(tokenised, spans[part], queries[part], wishes.types)
-            links += self._answers(tokenised, spans[part], decision, wishes.nil, wishes.top_k)
+            decision = self.method.decide(tokenised, spans[part], queries[part], options.types)
+            links += self._answers(tokenised, spans[part], decision, options.nil, options.top_k)
         as_given = (links[place] for place in np.argsort(order).tolist())
         for document in documents:
             yield [next(as_given) for _ in document.mentions or ()]
 
-    def _find(self, texts: Sequence[str], wishes: LinkOptions) -> Iterator[list[Link]]:
+    def _find(self, texts: Sequence[str], options: LinkOptions) -> Iterator[list[Link]]:
         tokenised = TokenisedBatch(texts, self.store)
         links: list[list[Link]] = [[] for _ in texts]
-        for spans, decision in self._found(tokenised, wishes):
-            answers = self._answers(tokenised, spans, decision, False, wishes.top_k)
+        for spans, decision in self._found(tokenised, options):
+            answers = self._answers(tokenised, spans, decision, False, options.top_k)
             for text, link in zip(spans.texts.tolist(), answers, strict=True):
                 links[text].append(link)
         yield from links
 
-    def _found(self, tokenised: TokenisedBatch, wishes: LinkOptions) -> Iterator[tuple[Spans, Decision]]:
+    def _found(self, tokenised: TokenisedBatch, options: LinkOptions) -> Iterator[tuple[Spans, Decision]]:
         if isinstance(self.method, Finder):
-            return self.method.find(tokenised, wishes.types)
-        answers = self.detector.answers(tokenised, self.method, wishes.types)
-        return (self.detector.confirm(answered, nil=wishes.nil) for answered in answers)
+            return self.method.find(tokenised, options.types)
+        answers = self.detector.answers(tokenised, self.method, options.types)
+        return (self.detector.confirm(answered, nil=options.nil) for answered in answers)
 
     def _answers(
         self, tokenised: TokenisedBatch, spans: Spans, decision: Decision, nil: bool, top_k: int
@@ -69,11 +69,11 @@ class Pipeline:
         ranked = self._leading(decision, max(top_k, 1))
         places = zip(spans.starts.tolist(), spans.ends.tolist(), tokenised.surfaces(spans), strict=True)
         links = []
-        for place, options, nil_score in zip(places, ranked, decision.nil.tolist(), strict=True):
-            if not options or (nil and nil_score > options[0].score):
-                options.insert(0, Alternative(None, None, nil_score))
-            best = options[0]
-            links.append(Link(*place, best.entity, best.name, best.score, tuple(options[:top_k])))
+        for place, answers, nil_score in zip(places, ranked, decision.nil.tolist(), strict=True):
+            if not answers or (nil and nil_score > answers[0].score):
+                answers.insert(0, Alternative(None, None, nil_score))
+            best = answers[0]
+            links.append(Link(*place, best.entity, best.name, best.score, tuple(answers[:top_k])))
         return links
 
     def _leading(self, decision: Decision, count: int) -> Iterator[list[Alternative]]:
@@ -83,11 +83,11 @@ class Pipeline:
         rows = decision.rows[pairs[firsts]]
         ids, names = self.store.values("id", rows), self.store.values("name", rows)
         scores = decision.probabilities[pairs].tolist()
-        options = [
+        answers = [
             Alternative(ids[at], names[at], score) for at, score in zip(inverse.tolist(), scores, strict=True)
         ]
         for start, end in zip(offsets[:-1].tolist(), offsets[1:].tolist(), strict=True):
-            own = options[start:end]
+            own = answers[start:end]
             yield own if len(own) < 2 else sorted(own, key=lambda o: (-o.score, o.entity))[:count]
 
 

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from ducklink import Document, InputError, Mention
-from ducklink.features.registry import KINDS
+from ducklink.features.registry import FAMILIES
 
 TEXAS = "From Paris we drove to Dallas, Texas."
 TEXTS = [
@@ -36,7 +36,7 @@ def test_with_given_spans_the_rankers_inputs_account_for_everything(linker):
     spans = [Mention(link.start, link.end) for link in linker.link(TEXTS[2])]
     cases = [case for explanation in linker.explain(Document(TEXTS[2], spans)) for case in explanation.cases]
     assert any(case.evidence for case in cases)
-    assert {kind for case in cases for kind in case.evidence} <= set(KINDS)
+    assert {kind for case in cases for kind in case.evidence} <= set(FAMILIES)
 
 
 def test_the_graph_outweighs_the_prior_and_the_reasons_are_its_edges(linker):

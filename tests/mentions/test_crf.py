@@ -25,11 +25,11 @@ def mentions_of(tags):
 
 def test_run_probabilities_match_the_sum_over_all_taggings():
     rng = np.random.default_rng(0)
-    tagger = t.CRF.blank()
-    tagger.sparse[:WORDS] = scores = rng.normal(0, 1.5, (WORDS, t.TAGS))
+    crf = t.CRF.blank()
+    crf.sparse[:WORDS] = scores = rng.normal(0, 1.5, (WORDS, t.TAGS))
     slots, rows = np.arange(WORDS, dtype=np.int32)[:, None], np.zeros(WORDS, np.int64)
     lattice = t.tag(
-        tagger, Inputs(slots, np.zeros((1, DIMENSIONS), np.float32), rows, np.array([0, BREAK, WORDS]))
+        crf, Inputs(slots, np.zeros((1, DIMENSIONS), np.float32), rows, np.array([0, BREAK, WORDS]))
     )
 
     every = [(first, last) for first in range(WORDS) for last in range(first + 1, WORDS + 1)]
@@ -44,7 +44,7 @@ def test_run_probabilities_match_the_sum_over_all_taggings():
 
     firsts, lasts = np.array(every).T.copy()
     runs = CandidateSpans(firsts, lasts, np.empty(0), np.empty(0), NO_SHORT_FORMS)
-    assert lattice.evidence(runs)["tagged"] == pytest.approx(expected, abs=1e-5)
+    assert lattice.features(runs)["tagged"] == pytest.approx(expected, abs=1e-5)
     suggested = set(map(tuple, lattice.suggestions().tolist()))
     assert all(
         (run in suggested) == (p > 0.1) for run, p in zip(every, expected, strict=True) if not 0.01 < p <= 0.1

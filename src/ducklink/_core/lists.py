@@ -1,4 +1,4 @@
-"""Pairs of a span and a candidate, with named evidence for each."""
+"""Arithmetic within each list of a ragged array, such as a mention's candidates."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ from ducklink._core.arrays import Array, owners_of
 from ducklink._core.kernels import kernel
 
 Features = dict[str, Array]
-"""Each kind of evidence by name, one number a pair, scaled to lie roughly within -1 and 1."""
+"""Each feature by name, one number an example, scaled to lie roughly within -1 and 1."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,13 @@ class Lists:
     def total(self, values: Array) -> Array:
         return _spread(values.astype(np.float32), self.offsets, False)
 
-    def behind(self, values: Array) -> Array:
+    def margin(self, values: Array) -> Array:
+        """Each value less the highest in its list."""
         return values - self.highest(values)
 
     def log_softmax(self, scores: Array) -> Array:
-        behind = self.behind(scores)
-        return behind - np.log(self.total(np.exp(behind)))
+        margins = self.margin(scores)
+        return margins - np.log(self.total(np.exp(margins)))
 
     def softmax(self, scores: Array) -> Array:
         return np.exp(self.log_softmax(scores))

@@ -30,7 +30,7 @@ class Weights(NamedTuple):
 
 @dataclass(frozen=True)
 class MLP:
-    """Inputs are matched by name and an absent one is 0, so a saved network outlives new evidence."""
+    """Its inputs are features, which it picks by name."""
 
     inputs: tuple[str, ...]
     weights: Weights
@@ -78,19 +78,19 @@ class MLP:
         weights = self.weights._replace(linear=self.weights.linear[kept], hidden=self.weights.hidden[kept])
         return MLP(tuple(self.inputs[row] for row in kept), weights)
 
-    def matrix(self, evidence: Mapping[str, Array]) -> Array:
+    def matrix(self, features: Mapping[str, Array]) -> Array:
         """One row an input, one column an example."""
-        absent = np.zeros(len(next(iter(evidence.values()))), np.float32)
-        rows = [evidence.get(name, absent) for name in self.inputs]
-        return np.concatenate(rows, dtype=np.float32).reshape(len(rows), len(absent))
+        rows = [features[name] for name in self.inputs]
+        count = len(next(iter(features.values())))
+        return np.array(rows, np.float32).reshape(len(rows), count)
 
     @cached_property
     def _frozen(self) -> Weights:
         return read_only(self.weights)
 
-    def __call__(self, evidence: Mapping[str, Array]) -> Array:
+    def __call__(self, features: Mapping[str, Array]) -> Array:
         """One row an example, one column an output."""
-        return _forward(self.matrix(evidence), self._frozen)
+        return _forward(self.matrix(features), self._frozen)
 
 
 @kernel

@@ -120,6 +120,12 @@ class TokenisedBatch:
         _, firsts, lasts, rows, places = found.T
         return firsts, lasts, index.keys.keys[self.matches[0][places, 2]], rows
 
+    def around(self, spans: Spans, words: int) -> Array:
+        """The sum of the vectors of so many words on either side of each span, within its section."""
+        starts = np.maximum(spans.firsts - words, self.sections[spans.sections])
+        ends = np.minimum(spans.lasts + words, self.sections[spans.sections + 1])
+        return self.vectors.sums(starts, spans.firsts) + self.vectors.sums(spans.lasts, ends)
+
     def spans(self, texts: Array, starts: Array, ends: Array) -> Spans:
         """Place spans, given by text and character offsets, among the words."""
         words = self.words

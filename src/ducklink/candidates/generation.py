@@ -192,7 +192,7 @@ def _precise_enough(queries: Sequence[Query], found: Found, support: Array) -> A
 
 
 @kernel
-def _rough_prior(match: Array, support: Array, fame: Array) -> Array:
+def _rough_prior(match: Array, support: Array, popularity: Array) -> Array:
     """A log prior from names and fame alone. It orders the candidates and decides which are kept."""
     prior = np.empty(len(match))
     for pair in range(len(match)):
@@ -206,7 +206,7 @@ def _rough_prior(match: Array, support: Array, fame: Array) -> Array:
         )
         counts = own[m.COUNT] + 2 * own[m.OWN_NAME] + 10 * other[LABEL_COUNT]
         prior[pair] = (
-            9 * named + 2 * own[m.EXACT] + own[m.QUERY_COVERED] + np.log1p(counts) + 0.6 * fame[pair]
+            9 * named + 2 * own[m.EXACT] + own[m.QUERY_COVERED] + np.log1p(counts) + 0.6 * popularity[pair]
         )
         if other[GIVEN]:
             prior[pair] += 1e3 * np.log(other[GIVEN])

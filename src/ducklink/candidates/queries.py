@@ -14,7 +14,7 @@ from ducklink.text import words as w
 
 MAX_QUERY_CHARACTERS = 200
 # How a query's other form relates to it.
-NO_OTHER, SHORT_FORM, ENDS_FULLER, BEGINS_FULLER, INITIALS = range(5)
+NO_OTHER, SHORT_FORM, ENDS_FULL_NAME, BEGINS_FULL_NAME, INITIALS = range(5)
 
 Weights = Mapping[str, float]
 
@@ -89,9 +89,9 @@ def _fuller_names(tokenised: TokenisedBatch, spans: Spans) -> dict[int, tuple[st
     texts = np.searchsorted(words.offsets, runs[:, 0], side="right") - 1
     lone_keys = words.keys[positions] + spans.texts[lone].astype(np.uint64)
     relations = (
-        (BEGINS_FULLER, words.keys[runs[:, 0]] * proper),
+        (BEGINS_FULL_NAME, words.keys[runs[:, 0]] * proper),
         (INITIALS, w.initials_keys(words, runs)),
-        (ENDS_FULLER, words.keys[runs[:, 1] - 1] * proper),
+        (ENDS_FULL_NAME, words.keys[runs[:, 1] - 1] * proper),
     )
     for relation, keys in relations:
         chosen = _nearest_before(keys + texts.astype(np.uint64), runs[:, 1], lone_keys, positions)

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ducklink.cli.terminal import plain
-from ducklink.features.registry import KINDS
+from ducklink.features.registry import FAMILIES
 from ducklink.inspection.findings import (
     DETECTOR,
     Box,
@@ -50,12 +50,12 @@ def _evidence(case: Case, place: int) -> Table:
     """The runner-up gets no weights: they would only mirror the leader's."""
     evidence = {} if place == 1 else {k: v for k, v in case.evidence.items() if abs(v) >= _NEGLIGIBLE}
     table = Table.grid(padding=(0, 1, 0, 0))
-    table.add_column(style="dim", width=max(map(len, KINDS)))
+    table.add_column(style="dim", width=max(map(len, FAMILIES)))
     table.add_column(justify="right", width=5)
     table.add_column(width=_BAR_CELLS)
     table.add_column(overflow="fold")
     scale = _BAR_CELLS / max(3.0, *map(abs, evidence.values()), 0)
-    for kind in (*KINDS, DETECTOR):
+    for kind in (*FAMILIES, DETECTOR):
         facts = plain("\n".join(reason.text for reason in case.reasons if reason.kind == kind))
         if (weight := evidence.get(kind)) is not None:
             style = "green" if weight > 0 else "red"

@@ -7,17 +7,18 @@ import numpy as np
 
 from ducklink._core.arrays import Array, owners_of
 from ducklink._core.hashing import number_distinct
-from ducklink._core.lists import Features, Lists
+from ducklink._core.lists import Features
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import Query
 from ducklink.embeddings.vectors import QuantisedVectors, pair_cosines, quantise
 from ducklink.encoders.protocol import BiEncoder
 from ducklink.encoders.registry import load_encoder
+from ducklink.features.pairs import Pairs
 from ducklink.kb.store import Store
 from ducklink.storage.parts import Part
 
 ROLE = "biencoder"
-_EVIDENCE_SCALE = 4.0
+_FEATURE_SCALE = 4.0
 
 
 def compact(vectors: Array) -> QuantisedVectors:
@@ -75,10 +76,13 @@ class Scorer:
         places, firsts = number_distinct(rows)
         return pair_products(mentions, offsets, self.entities(rows[firsts]), places)
 
-    def evidence(self, tokenised: TokenisedBatch, spans: Spans, offsets: Array, rows: Array) -> Features:
-        """For a ranker. Span `s` has the candidates `rows[offsets[s]:offsets[s + 1]]`."""
-        products = self.products(self.mentions(tokenised, spans), offsets, rows) / np.float32(_EVIDENCE_SCALE)
-        return {"biencoder": products, "biencoder_behind": Lists(offsets).behind(products)}
+    def features(self, pairs: Pairs) -> Features:
+        """The feature provider through which a ranker weighs the bi-encoder."""
+        mentions = self.mentions(pairs.tokenised, pairs.spans)
+        products = self.products(mentions, pairs.lists.offsets, pairs.candidates.rows) / np.float32(
+            _FEATURE_SCALE
+        )
+        return {"biencoder": products, "biencoder_margin": pairs.lists.margin(products)}
 
 
 def load_scorer(store: Store, part: Part) -> Scorer:

@@ -1,10 +1,27 @@
-"""The few kinds of evidence that a person would name, and which kind each of the ranker's inputs is."""
+"""The one list of features, read from `registry.toml` by ranking, fitting, ablation and `inspect`."""
 
-from functools import cache
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 
-from ducklink.kb.segment import STATISTICS
 
-KINDS = NAME, PRIOR, CONTEXT, GRAPH, OTHER_MENTIONS, LABELS, BI_ENCODER = (
+@dataclass(frozen=True)
+class Feature:
+    family: str
+    """What `inspect` groups it under, and what the training setting `without` names."""
+    means: str
+    weight: float = 0.0
+    """Where fitting starts, in log odds: for a candidate's score, or for a span being a mention."""
+    listed: float = 0.0
+    """The same for the confidence that the right entity is among the candidates."""
+    version: int = 1
+    """Rises when the values change so much that a model fitted on the old ones would be wrong."""
+
+
+Registry = Mapping[str, Feature]
+
+FAMILIES = NAME, PRIOR, CONTEXT, GRAPH, OTHER_MENTIONS, LABELS, BI_ENCODER = (
     "name",
     "prior",
     "context",
@@ -13,27 +30,23 @@ KINDS = NAME, PRIOR, CONTEXT, GRAPH, OTHER_MENTIONS, LABELS, BI_ENCODER = (
     "labels",
     "bi-encoder",
 )
+"""The families of a candidate's features that come from outside the ranker, and so can be left out."""
 
-# The first prefix that fits decides.
-_PREFIXES = {
-    LABELS: ("label_",),
-    BI_ENCODER: ("biencoder", "box_"),
-    PRIOR: ("count", "fame", "given_prior", *STATISTICS),
-    GRAPH: tuple(f"{scope}_{tie}" for scope in ("section", "nearby") for tie in ("edge", "shared", "walks")),
-    CONTEXT: (
-        "topic_",
-        "phrase_context_",
-        "window_meaning",
-        "section_meaning",
-        "name_in_section",
-        "description_in_section",
-        "description_nearby",
-        "description_adjacent",
-    ),
-    OTHER_MENTIONS: ("section_", "nearby_", "repeats_", "fuller_", "has_fuller", "short_form"),
-}
+_SCOPES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
-@cache
-def kind_of(evidence: str) -> str:
-    return next((kind for kind, prefixes in _PREFIXES.items() if evidence.startswith(prefixes)), NAME)
+def _registry(scope: str) -> Registry:
+    families = _SCOPES[scope].items()
+    return {name: Feature(family, **fields) for family, table in families for name, fields in table.items()}
+
+
+CANDIDATE_FEATURES = _registry("candidate")
+"""Of a mention paired with a candidate entity."""
+SPAN_FEATURES = _registry("span")
+"""Of a span of raw text that may be a mention."""
+
+
+def in_families(names: Iterable[str], families: Iterable[str]) -> list[str]:
+    """Those of some candidate features that belong to one of `families`."""
+    wanted = set(families)
+    return [name for name in names if CANDIDATE_FEATURES[name].family in wanted]

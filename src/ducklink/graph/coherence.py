@@ -7,17 +7,17 @@ import numpy as np
 from ducklink._core.arrays import Array, Ragged
 from ducklink._core.kernels import kernel, subkernel
 
-TIES = ("same", "edge", "shared", "shared_most")
-"""The votes for the candidate itself, for its neighbours, and for entities that share a neighbour with it."""
-_WIDTH = len(TIES)
+CONNECTIONS = ("same", "edge", "shared", "shared_most")
+"""Context weight on the candidate itself, on its neighbours, and on those who share a neighbour."""
+_WIDTH = len(CONNECTIONS)
 
 
 class WeightedCandidates(NamedTuple):
-    """Span `s` has the pairs `offsets[s]:offsets[s + 1]`. Each pair gives `votes` to one of `entities`."""
+    """Span `s` has the pairs `offsets[s]:offsets[s + 1]`. Each pair has one of `entities`, and a weight."""
 
     offsets: Array
     entities: Array
-    votes: Array
+    weights: Array
 
 
 class Neighbourhood(NamedTuple):
@@ -28,10 +28,10 @@ class Neighbourhood(NamedTuple):
 
 
 class MentionGroups(NamedTuple):
-    """Whose votes reach whom."""
+    """Which mentions are context for which."""
 
-    groups: Ragged
-    """The spans that spell one name. A group votes once, however often it occurs, and not for itself."""
+    members: Ragged
+    """The spans that spell one name. A group counts once, however large, and not for itself."""
     sections: Array
     """Section `i` has the groups `sections[i]:sections[i + 1]`."""
     others: Array
@@ -41,82 +41,90 @@ class MentionGroups(NamedTuple):
 
 
 @kernel
-def count_ties(ballot: WeightedCandidates, electorate: MentionGroups, graph: Neighbourhood) -> Array:
-    """`TIES` by pair: first to the rest of the section, then to the spans nearby."""
-    ties = np.zeros((2, _WIDTH, len(ballot.entities)), np.float32)
-    tally = np.zeros((len(graph.specificity), 2), np.int64)
-    _section_ties(ballot, electorate, graph, tally, ties[0])
-    _nearby_ties(ballot, electorate, graph, tally, ties[1])
-    return ties
+def count_connections(candidates: WeightedCandidates, groups: MentionGroups, graph: Neighbourhood) -> Array:
+    """`CONNECTIONS` by pair: first to the rest of the section, then to the spans nearby."""
+    counts = np.zeros((2, _WIDTH, len(candidates.entities)), np.float32)
+    totals = np.zeros((len(graph.specificity), 2), np.int64)
+    _in_section(candidates, groups, graph, totals, counts[0])
+    _nearby(candidates, groups, graph, totals, counts[1])
+    return counts
 
 
 @subkernel
-def _section_ties(
-    ballot: WeightedCandidates, electorate: MentionGroups, graph: Neighbourhood, tally: Array, ties: Array
+def _in_section(
+    candidates: WeightedCandidates, groups: MentionGroups, graph: Neighbourhood, totals: Array, counts: Array
 ) -> None:
-    (offsets, members), sections = electorate.groups, electorate.sections
+    (offsets, members), sections = groups.members, groups.sections
     for section in range(len(sections) - 1):
         first, last = sections[section], sections[section + 1]
         if last - first < 2:
             continue
         for group in range(first, last):
-            _cast(ballot, graph, members[offsets[group] : offsets[group + 1]], 1.0, tally)
+            _add(candidates, graph, members[offsets[group] : offsets[group + 1]], 1.0, totals)
         for group in range(first, last):
             spans = members[offsets[group] : offsets[group + 1]]
-            _cast(ballot, graph, spans, -1.0, tally)
+            _add(candidates, graph, spans, -1.0, totals)
             for span in spans:
-                _read(ballot, graph, span, tally, ties)
-            _cast(ballot, graph, spans, 1.0, tally)
+                _read(candidates, graph, span, totals, counts)
+            _add(candidates, graph, spans, 1.0, totals)
         for group in range(first, last):
-            _cast(ballot, graph, members[offsets[group] : offsets[group + 1]], -1.0, tally)
+            _add(candidates, graph, members[offsets[group] : offsets[group + 1]], -1.0, totals)
 
 
 @subkernel
-def _nearby_ties(
-    ballot: WeightedCandidates, electorate: MentionGroups, graph: Neighbourhood, tally: Array, ties: Array
+def _nearby(
+    candidates: WeightedCandidates, groups: MentionGroups, graph: Neighbourhood, totals: Array, counts: Array
 ) -> None:
-    others, nearness = electorate.others, electorate.nearness
+    others, nearness = groups.others, groups.nearness
     for span in range(len(others)):
         for sign in (1.0, -1.0):
-            heard = False
+            added = False
             for other in range(others.shape[1]):
                 if nearness[span, other]:
-                    _cast(ballot, graph, others[span, other : other + 1], sign * nearness[span, other], tally)
-                    heard = True
-            if heard and sign > 0:
-                _read(ballot, graph, span, tally, ties)
+                    _add(
+                        candidates,
+                        graph,
+                        others[span, other : other + 1],
+                        sign * nearness[span, other],
+                        totals,
+                    )
+                    added = True
+            if added and sign > 0:
+                _read(candidates, graph, span, totals, counts)
 
 
-# Votes are counted in whole steps, so that taking them back leaves no rounding for the next section.
+# Weights are counted in whole steps, so that taking them back leaves no rounding for the next section.
 _STEPS = 1 << 20
 
 
 @subkernel
-def _cast(
-    ballot: WeightedCandidates, graph: Neighbourhood, spans: Array, weight: float, tally: Array
+def _add(
+    candidates: WeightedCandidates, graph: Neighbourhood, spans: Array, weight: float, totals: Array
 ) -> None:
     offsets, neighbours = graph.neighbours
     for span in spans:
-        for pair in range(ballot.offsets[span], ballot.offsets[span + 1]):
-            vote = np.int64(ballot.votes[pair] * weight * _STEPS / len(spans))
-            if vote:
-                entity = ballot.entities[pair]
-                tally[entity, 0] += vote
+        for pair in range(candidates.offsets[span], candidates.offsets[span + 1]):
+            share = np.int64(candidates.weights[pair] * weight * _STEPS / len(spans))
+            if share:
+                entity = candidates.entities[pair]
+                totals[entity, 0] += share
                 for position in range(offsets[entity], offsets[entity + 1]):
-                    tally[neighbours[position], 1] += vote
+                    totals[neighbours[position], 1] += share
 
 
 @subkernel
-def _read(ballot: WeightedCandidates, graph: Neighbourhood, span: int, tally: Array, ties: Array) -> None:
+def _read(
+    candidates: WeightedCandidates, graph: Neighbourhood, span: int, totals: Array, counts: Array
+) -> None:
     offsets, neighbours = graph.neighbours
-    for pair in range(ballot.offsets[span], ballot.offsets[span + 1]):
-        entity = ballot.entities[pair]
-        itself, direct, shared, most = tally[entity, 0], 0, 0.0, 0.0
+    for pair in range(candidates.offsets[span], candidates.offsets[span + 1]):
+        entity = candidates.entities[pair]
+        itself, direct, shared, most = totals[entity, 0], 0, 0.0, 0.0
         for position in range(offsets[entity], offsets[entity + 1]):
             neighbour = neighbours[position]
-            direct += tally[neighbour, 0]
-            through = max(tally[neighbour, 1] - itself, 0) * graph.specificity[neighbour] ** 2
+            direct += totals[neighbour, 0]
+            through = max(totals[neighbour, 1] - itself, 0) * graph.specificity[neighbour] ** 2
             shared, most = shared + through, max(most, through)
-        ties[0, pair], ties[1, pair] = itself / _STEPS, max(direct, tally[entity, 1]) / _STEPS
-        ties[2, pair] = shared / _STEPS / np.sqrt(max(offsets[entity + 1] - offsets[entity], 4) / 4)
-        ties[3, pair] = most / _STEPS
+        counts[0, pair], counts[1, pair] = itself / _STEPS, max(direct, totals[entity, 1]) / _STEPS
+        counts[2, pair] = shared / _STEPS / np.sqrt(max(offsets[entity + 1] - offsets[entity], 4) / 4)
+        counts[3, pair] = most / _STEPS

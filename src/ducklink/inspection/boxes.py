@@ -36,10 +36,12 @@ def _boxes(found: Iterable[NearBox]) -> list[Box]:
 
 
 def members(store: Store, box: str, count: int) -> list[Member]:
-    ties, found = Connections(store), BoxSpace.load(store).entities_near_box(box, count)
-    return [Member(ties.named(store.row(near.entity)), near.distance, near.stated) for near in found]
+    connections, found = Connections(store), BoxSpace.load(store).entities_near_box(box, count)
+    return [Member(connections.named(store.row(near.entity)), near.distance, near.stated) for near in found]
 
 
 def relatives(store: Store, id: str, count: int) -> list[Relative]:
-    ties, found = Connections(store), similar_relation_sets(store, id, count)
-    return [Relative(ties.named(store.row(other.entity)), other.shared, other.differing) for other in found]
+    connections, found = Connections(store), similar_relation_sets(store, id, count)
+    return [
+        Relative(connections.named(store.row(other.entity)), other.shared, other.differing) for other in found
+    ]

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 
 from ducklink.batch.tokenised import TokenisedBatch
-from ducklink.inspection.attribution import Trace, by_kind
+from ducklink.inspection.attribution import Trace, by_family
 from ducklink.inspection.boxes import Boxes
 from ducklink.inspection.connections import Connections
 from ducklink.inspection.findings import DETECTOR, Case, Explanation
 from ducklink.inspection.reasons import Reasoner
-from ducklink.kb.store import Store
 from ducklink.methods.hybrid.method import Hybrid
 from ducklink.pipeline import LinkOptions, Pipeline
-from ducklink.ranking.ranker import CandidateBatch, Ranker
+from ducklink.ranking.candidate_batch import CandidateBatch
+from ducklink.ranking.ranker import Ranker, Unranked
 from ducklink.records import Document, Link, Mention
 
 Span = tuple[int, int]
@@ -26,64 +26,60 @@ _ROUNDING = 1e-4
 class _Recorder(Ranker):
     """A ranker that remembers what it was shown, so that the explanation is of the very run that answered."""
 
-    hearings: dict[Span, Trace] = field(default_factory=dict)
+    traces: dict[Span, Trace] = field(default_factory=dict)
 
-    def rank(self, store: Store, contest: CandidateBatch) -> CandidateBatch:
-        ranked = super().rank(store, contest)
-        for number, span in enumerate(
-            zip(ranked.spans.starts.tolist(), ranked.spans.ends.tolist(), strict=True)
-        ):
-            self.hearings[span] = Trace(self, contest, ranked, number)
+    def rank(self, unranked: Unranked) -> CandidateBatch:
+        ranked, spans = super().rank(unranked), unranked.mentions.spans
+        for number, span in enumerate(zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)):
+            self.traces[span] = Trace(self, unranked.batch, ranked, number)
         return ranked
 
 
 def explain(
-    pipeline: Pipeline, document: Document, wishes: LinkOptions, focus: Span | None
+    pipeline: Pipeline, document: Document, options: LinkOptions, focus: Span | None
 ) -> Iterator[Explanation]:
     """Explain every link, or only the one at `focus`, which joins the others if it is not among them."""
     store = pipeline.store
-    hearings: dict[Span, Trace] = {}
+    traces: dict[Span, Trace] = {}
     if isinstance(method := pipeline.method, Hybrid):
-        witness = _Recorder(
-            **{part.name: getattr(method.ranker, part.name) for part in fields(method.ranker)}
-        )
-        pipeline, hearings = replace(pipeline, method=replace(method, ranker=witness)), witness.hearings
+        recorder = _Recorder(method.ranker.passes, method.ranker.confidence)
+        pipeline, traces = replace(pipeline, method=replace(method, ranker=recorder)), recorder.traces
     # More than asked for: the answer needs a rival, and NIL may take a place.
-    links = _links(pipeline, document, replace(wishes, top_k=wishes.top_k + 2), focus)
-    ties, boxes = Connections(store), Boxes(store)
-    reasoner = Reasoner(TokenisedBatch([document.text], store), links, ties)
+    links = _links(pipeline, document, replace(options, top_k=options.top_k + 2), focus)
+    connections, boxes = Connections(store), Boxes(store)
+    reasoner = Reasoner(TokenisedBatch([document.text], store), links, connections)
     spans = [(link.start, link.end) for link in links]
     for place in range(len(links)) if focus is None else [spans.index(focus)]:
-        link, hearing = links[place], hearings.get(spans[place])
+        link, trace = links[place], traces.get(spans[place])
         scores = {
             store.row(other.entity): other.score for other in link.alternatives if other.entity is not None
         }
-        cases = {row: Case(ties.named(row), scores[row]) for row in list(scores)[: wishes.top_k]}
-        if hearing is not None:
+        cases = {row: Case(connections.named(row), scores[row]) for row in list(scores)[: options.top_k]}
+        if trace is not None:
             for row, case in cases.items():
                 case.reasons = reasoner.reasons(place, row)
-                _weigh(case, row, scores, hearing, ties)
+                _weigh(case, row, scores, trace, connections)
         near = boxes.near_mention(document.text, *spans[place], _BOXES)
         yield Explanation(replace(link, alternatives=()), list(cases.values()), near)
 
 
-def _weigh(case: Case, row: int, scores: dict[int, float], hearing: Trace, ties: Connections) -> None:
+def _weigh(case: Case, row: int, scores: dict[int, float], trace: Trace, connections: Connections) -> None:
     if (rival := next((other for other in scores if other != row), None)) is None:
         return
-    case.rival, case.inputs = ties.named(rival), hearing.gap(row, rival)
-    case.evidence = by_kind(case.inputs)
+    case.rival, case.inputs = connections.named(rival), trace.gap(row, rival)
+    case.evidence = by_family(case.inputs)
     # In raw text the detector has the last word on the leader's score, and the others make room for it.
     if scores[row] > 0 and scores[rival] > 0:
-        moved = math.log(scores[row] / scores[rival]) - hearing.log_odds(row, rival)
+        moved = math.log(scores[row] / scores[rival]) - trace.log_odds(row, rival)
         if abs(moved) > _ROUNDING:
             case.evidence[DETECTOR] = case.inputs[DETECTOR] = moved
 
 
-def _links(pipeline: Pipeline, document: Document, wishes: LinkOptions, focus: Span | None) -> list[Link]:
-    [links] = pipeline.link([document], wishes)
+def _links(pipeline: Pipeline, document: Document, options: LinkOptions, focus: Span | None) -> list[Link]:
+    [links] = pipeline.link([document], options)
     if focus is None or focus in ((link.start, link.end) for link in links):
         return links
     start, end = focus
     mentions = document.mentions or [Mention(link.start, link.end) for link in links]
     apart = [mention for mention in mentions if mention.end <= start or mention.start >= end]
-    return pipeline.link([Document(document.text, [*apart, Mention(start, end)])], wishes)[0]
+    return pipeline.link([Document(document.text, [*apart, Mention(start, end)])], options)[0]

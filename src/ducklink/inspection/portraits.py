@@ -16,21 +16,22 @@ _SUGGESTIONS = 3
 
 def portray(store: Store, row: int, count: int) -> Portrait:
     """`count` bounds each list of edges and neighbours. It reads all edges and vectors of the KB once."""
-    entity, ties, boxes = store.entity(row), Connections(store), Boxes(store)
+    entity, connections, boxes = store.entity(row), Connections(store), Boxes(store)
     _, objects, relations = store.edges(np.array([row]))
     subjects, their_relations = _edges_to(store, row)
 
     def neighbours(vectors: str) -> list[Neighbour]:
         return [
-            Neighbour(ties.named(other), cosine) for other, cosine in _nearest(store, vectors, row, count)
+            Neighbour(connections.named(other), cosine)
+            for other, cosine in _nearest(store, vectors, row, count)
         ]
 
     return Portrait(
         entity,
-        [ties.labelled(row, int(relations[e]), int(objects[e])) for e in _varied(relations, count)],
+        [connections.labelled(row, int(relations[e]), int(objects[e])) for e in _varied(relations, count)],
         len(objects),
         [
-            ties.labelled(int(subjects[e]), int(their_relations[e]), row)
+            connections.labelled(int(subjects[e]), int(their_relations[e]), row)
             for e in _varied(their_relations, count)
         ],
         len(subjects),

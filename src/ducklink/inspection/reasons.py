@@ -1,4 +1,4 @@
-"""The facts behind the evidence, in words: the name that matched, the words shared, the ties in the graph."""
+"""The facts behind the evidence, in words: the name that matched, the words shared, the edges."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,21 +8,26 @@ from itertools import islice
 import numpy as np
 
 from ducklink.batch.tokenised import TokenisedBatch
-from ducklink.features import registry as kinds
+from ducklink.features import registry
 from ducklink.inspection.connections import Connections
 from ducklink.inspection.findings import Reason
 from ducklink.inspection.portraits import in_degree
 from ducklink.records import Link
 
-_MOST_WORDS, _MOST_TIES = 6, 3
+_MOST_WORDS, _MOST_CONNECTIONS = 6, 3
 _TELLING_WEIGHT = 0.05
 
 
 class Reasoner:
     """Gives reasons for the links of one text. Like the ranker, it looks no further than their section."""
 
-    def __init__(self, tokenised: TokenisedBatch, links: Sequence[Link], ties: Connections) -> None:
-        self._reading, self._store, self._links, self._ties = tokenised, tokenised.store, links, ties
+    def __init__(self, tokenised: TokenisedBatch, links: Sequence[Link], connections: Connections) -> None:
+        self._reading, self._store, self._links, self._connections = (
+            tokenised,
+            tokenised.store,
+            links,
+            connections,
+        )
         starts, ends = np.array([(link.start, link.end) for link in links], np.int64).reshape(-1, 2).T
         self._spans = tokenised.spans(np.zeros(len(links), np.int64), starts, ends)
         self._linked_in: dict[int, list[tuple[Link, int]]] = defaultdict(list)
@@ -33,16 +38,16 @@ class Reasoner:
                 self._linked_in[section].append((link, row))
         self._entity = cache(self._store.entity)
         # A mention's candidates are asked about one after another.
-        self._fellows = lru_cache(1)(self._find_fellows)
+        self._neighbours = lru_cache(1)(self._find_neighbours)
 
     def reasons(self, place: int, row: int) -> list[Reason]:
         """For the entity at `row` as the answer to `links[place]`."""
         facts = {
-            kinds.NAME: self._name(self._links[place].text, row),
-            kinds.PRIOR: self._fame(row),
-            kinds.CONTEXT: self._shared_words(place, row),
-            kinds.GRAPH: islice(self._graph_ties(place, row), _MOST_TIES),
-            kinds.OTHER_MENTIONS: islice(self._other_names(place, row), 1),
+            registry.NAME: self._name(self._links[place].text, row),
+            registry.PRIOR: self._popularity(row),
+            registry.CONTEXT: self._shared_words(place, row),
+            registry.GRAPH: islice(self._graph_connections(place, row), _MOST_CONNECTIONS),
+            registry.OTHER_MENTIONS: islice(self._other_names(place, row), 1),
         }
         return [Reason(kind, text) for kind, texts in facts.items() for text in texts]
 
@@ -53,7 +58,7 @@ class Reasoner:
         elif alias := next((alias for alias in entity.aliases if _folded(alias) == wanted), None):
             yield f"“{alias}” is one of its aliases"
 
-    def _fame(self, row: int) -> Iterator[str]:
+    def _popularity(self, row: int) -> Iterator[str]:
         if popularity := self._entity(row).popularity:
             yield f"its popularity is {popularity:,.10g}"
         if edges := in_degree(self._store, row):
@@ -71,30 +76,32 @@ class Reasoner:
         if shared := [tokenised.texts[0][tokenised.words.starts[w] : tokenised.words.ends[w]] for w in words]:
             yield "its name or description shares with the text: " + ", ".join(shared)
 
-    def _graph_ties(self, place: int, row: int) -> Iterator[str]:
+    def _graph_connections(self, place: int, row: int) -> Iterator[str]:
         """Edges to what the other mentions mean, nearest first; then shared neighbours, rarest first."""
         others: dict[int, str] = {}
-        for link, other in self._fellows(place):
+        for link, other in self._neighbours(place):
             if other != row:
                 others.setdefault(other, link.text)
-        ties = self._ties
-        adjacent = [other for other in others if ties.adjacent(row, other)]
-        yield from (str(edge) for other in adjacent if (edge := ties.edge(row, other)))
+        connections = self._connections
+        adjacent = [other for other in others if connections.adjacent(row, other)]
+        yield from (str(edge) for other in adjacent if (edge := connections.edge(row, other)))
         shared = [
-            (tie, other) for other in others if other not in adjacent and (tie := ties.shared(row, other))
+            (common, other)
+            for other in others
+            if other not in adjacent and (common := connections.shared(row, other))
         ]
         for (_, middle), other in sorted(shared, key=lambda pair: -pair[0][0]):
-            yield f"it shares the neighbour {ties.named(middle).name} with “{others[other]}”"
+            yield f"it shares the neighbour {connections.named(middle).name} with “{others[other]}”"
 
     def _other_names(self, place: int, row: int) -> Iterator[str]:
-        return (f"“{link.text}” is linked to it" for link, other in self._fellows(place) if other == row)
+        return (f"“{link.text}” is linked to it" for link, other in self._neighbours(place) if other == row)
 
-    def _find_fellows(self, place: int) -> list[tuple[Link, int]]:
+    def _find_neighbours(self, place: int) -> list[tuple[Link, int]]:
         """The section's mentions of other names, with their entities' rows, nearest first."""
         own, linked = self._links[place], self._linked_in[self._spans.sections[place]]
         name = _folded(own.text)
         others = [(link, row) for link, row in linked if _folded(link.text) != name]
-        return sorted(others, key=lambda fellow: abs(fellow[0].start - own.start))
+        return sorted(others, key=lambda other: abs(other[0].start - own.start))
 
 
 def _folded(name: str) -> str:

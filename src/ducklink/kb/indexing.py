@@ -61,14 +61,14 @@ def count_statistics(kb: Rows, unit_of_popularity: float, in_degrees: Array) -> 
         "out_degree": np.diff(kb.edges.offsets),
         "alias_count": kb.entities["alias_counts"].list.sum().to_numpy(),
         "name_count": kb.entities["aliases"].list.len().to_numpy(),
-        "citations": np.zeros(len(kb.entities)),
+        "description_links": np.zeros(len(kb.entities)),
     }
     return np.stack([np.log1p(counts[name]).astype(np.float32) for name in STATISTICS], axis=1)
 
 
 def with_citations(statistics: Array, citations: Array) -> Array:
     counted = statistics.copy()
-    counted[:, STATISTICS.index("citations")] = np.log1p(citations)
+    counted[:, STATISTICS.index("description_links")] = np.log1p(citations)
     return counted
 
 
@@ -109,8 +109,8 @@ def index_entities(
         numbers.append(names.select(pl.col("slot") + first, "count", "flags"))
         first += len(entities)
     slots, counts, flags = (column.to_numpy() for column in pl.concat(numbers))
-    fame = popularity_prior(statistics)[slots]
-    index = n.index_described(described, rows[slots], counts, flags, fame)
+    popularity = popularity_prior(statistics)[slots]
+    index = n.index_described(described, rows[slots], counts, flags, popularity)
     return index, offsets_of(np.bincount(slots, minlength=len(rows)))
 
 

@@ -66,14 +66,14 @@ def describe(names: Sequence[str]) -> Described:
 
 
 def index_names(
-    chunks: Iterable[Sequence[str]], entities: Array, counts: Array, flags: Array, fame: Array
+    chunks: Iterable[Sequence[str]], entities: Array, counts: Array, flags: Array, popularity: Array
 ) -> NameIndex:
     """Index names that arrive a chunk at a time. The arrays have one value a name."""
-    return index_described([*map(describe, chunks)] or [describe([])], entities, counts, flags, fame)
+    return index_described([*map(describe, chunks)] or [describe([])], entities, counts, flags, popularity)
 
 
 def index_described(
-    described: list[Described], entities: Array, counts: Array, flags: Array, fame: Array
+    described: list[Described], entities: Array, counts: Array, flags: Array, popularity: Array
 ) -> NameIndex:
     """As `index_names`. It empties `described`, to give its memory back."""
     spellings = join_lists([chunk[0] for chunk in described])
@@ -81,7 +81,7 @@ def index_described(
     described.clear()
     flags = flags.astype(np.uint8) | cases
     unseen = np.where(flags & PRIMARY, 2.0, np.where(flags & BARE, 0.5, 0.3))
-    priors = (np.log(counts + unseen) + fame).astype(np.float32)
+    priors = (np.log(counts + unseen) + popularity).astype(np.float32)
     acronyms[flags & (PRIMARY | BARE) == 0] = 0
     numbers = (entities.astype(np.int32), counts.astype(np.float32), priors, flags, surfaces)
     return _indexed(numbers, spellings, acronyms)

@@ -42,7 +42,7 @@ def write_overlay(folder: Path, store: Store, change: Change) -> None:
     kb = _as_rows(change, pl.concat([change.entities, frames.records(store, others)]).sort("row"), edges)
     indexing.write_records(folder, kb, rows)
     in_degrees = _recounted(store, "in_degree", rows, frames.edge_table(store, change.rows), change.edges)
-    citations = _recounted(store, "citations", rows, frames.cited_table(store, change.rows), cited)
+    citations = _recounted(store, "description_links", rows, frames.cited_table(store, change.rows), cited)
     statistics = indexing.count_statistics(kb, store.base.part["popularity_unit"][0], in_degrees)
     names, first_names = indexing.index_entities([kb.entities], rows, statistics)
     removed = np.union1d(store.removed_rows, change.removed).astype(np.int32)

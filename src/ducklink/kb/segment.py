@@ -14,7 +14,7 @@ from ducklink.storage.parts import Part
 
 RECORDS_PER_BATCH = 1 << 16
 
-STATISTICS = ("popularity", "in_degree", "out_degree", "alias_count", "name_count", "citations")
+STATISTICS = ("popularity", "in_degree", "out_degree", "alias_count", "name_count", "description_links")
 """The columns of a segment's `statistics`, each the log of one plus a count."""
 PRIOR_WEIGHTS = (0.45, 0.3, 0.05, 0.3, 0.25, 0.35)
 """How the statistics add up to one rough log prior, which orders what the indexes list."""

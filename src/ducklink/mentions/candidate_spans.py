@@ -55,21 +55,21 @@ def _sums(values: Array, firsts: Array, lasts: Array) -> Array:
 
 def find_runs(
     tokenised: TokenisedBatch,
-    style: Casing,
+    casing: Casing,
     sources: Sequence[lk.Source],
     suggested: Array,
     short_forms: Array = NO_SHORT_FORMS,
 ) -> CandidateSpans:
     """`suggested` holds more runs (first, last) to consider."""
     words = tokenised.words
-    content = style.rarities[:, 0] > FUNCTION_WORD
+    content = casing.rarities[:, 0] > FUNCTION_WORD
     learnt = [scan(source.names, words) for source in sources if source.learnt]
     spelt = np.concatenate([*tokenised.matches, *learnt])[:, :2]
     found = [
         spelt[~_accidental(words, content, spelt)],
-        *(lk.loose_matches(source.names, words, content | style.attached) for source in sources),
-        _capitalised(style.capital, style.attached, style.opens),
-        _lone_words(tokenised, style, content, spelt),
+        *(lk.loose_matches(source.names, words, content | casing.attached) for source in sources),
+        _capitalised(casing.capital, casing.attached, casing.opens),
+        _lone_words(tokenised, casing, content, spelt),
         short_forms[:, :2],
         short_forms[:, 2:],
         suggested,
@@ -78,8 +78,8 @@ def find_runs(
     keys = run_keys(every)
     distinct = number_distinct(keys)[1]
     runs = every[distinct[keys[distinct].argsort()]]
-    named, places = lk.look_up(sources, words, runs, place_runs(words, style.texts, runs))
-    kept = ~_misread(words, style.text_has_capitals, content, runs, named)
+    named, places = lk.look_up(sources, words, runs, place_runs(words, casing.texts, runs))
+    kept = ~_misread(words, casing.text_has_capitals, content, runs, named)
     return CandidateSpans(runs[kept, 0], runs[kept, 1], places[kept], named[kept], short_forms)
 
 
@@ -119,13 +119,13 @@ def _capitalised(capital: Array, attached: Array, opens: Array) -> Array:
     return runs[:count]
 
 
-def _lone_words(tokenised: TokenisedBatch, style: Casing, content: Array, spelt: Array) -> Array:
+def _lone_words(tokenised: TokenisedBatch, casing: Casing, content: Array, spelt: Array) -> Array:
     """Words that may be a name or a short form of one, whatever their case here."""
     ends_name = np.zeros(len(content))
     ends_name[spelt[spelt[:, 1] - spelt[:, 0] > 1, 1] - 1] = 1
-    surname = (totals(groups_in_texts(tokenised.words.keys, style.texts), ends_name) > 0) & (
-        style.leaning >= 0
+    surname = (totals(groups_in_texts(tokenised.words.keys, casing.texts), ends_name) > 0) & (
+        casing.capital_ratio >= 0
     )
     cased = tokenised.words.shapes <= w.MIXED
-    lone = (content & cased & (style.capital | (style.leaning > 0.2) | surname)).nonzero()[0]
+    lone = (content & cased & (casing.capital | (casing.capital_ratio > 0.2) | surname)).nonzero()[0]
     return lone[:, None] + (0, 1)

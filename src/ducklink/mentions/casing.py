@@ -26,7 +26,7 @@ class Casing(NamedTuple):
     """It is the first of a sentence or a line."""
     attached: Array
     """It and the word before it are capitalised, with only a space or a hyphen between them."""
-    leaning: Array
+    capital_ratio: Array
     """From -1 if everyday text writes it in lower case, to 1 if it capitalises it."""
     line_lower: Array
     """The share of its sentence or line that is in lower case."""
@@ -48,7 +48,7 @@ def cased_rarities(rarities: Array, words: w.Words) -> Array:
     return np.where(caseless[:, None], np.float32(1), rarities)
 
 
-def leaning_of(rarities: Array) -> Array:
+def capital_ratio_of(rarities: Array) -> Array:
     return np.minimum(np.maximum((rarities[:, 0] - rarities[:, 1]) * 4, -1), 1)
 
 
@@ -71,7 +71,7 @@ def read_casing(tokenised: TokenisedBatch) -> Casing:
         capital=capital,
         opens=opens,
         attached=attached,
-        leaning=leaning_of(rarities),
+        capital_ratio=capital_ratio_of(rarities),
         line_lower=line_lower,
         line_upper=totals(lines, upper) / cased,
         text_has_capitals=totals(texts, capital) > 0,

@@ -21,19 +21,19 @@ from ducklink.text import words as w
 _MATCHES = ("similarity", "query_covered", "name_covered", "ends_name", "acronym", "contraction")
 
 
-def choice_evidence(
+def choice_features(
     store: Store, sources: Sequence[Source], queries: Sequence[Query], decision: Decision
 ) -> Features:
     """It reads only the decision, so it serves every method. Each span must have a candidate."""
     best, rows = (values[decision.offsets[:-1]] for values in (decision.probabilities, decision.rows))
     listed = reduce_lists(np.add, decision.probabilities, decision.offsets)
-    evidence = {
+    features = {
         "choice": best,
         "choice_odds": log_odds(best) / 4,
         "choice_share": best / (listed + 1e-9),
         "nil_odds": log_odds(decision.nil) / 4,
     }
-    return evidence | _likeness(store, sources, [query.name for query in queries], rows.astype(np.int64))
+    return features | _likeness(store, sources, [query.name for query in queries], rows.astype(np.int64))
 
 
 def log_odds(probabilities: Array) -> Array:
@@ -52,8 +52,8 @@ def _likeness(store: Store, sources: Sequence[Source], names: Sequence[str], row
         match = np.maximum(match, m.merge_hits(found.queries, len(rows), found.match))
     bears = np.logical_or.reduce([_bear_names(source.names, words, rows) for source in sources])
     columns = (match.T * ~bears).take(pairs, axis=1)
-    evidence = {f"choice_{name}": columns[m.MATCH.index(name)] for name in _MATCHES}
-    return evidence | {"choice_bears_name": bears[pairs]}
+    features = {f"choice_{name}": columns[m.MATCH.index(name)] for name in _MATCHES}
+    return features | {"choice_bears_name": bears[pairs]}
 
 
 @kernel

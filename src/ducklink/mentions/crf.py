@@ -48,7 +48,7 @@ class Lattice(NamedTuple):
         """The runs (first, last) that have some chance of being a mention."""
         return _likely_runs(self)
 
-    def evidence(self, runs: CandidateSpans) -> Features:
+    def features(self, runs: CandidateSpans) -> Features:
         firsts, finals, chances = runs.firsts, runs.lasts - 1, self.chances
         whole = np.exp(_log_chances(self, firsts, runs.lasts))
         return {
@@ -60,9 +60,9 @@ class Lattice(NamedTuple):
         }
 
 
-def tag(tagger: CRF, inputs: Inputs) -> Lattice:
+def tag(crf: CRF, inputs: Inputs) -> Lattice:
     lattice = empty_lattice(len(inputs.rows))
-    _tag(read_only(tagger), inputs, lattice)
+    _tag(read_only(crf), inputs, lattice)
     return lattice
 
 
@@ -71,16 +71,16 @@ def empty_lattice(words: int) -> Lattice:
 
 
 @kernel
-def _tag(tagger: CRF, inputs: Inputs, lattice: Lattice) -> None:
+def _tag(crf: CRF, inputs: Inputs, lattice: Lattice) -> None:
     for passage in range(len(inputs.passages) - 1):
-        infer(tagger, inputs, inputs.passages[passage], inputs.passages[passage + 1], lattice)
+        infer(crf, inputs, inputs.passages[passage], inputs.passages[passage + 1], lattice)
 
 
 @kernel
-def infer(tagger: CRF, inputs: Inputs, start: int, end: int, lattice: Lattice) -> None:
+def infer(crf: CRF, inputs: Inputs, start: int, end: int, lattice: Lattice) -> None:
     """Fill the lattice for the words `start:end`, by the forward-backward algorithm."""
     scores, chances, entering, leaving = lattice
-    _score(tagger, inputs, start, end, scores)
+    _score(crf, inputs, start, end, scores)
     # Between two words, a path is either outside every mention or within one.
     within = np.empty(end - start)
     outer, inner = 0.0, _NEVER
@@ -104,8 +104,8 @@ def infer(tagger: CRF, inputs: Inputs, start: int, end: int, lattice: Lattice) -
 
 
 @subkernel
-def _score(tagger: CRF, inputs: Inputs, start: int, end: int, scores: Array) -> None:
-    (sparse, dense), slots, vectors, rows = tagger, inputs.slots, inputs.vectors, inputs.rows
+def _score(crf: CRF, inputs: Inputs, start: int, end: int, scores: Array) -> None:
+    (sparse, dense), slots, vectors, rows = crf, inputs.slots, inputs.vectors, inputs.rows
     for word in range(start, end):
         for tag in range(TAGS):
             total = np.float32(0)

@@ -47,17 +47,17 @@ class Inputs(NamedTuple):
     """Passage `p` has the words `passages[p]:passages[p + 1]`, and is tagged on its own."""
 
 
-def tagger_inputs(tokenised: TokenisedBatch, style: Casing, short_forms: Array) -> Inputs:
+def crf_inputs(tokenised: TokenisedBatch, casing: Casing, short_forms: Array) -> Inputs:
     words, (table, rows) = tokenised.words, tokenised.vectors
     attributes = np.zeros((_ANY + 1, len(rows)), np.uint64)
     _spelling_attributes(words, attributes)
     attributes[_WORD] = words.keys
-    line = (style.line_lower > 0.3) + 2 * (style.line_upper > 0.7) + 4 * (style.text_cased > 0.2)
-    attributes[_CASE] = _packed(words.shapes, style.opens, line)
+    line = (casing.line_lower > 0.3) + 2 * (casing.line_upper > 0.7) + 4 * (casing.text_cased > 0.2)
+    attributes[_CASE] = _packed(words.shapes, casing.opens, line)
     attributes[_NAMED] = named = _places_in_names(tokenised)
-    attributes[_KIND] = _packed(np.rint(5 * style.rarities[:, 0]), np.rint(2 * style.leaning + 2))
+    attributes[_KIND] = _packed(np.rint(5 * casing.rarities[:, 0]), np.rint(2 * casing.capital_ratio + 2))
     in_names = np.log2(1.0 + tokenised.usage[:, u.IN_NAMES]) // 2
-    attributes[_HABIT] = _packed(style.seen_capital > 0.55, style.seen_lower > 0.3, in_names)
+    attributes[_HABIT] = _packed(casing.seen_capital > 0.55, casing.seen_lower > 0.3, in_names)
     heads = short_forms[:, 3] - 1
     attributes[_LONG_FORM, short_forms[:, 0]] = words.stems[heads]
     attributes[_NAMED, short_forms[:, 0]] += _packed(

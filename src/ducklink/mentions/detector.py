@@ -15,14 +15,15 @@ from ducklink.batch.splitting import slices_of_sections
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import make_queries
 from ducklink.features.models import load_mlp, save_mlp
+from ducklink.features.registry import SPAN_FEATURES
 from ducklink.kb.names import NameIndex
 from ducklink.kb.store import Store
 from ducklink.mentions.candidate_spans import CandidateSpans, find_runs
 from ducklink.mentions.casing import read_casing
-from ducklink.mentions.confirmation import choice_evidence
+from ducklink.mentions.confirmation import choice_features
 from ducklink.mentions.crf import CRF, tag
-from ducklink.mentions.crf_inputs import tagger_inputs
-from ducklink.mentions.features import run_evidence
+from ducklink.mentions.crf_inputs import crf_inputs
+from ducklink.mentions.features import span_features
 from ducklink.mentions.kb_statistics import KBStatistics, kb_statistics
 from ducklink.mentions.lookup import Source
 from ducklink.mentions.short_forms import find_short_forms
@@ -41,7 +42,7 @@ class Proposals(NamedTuple):
     """Spans that do not overlap, in order."""
 
     spans: Spans
-    evidence: Features
+    features: Features
 
 
 class Answers(NamedTuple):
@@ -49,19 +50,19 @@ class Answers(NamedTuple):
 
     spans: Spans
     decision: Decision
-    evidence: Features
+    features: Features
 
 
 @dataclass(frozen=True)
 class Detector:
-    traits: KBStatistics
+    statistics: KBStatistics
     spans: MLP
     """Whether a run of words mentions an entity of the KB."""
     links: MLP
     """Whether a span and its entity are both right."""
     names: NameIndex | None = None
     """The names that labels have marked."""
-    tagger: CRF | None = None
+    crf: CRF | None = None
 
     @classmethod
     def load(cls, store: Store, part: Part | None = None) -> "Detector":
@@ -69,33 +70,33 @@ class Detector:
         part = part or store.snapshot.parts["detector"]
         return cls(
             kb_statistics(store),
-            load_mlp(part, "spans"),
-            load_mlp(part, "links"),
+            load_mlp(part, "spans", SPAN_FEATURES),
+            load_mlp(part, "links", SPAN_FEATURES),
             part.group("names", NameIndex) if "names.entities" in part else None,
             part.group("tagger", CRF) if "tagger.sparse" in part else None,
         )
 
     def save(self, folder: Path) -> None:
-        save_mlp(folder, "spans", self.spans)
-        save_mlp(folder, "links", self.links)
+        save_mlp(folder, "spans", self.spans, SPAN_FEATURES)
+        save_mlp(folder, "links", self.links, SPAN_FEATURES)
         if self.names is not None:
             save_arrays(folder, names=self.names)
-        if self.tagger is not None:
-            save_arrays(folder, tagger=self.tagger)
+        if self.crf is not None:
+            save_arrays(folder, tagger=self.crf)
 
     def survey(self, tokenised: TokenisedBatch) -> tuple[CandidateSpans, Features]:
         """Every run that might be a mention, with its evidence."""
-        style, short_forms = read_casing(tokenised), find_short_forms(tokenised)
-        lattice = tag(self.tagger, tagger_inputs(tokenised, style, short_forms)) if self.tagger else None
+        casing, short_forms = read_casing(tokenised), find_short_forms(tokenised)
+        lattice = tag(self.crf, crf_inputs(tokenised, casing, short_forms)) if self.crf else None
         suggested = lattice.suggestions() if lattice else np.empty((0, 2), np.int64)
-        runs = find_runs(tokenised, style, self._sources(tokenised.store), suggested, short_forms)
-        evidence = run_evidence(tokenised, style, self.traits, runs)
-        return runs, evidence | (lattice.evidence(runs) if lattice else {})
+        runs = find_runs(tokenised, casing, self._sources(tokenised.store), suggested, short_forms)
+        features = span_features(tokenised, casing, self.statistics, runs)
+        return runs, features | (lattice.features(runs) if lattice else {})
 
     def propose(self, tokenised: TokenisedBatch) -> Proposals:
-        runs, evidence = self.survey(tokenised)
-        evidence["span_odds"] = odds(self.spans, evidence)
-        chances = _logistic(evidence["span_odds"])
+        runs, features = self.survey(tokenised)
+        features["span_odds"] = odds(self.spans, features)
+        chances = _logistic(features["span_odds"])
         likely = np.flatnonzero(chances >= PROPOSED)
         firsts, lasts = runs.firsts[likely], runs.lasts[likely]
         # By length, so that a name is not lost to its own pieces; squared, so that a long shot loses to them.
@@ -104,7 +105,7 @@ class Detector:
         starts, ends = runs.places[chosen].T - tokenised.words.text_starts[texts]
         # Two neighbours may both lay claim to a mark between them.
         starts[1:] = np.maximum(starts[1:], np.where(texts[1:] == texts[:-1], ends[:-1], 0))
-        passed_on = {name: evidence[name][chosen] for name in _PASSED_ON}
+        passed_on = {name: features[name][chosen] for name in _PASSED_ON}
         return Proposals(tokenised.spans(texts, starts, ends), passed_on)
 
     def answers(
@@ -113,16 +114,16 @@ class Detector:
         """Put the proposals to `method`, some sections at a time."""
         if not len(tokenised.words.starts):
             return
-        spans, evidence = self.propose(tokenised)
+        spans, features = self.propose(tokenised)
         queries = make_queries(tokenised, spans)
         for part in slices_of_sections(spans):
             decision = method.decide(tokenised, spans[part], queries[part], types)
             contested = lengths_of(decision.offsets).nonzero()[0]
             decision, places = decision.take(contested), part.start + contested
             asked = [queries[place] for place in places.tolist()]
-            chosen = choice_evidence(tokenised.store, self._sources(tokenised.store), asked, decision)
+            chosen = choice_features(tokenised.store, self._sources(tokenised.store), asked, decision)
             yield Answers(
-                spans[places], decision, {name: values[places] for name, values in evidence.items()} | chosen
+                spans[places], decision, {name: values[places] for name, values in features.items()} | chosen
             )
 
     def confirm(self, answers: Answers, *, nil: bool = True) -> tuple[Spans, Decision]:
@@ -130,10 +131,10 @@ class Detector:
 
         Without `nil`, a span that is likely to be a mention is kept however doubtful its entity.
         """
-        spans, decision, evidence = answers
-        probabilities = _allowing_for(chance(self.links, evidence), decision.probabilities, decision.offsets)
+        spans, decision, features = answers
+        probabilities = _allowing_for(chance(self.links, features), decision.probabilities, decision.offsets)
         chances = probabilities[decision.offsets[:-1]]
-        wanted = chances if nil else np.maximum(chances, _logistic(evidence["span_odds"]))
+        wanted = chances if nil else np.maximum(chances, _logistic(features["span_odds"]))
         kept = (wanted >= CONFIRMED).nonzero()[0]
         return spans[kept], decision._replace(probabilities=probabilities).take(kept)
 
@@ -145,14 +146,14 @@ class Detector:
         return sources if self.names is None else [*sources, Source(self.names, excluded[1], learnt=True)]
 
 
-def odds(network: MLP, evidence: Features) -> Array:
+def odds(network: MLP, features: Features) -> Array:
     """The log odds of "yes", from a network whose outputs are "no" and "yes"."""
-    outputs = network(evidence)
+    outputs = network(features)
     return outputs[:, 1] - outputs[:, 0]
 
 
-def chance(network: MLP, evidence: Features) -> Array:
-    return _logistic(odds(network, evidence))
+def chance(network: MLP, features: Features) -> Array:
+    return _logistic(odds(network, features))
 
 
 def _logistic(log_odds: Array) -> Array:

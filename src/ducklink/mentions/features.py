@@ -11,41 +11,41 @@ from ducklink.mentions import lookup as lk
 from ducklink.mentions.candidate_spans import CandidateSpans, sums
 from ducklink.mentions.casing import FUNCTION_WORD, Casing, groups_in_texts, totals
 from ducklink.mentions.kb_statistics import KBStatistics
-from ducklink.mentions.sides import side_evidence
+from ducklink.mentions.sides import side_features
 from ducklink.text import words as w
 
 _IDEOGRAPHS = 0x2E80
 """From this code point on, a character carries about as much as a syllable."""
 
 
-def run_evidence(
-    tokenised: TokenisedBatch, style: Casing, traits: KBStatistics, runs: CandidateSpans
+def span_features(
+    tokenised: TokenisedBatch, casing: Casing, statistics: KBStatistics, runs: CandidateSpans
 ) -> Features:
-    itself = _names(runs, traits) | _form(tokenised, runs) | _familiarity(tokenised, style, runs)
-    itself |= _case(tokenised, style, runs)
-    itself |= _miscasing(itself, traits)
-    evidence = itself | side_evidence(tokenised.words, style, runs) | _meaning(tokenised, traits, runs)
-    evidence |= _overlaps(runs, evidence)
-    evidence |= _elsewhere(tokenised, style, runs, evidence)
-    evidence["plain_name"] = traits.smallness * _is_plain_name(evidence)
-    after_name = evidence["one_word"] * np.maximum(evidence["before_capital_leaning"], 0)
-    evidence["plain_piece"] = traits.smallness * after_name
-    return evidence | _short_forms(runs, evidence, [*itself, "topical", "last_topical", "plain_name"])
+    itself = _names(runs, statistics) | _form(tokenised, runs) | _familiarity(tokenised, casing, runs)
+    itself |= _case(tokenised, casing, runs)
+    itself |= _miscasing(itself, statistics)
+    features = itself | side_features(tokenised.words, casing, runs) | _meaning(tokenised, statistics, runs)
+    features |= _overlaps(runs, features)
+    features |= _elsewhere(tokenised, casing, runs, features)
+    features["plain_name"] = statistics.smallness * _is_plain_name(features)
+    after_name = features["one_word"] * np.maximum(features["before_proper"], 0)
+    features["plain_piece"] = statistics.smallness * after_name
+    return features | _short_forms(runs, features, [*itself, "topical", "last_topical", "plain_name"])
 
 
-def _names(runs: CandidateSpans, traits: KBStatistics) -> Features:
-    evidence = dict(zip(lk.NAMED, np.ascontiguousarray(runs.named.T), strict=True))
-    named = evidence["namesakes"] > 0
-    return evidence | {
+def _names(runs: CandidateSpans, statistics: KBStatistics) -> Features:
+    features = dict(zip(lk.NAMED, np.ascontiguousarray(runs.named.T), strict=True))
+    named = features["namesakes"] > 0
+    return features | {
         "named": named,
-        "only_acronym": named * (1 - evidence.pop("not_acronym")),
-        "count": np.log1p(evidence["count"]) / 4,
-        "prior": named * np.clip((evidence["prior"] - traits.fame) / 5, -1, 3),
-        "learnt": np.log1p(evidence["learnt"]) / 2,
-        "namesakes": np.log1p(evidence["namesakes"]) / 3,
-        "kb_small": np.full(len(named), traits.smallness),
-        "kb_lower_case": np.full(len(named), traits.lower_case),
-        "kb_ordinary": np.full(len(named), traits.ordinary),
+        "only_acronym": named * (1 - features.pop("not_acronym")),
+        "count": np.log1p(features["count"]) / 4,
+        "prior": named * np.clip((features["prior"] - statistics.popularity) / 5, -1, 3),
+        "learnt": np.log1p(features["learnt"]) / 2,
+        "namesakes": np.log1p(features["namesakes"]) / 3,
+        "kb_small": np.full(len(named), statistics.smallness),
+        "kb_lower_case": np.full(len(named), statistics.lower_case),
+        "kb_ordinary": np.full(len(named), statistics.ordinary),
     }
 
 
@@ -69,11 +69,11 @@ def _form(tokenised: TokenisedBatch, runs: CandidateSpans) -> Features:
     }
 
 
-def _case(tokenised: TokenisedBatch, style: Casing, runs: CandidateSpans) -> Features:
+def _case(tokenised: TokenisedBatch, casing: Casing, runs: CandidateSpans) -> Features:
     shapes, firsts, lasts = tokenised.words.shapes, runs.firsts, runs.lasts
-    lengths, capital = lasts - firsts, style.capital
-    lower_content = sums((shapes == w.LOWER) & (style.rarities[:, 0] > FUNCTION_WORD), firsts, lasts)
-    telling = sums(capital & ~style.opens & (style.line_lower > 0.3), firsts, lasts) > 0
+    lengths, capital = lasts - firsts, casing.capital
+    lower_content = sums((shapes == w.LOWER) & (casing.rarities[:, 0] > FUNCTION_WORD), firsts, lasts)
+    telling = sums(capital & ~casing.opens & (casing.line_lower > 0.3), firsts, lasts) > 0
     cased = shapes[firsts] != w.CASELESS
     return {
         "first_capital": capital[firsts],
@@ -81,44 +81,44 @@ def _case(tokenised: TokenisedBatch, style: Casing, runs: CandidateSpans) -> Fea
         "telling_capital": telling,
         "caseless": sums(shapes == w.CASELESS, firsts, lasts) > 0,
         "all_lower": sums(shapes == w.LOWER, firsts, lasts) == lengths,
-        "lower_case": lower_content / lengths * style.text_cased[firsts],
+        "lower_case": lower_content / lengths * casing.text_cased[firsts],
         "half_capital": (lower_content > 0) & telling,
         "all_capitals": sums(shapes == w.UPPER, firsts, lasts) == lengths,
-        "opens": style.opens[firsts],
+        "opens": casing.opens[firsts],
         # A script without case is read like text typed all in lower case.
-        "line_lower": np.where(cased, style.line_lower[firsts], 1),
-        "line_upper": style.line_upper[firsts],
-        "text_cased": style.text_cased[firsts] * cased,
-        "text_has_capitals": style.text_has_capitals[firsts],
-        "text_familiar": style.text_familiar[firsts],
-        "seen_capital": sums(style.seen_capital, firsts, lasts) / lengths,
-        "seen_lower": sums(style.seen_lower, firsts, lasts) / lengths,
+        "line_lower": np.where(cased, casing.line_lower[firsts], 1),
+        "line_upper": casing.line_upper[firsts],
+        "text_cased": casing.text_cased[firsts] * cased,
+        "text_has_capitals": casing.text_has_capitals[firsts],
+        "text_familiar": casing.text_familiar[firsts],
+        "seen_capital": sums(casing.seen_capital, firsts, lasts) / lengths,
+        "seen_lower": sums(casing.seen_lower, firsts, lasts) / lengths,
     }
 
 
-def _miscasing(evidence: Features, traits: KBStatistics) -> Features:
+def _miscasing(features: Features, statistics: KBStatistics) -> Features:
     """An ordinary word where the KB has a capital: "apple" is not Apple, unless the KB is one of concepts."""
-    ordinary = (evidence["lower_rarity"] < 0.95) & evidence["one_word"]
-    miscased = ordinary * evidence["all_lower"] * (1 - evidence["lower_name"])
+    ordinary = (features["lower_rarity"] < 0.95) & features["one_word"]
+    miscased = ordinary * features["all_lower"] * (1 - features["lower_name"])
     # A KB that writes some of its names in lower case means the capitals of the others.
-    of_concepts = min(max((traits.ordinary - 0.24) / 0.16, 0), 1) * max(1 - 4 * traits.lower_case, 0)
+    of_concepts = min(max((statistics.ordinary - 0.24) / 0.16, 0), 1) * max(1 - 4 * statistics.lower_case, 0)
     return {
         "miscased": miscased * (1 - of_concepts),
-        "miscased_among_capitals": miscased * (1 - of_concepts) * evidence["text_has_capitals"],
-        "concept": of_concepts * evidence["named"],
+        "miscased_among_capitals": miscased * (1 - of_concepts) * features["text_has_capitals"],
+        "concept": of_concepts * features["named"],
     }
 
 
-def _familiarity(tokenised: TokenisedBatch, style: Casing, runs: CandidateSpans) -> Features:
+def _familiarity(tokenised: TokenisedBatch, casing: Casing, runs: CandidateSpans) -> Features:
     """How everyday text and the KB's own text use the words."""
     firsts, lasts = runs.firsts, runs.lasts
-    rarities, usage = 2 * style.rarities - 1, tokenised.usage.astype(np.float32)
+    rarities, usage = 2 * casing.rarities - 1, tokenised.usage.astype(np.float32)
     as_name, as_word = usage[:, u.CAPITALISED], usage[:, u.IN_LOWER_CASE]
     per_word = {
         "lower_rarity": rarities[:, 0],
         "capital_rarity": rarities[:, 1],
-        "leaning": style.leaning,
-        "kb_leaning": (as_name - as_word) / (as_name + as_word + 2),
+        "capital_ratio": casing.capital_ratio,
+        "kb_capital_ratio": (as_name - as_word) / (as_name + as_word + 2),
         "kb_in_names": np.log1p(usage[:, u.IN_NAMES]) / 6,
     }
     return {name: sums(values, firsts, lasts) / (lasts - firsts) for name, values in per_word.items()} | {
@@ -127,11 +127,11 @@ def _familiarity(tokenised: TokenisedBatch, style: Casing, runs: CandidateSpans)
     }
 
 
-def _meaning(tokenised: TokenisedBatch, traits: KBStatistics, runs: CandidateSpans) -> Features:
+def _meaning(tokenised: TokenisedBatch, statistics: KBStatistics, runs: CandidateSpans) -> Features:
     """How near the words lie to the KB's subject, and to people's names."""
     table, rows = tokenised.vectors
     lengths = np.sqrt(np.einsum("ij,ij->i", table, table)) + 1e-6
-    nearness, personal = (4 * np.einsum("ij,kj->ki", table, traits.directions) / lengths)[:, rows]
+    nearness, personal = (4 * np.einsum("ij,kj->ki", table, statistics.directions) / lengths)[:, rows]
     gaps, firsts, lasts = np.append(tokenised.words.gaps, w.PARAGRAPH), runs.firsts, runs.lasts
     return {
         "topical": sums(nearness, firsts, lasts) / (lasts - firsts),
@@ -143,14 +143,14 @@ def _meaning(tokenised: TokenisedBatch, traits: KBStatistics, runs: CandidateSpa
     }
 
 
-def _overlaps(runs: CandidateSpans, evidence: Features) -> Features:
+def _overlaps(runs: CandidateSpans, features: Features) -> Features:
     """Other names that hold this run, cross it or lie in it. One that is written as a name counts most."""
-    as_name = evidence["first_capital"] & evidence["last_capital"]
-    plausible = evidence["named"] & (np.minimum(evidence["first_rarity"], evidence["last_rarity"]) > -0.2)
+    as_name = features["first_capital"] & features["last_capital"]
+    plausible = features["named"] & (np.minimum(features["first_rarity"], features["last_rarity"]) > -0.2)
     strengths = np.maximum(
-        evidence["named"] * as_name, plausible * np.where(evidence["half_capital"], 0.3, 0.7)
+        features["named"] * as_name, plausible * np.where(features["half_capital"], 0.3, 0.7)
     )
-    strengths = strengths * np.where(evidence["punctuated"], 0.5, 1)
+    strengths = strengths * np.where(features["punctuated"], 0.5, 1)
     inside, crossed, holds = _strongest_overlaps(runs.firsts, runs.lasts, strengths)
     return {"inside_name": inside, "crosses_name": crossed, "holds_name": holds}
 
@@ -174,38 +174,34 @@ def _strongest_overlaps(firsts: Array, lasts: Array, strengths: Array) -> Array:
 
 
 def _elsewhere(
-    tokenised: TokenisedBatch, style: Casing, runs: CandidateSpans, evidence: Features
+    tokenised: TokenisedBatch, casing: Casing, runs: CandidateSpans, features: Features
 ) -> Features:
     """How the text uses the same words in other places: "Jackson" after "Michael Jackson" is that man."""
     keys, firsts, lasts = tokenised.words.keys, runs.firsts, runs.lasts
     ends = keys[firsts] + np.uint64(3) * keys[lasts - 1] * (lasts - firsts).astype(np.uint64)
-    groups = groups_in_texts(ends, style.texts[firsts])
+    groups = groups_in_texts(ends, casing.texts[firsts])
     uses = totals(groups, np.ones(len(groups)))
-    free = evidence["inside_name"] < 0.6
-    left = (
-        evidence["before_capital"]
-        * (evidence["line_upper"] < 0.9)
-        * (evidence["before_capital_leaning"] > -0.3)
-    )
+    free = features["inside_name"] < 0.6
+    left = features["before_capital"] * (features["line_upper"] < 0.9) * (features["before_proper"] > -0.3)
     patterns = {
-        "surname": (evidence["inside_name"] == 1) & (left > 0) & (evidence["after_capital"] == 0),
-        "ends_name": ~free & (evidence["before_near"] > 0) & (evidence["after_capital"] == 0),
-        "begins_name": ~free & (evidence["after_capital"] > 0) & (left == 0),
-        "ends_unknown": free * left * (evidence["after_capital"] == 0),
-        "begins_unknown": free * evidence["after_capital"] * (evidence["after_capital_leaning"] > -0.3),
-        "stands_alone": free & evidence["telling_capital"] & (left + evidence["after_capital"] == 0),
+        "surname": (features["inside_name"] == 1) & (left > 0) & (features["after_capital"] == 0),
+        "ends_name": ~free & (features["before_near"] > 0) & (features["after_capital"] == 0),
+        "begins_name": ~free & (features["after_capital"] > 0) & (left == 0),
+        "ends_unknown": free * left * (features["after_capital"] == 0),
+        "begins_unknown": free * features["after_capital"] * (features["after_proper"] > -0.3),
+        "stands_alone": free & features["telling_capital"] & (left + features["after_capital"] == 0),
     }
     found = {f"elsewhere_{name}": np.minimum(totals(groups, at) - at, 1) for name, at in patterns.items()}
     return found | {
         "repeated": np.log(np.minimum(uses, 8)) / 2,
-        "elsewhere_before_personal": totals(groups, evidence["before_personal"]) / uses,
-        "elsewhere_before_topical": totals(groups, evidence["before_topical"]) / uses,
+        "elsewhere_before_personal": totals(groups, features["before_personal"]) / uses,
+        "elsewhere_before_topical": totals(groups, features["before_topical"]) / uses,
     }
 
 
-def _is_plain_name(evidence: Features) -> Array:
+def _is_plain_name(features: Features) -> Array:
     """A name that nothing speaks against. In a small KB that is nearly always a mention."""
-    e = evidence
+    e = features
     alone = (e["inside_name"] < 0.4) & (e["before_capital"] + e["after_capital"] == 0)
     unbroken = (e["as_written"] > 0) | ~(e["punctuated"] | e["stopped"])
     phrase = ~e["one_word"] & (np.minimum(e["first_rarity"], e["last_rarity"]) > -0.2)
@@ -218,7 +214,7 @@ def _is_plain_name(evidence: Features) -> Array:
     return alone & ((e["named"] & unbroken & (phrase | word | written_as_name)) | surname)
 
 
-def _short_forms(runs: CandidateSpans, evidence: Features, of_words: list[str]) -> Features:
+def _short_forms(runs: CandidateSpans, features: Features, of_words: list[str]) -> Features:
     """An abbreviation that the text defines for a name takes over the evidence of that name's own words."""
     hints = ("named", "holds_name", "last_topical")
     names = ("short_form", "long_form", *(f"long_{name}" for name in hints))
@@ -229,9 +225,9 @@ def _short_forms(runs: CandidateSpans, evidence: Features, of_words: list[str]) 
     shorts, longs = shorts[(shorts >= 0) & (longs >= 0)], longs[(shorts >= 0) & (longs >= 0)]
     found["short_form"][shorts] = found["long_form"][longs] = 1
     for name in hints:
-        found[f"long_{name}"][shorts] = evidence[name][longs]
-    if (named := evidence["named"][longs]).any():
+        found[f"long_{name}"][shorts] = features[name][longs]
+    if (named := features["named"][longs]).any():
         origins = np.arange(len(runs.firsts))
         origins[shorts[named]] = longs[named]
-        found |= {name: evidence[name][origins] for name in of_words}
+        found |= {name: features[name][origins] for name in of_words}
     return found

@@ -8,7 +8,7 @@ from ducklink._core.arrays import Array, reduce_lists
 from ducklink.embeddings.vectors import unit
 from ducklink.kb.segment import PRIOR_WEIGHTS
 from ducklink.kb.store import Store
-from ducklink.mentions.casing import cased_rarities, leaning_of
+from ducklink.mentions.casing import capital_ratio_of, cased_rarities
 from ducklink.text import words as w
 
 _SAMPLE_BITS = 9
@@ -23,7 +23,7 @@ class KBStatistics(NamedTuple):
     """The share of its names that have no capitals."""
     ordinary: float
     """From 0 to 1: how far its names are made of ordinary words, as those of concepts are."""
-    fame: float
+    popularity: float
     """What a typical entity's fame adds to the prior of its names."""
     directions: Array
     """In the encoder's space: what all of the KB's descriptions share, and what people's given names do."""
@@ -42,11 +42,11 @@ def kb_statistics(store: Store) -> KBStatistics:
         sums = reduce_lists(np.add, values.astype(np.float32), words.offsets)
         return sums / np.maximum(np.diff(words.offsets), 1)
 
-    ordinary = np.clip(-2 * leaning_of(cased_rarities(store.lexicon.rarities(words.keys), words)), 0, 1)
+    ordinary = np.clip(-2 * capital_ratio_of(cased_rarities(store.lexicon.rarities(words.keys), words)), 0, 1)
     return KBStatistics(
         smallness=float(np.clip(np.log(_LARGE / len(store)) / np.log(_LARGE / _SMALL), 0, 1)),
         lower_case=float(np.mean(per_name(words.shapes == w.LOWER) == 1)),
         ordinary=float(per_name(ordinary).mean()),
-        fame=float((store.take("statistics", rows) @ np.array(PRIOR_WEIGHTS)).mean()),
+        popularity=float((store.take("statistics", rows) @ np.array(PRIOR_WEIGHTS)).mean()),
         directions=directions,
     )

@@ -1,14 +1,27 @@
 """Defer to the caller's candidate weights as far as they bear themselves out in each section."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ducklink._core.arrays import Array
 from ducklink._core.lists import Lists
+from ducklink.features.priors import GIVEN_SCALE
+from ducklink.ranking.candidate_batch import CandidateBatch
 
 DEFERENCE = "given_prior_deference"
-"""The name under which the result joins the evidence. It is added to the score as it is."""
+"""The name under which the result joins the features. It is added to the score as it is."""
 _ASSUMED_SPANS, _ASSUMED_AGREEMENT = 2, 0.7
 _CLEARLY_LIGHTER = np.log(0.25)
+
+
+def defer_to_given(batch: CandidateBatch, sections: Array) -> CandidateBatch:
+    """Lean toward the heaviest of the caller's candidates. `sections` has each mention's section."""
+    log_weights = GIVEN_SCALE * batch.features["given_prior"]
+    if not log_weights.any():
+        return batch
+    added = deference(batch.lists, sections, batch.scores, log_weights)
+    return replace(batch.with_features({DEFERENCE: added}), scores=batch.scores + added)
 
 
 def deference(lists: Lists, sections: Array, scores: Array, log_weights: Array) -> Array:

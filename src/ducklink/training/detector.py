@@ -8,13 +8,14 @@ from itertools import compress
 import numpy as np
 
 from ducklink._core import progress
+from ducklink.features.registry import SPAN_FEATURES
 from ducklink.kb.store import Store
 from ducklink.mentions.crf import CRF
 from ducklink.mentions.detector import CONFIRMED, Detector, chance
 from ducklink.ranking.decision import Method
 from ducklink.records import Document
 from ducklink.training import detector_examples as ex
-from ducklink.training.detector_crf import fit_tagger, read_tagged
+from ducklink.training.detector_crf import fit_crf, read_tagged
 from ducklink.training.detector_names import NameCounts, count_names, index_counts, load_counts, save_counts
 from ducklink.training.examples import gold_rows, with_unlabelled
 from ducklink.training.job import Job
@@ -27,10 +28,10 @@ _FOLDS = 4
 _RECASED = 0.12
 _NAMES_SHOWN = 0.6
 """The span network learns with only this share of the marked names, or it would never meet an unknown one."""
-_TRUST_IN_TAGGER = {"tagged": -2.0}
+_TRUST_IN_CRF = {"tagged": -SPAN_FEATURES["tagged"].weight}
 """How much a tagged span takes from the output "no" before any labels have been weighed."""
-_SPAN_DESCENT = OptimiserSettings(linear_prior=25, hidden_prior=300, steps=2500, batch=512, rate=0.006)
-_LINK_DESCENT = OptimiserSettings(linear_prior=10, hidden_prior=30, steps=600, batch=512, rate=0.006)
+_SPAN_FITTING = OptimiserSettings(linear_prior=25, hidden_prior=300, steps=2500, batch=512, rate=0.006)
+_LINK_FITTING = OptimiserSettings(linear_prior=10, hidden_prior=30, steps=600, batch=512, rate=0.006)
 
 
 def train_detector(job: Job, method: Method) -> list[str]:
@@ -74,17 +75,17 @@ def _learn_spans(
     folds = [documents[fold::_FOLDS] for fold in range(min(_FOLDS, len(documents)))]
     widened = [fold + ex.recased(fold, _RECASED, rng) for fold in folds]
     tagged = [read_tagged(store, fold) for fold in widened]
-    before, verdicts = start.tagger or CRF.blank(), []
+    before, examples = start.crf or CRF.blank(), []
     with progress.task("Learning to find mentions", len(folds) + 1) as advance:
         for held, fold in enumerate(folds):
             others = [part for number, parts in enumerate(tagged) if number != held for part in parts]
             names = index_counts(store, _thinned(counts - count_names(store, fold), rng))
-            blind = replace(start, names=names, tagger=fit_tagger(before, others, rng))
-            verdicts += [ex.span_verdicts(blind, part, rng) for part in ex.read_marked(store, widened[held])]
+            blind = replace(start, names=names, crf=fit_crf(before, others, rng))
+            examples += [ex.span_examples(blind, part, rng) for part in ex.read_marked(store, widened[held])]
             advance(1)
-        tagger = fit_tagger(before, [part for parts in tagged for part in parts], rng)
-        spans = ex.fit(start.spans.with_inputs(_TRUST_IN_TAGGER), ex.joined(verdicts), _SPAN_DESCENT, rng)
-    return replace(start, tagger=tagger, spans=spans)
+        crf = fit_crf(before, [part for parts in tagged for part in parts], rng)
+        spans = ex.fit(start.spans.with_inputs(_TRUST_IN_CRF), ex.joined(examples), _SPAN_FITTING, rng)
+    return replace(start, crf=crf, spans=spans)
 
 
 def _thinned(counts: NameCounts, rng: np.random.Generator) -> NameCounts:
@@ -105,13 +106,13 @@ def _tune(
     marked = list(ex.read_marked(store, dev))
 
     def calibrated(detector: Detector) -> tuple[Detector, float]:
-        parts = [verdicts for part in marked for verdicts in ex.link_verdicts(detector, method, part)]
+        parts = [examples for part in marked for examples in ex.link_examples(detector, method, part)]
         if not parts:
             return detector, 0.0
-        verdicts = ex.joined(parts)
-        links = ex.fit(detector.links, verdicts, _LINK_DESCENT, rng)
-        output = chance(links, verdicts.evidence) >= CONFIRMED
-        return replace(detector, links=links), 200 * verdicts.right[output].sum() / (output.sum() + mentions)
+        examples = ex.joined(parts)
+        links = ex.fit(detector.links, examples, _LINK_FITTING, rng)
+        output = chance(links, examples.features) >= CONFIRMED
+        return replace(detector, links=links), 200 * examples.right[output].sum() / (output.sum() + mentions)
 
     detector, f1 = calibrated(learnt)
     if learnt is not start:

@@ -12,7 +12,7 @@ from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.kb.store import Store
 from ducklink.mentions import crf as t
 from ducklink.mentions.casing import read_casing
-from ducklink.mentions.crf_inputs import DIMENSIONS, Inputs, tagger_inputs
+from ducklink.mentions.crf_inputs import DIMENSIONS, Inputs, crf_inputs
 from ducklink.mentions.short_forms import find_short_forms
 from ducklink.records import Document
 
@@ -36,10 +36,10 @@ def read_tagged(store: Store, documents: Sequence[Document]) -> list[Tagged]:
     for batch in batches(documents):
         tokenised = TokenisedBatch([document.text for document in batch], store)
         if count := len(tokenised.words.starts):
-            style = read_casing(tokenised)
-            inputs = tagger_inputs(tokenised, style, find_short_forms(tokenised))
+            casing = read_casing(tokenised)
+            inputs = crf_inputs(tokenised, casing, find_short_forms(tokenised))
             tags = _tags(tokenised.given_spans(batch)[0], count)
-            cuts = np.flatnonzero(style.opens & (tags != t.CONTINUES) & (tags != t.ENDS))
+            cuts = np.flatnonzero(casing.opens & (tags != t.CONTINUES) & (tags != t.ENDS))
             tagged.append(Tagged(inputs._replace(passages=np.append(cuts, count)), tags))
     return tagged
 
@@ -56,8 +56,8 @@ def _tags(spans: Spans, words: int) -> Array:
     return tags
 
 
-def fit_tagger(start: t.CRF, parts: Sequence[Tagged], rng: np.random.Generator) -> t.CRF:
-    tagger = t.CRF(*map(np.array, start))
+def fit_crf(start: t.CRF, parts: Sequence[Tagged], rng: np.random.Generator) -> t.CRF:
+    crf = t.CRF(*map(np.array, start))
     squares = t.CRF(*(np.full_like(values, 0.1) for values in start))
     words = sum(len(part.tags) for part in parts)
     for _ in range(int(np.clip(_WORDS_READ // max(words, 1), _FEWEST_EPOCHS, _MOST_EPOCHS))):
@@ -66,29 +66,27 @@ def fit_tagger(start: t.CRF, parts: Sequence[Tagged], rng: np.random.Generator) 
             # A dropped feature reads slot 0, which is never learnt.
             kept = inputs.slots * (rng.random(inputs.slots.shape, np.float32) > _DROPOUT)
             order = rng.permutation(len(inputs.passages) - 1)
-            _learn(tagger, squares, inputs._replace(slots=kept), tags, order, t.empty_lattice(len(tags)))
+            _learn(crf, squares, inputs._replace(slots=kept), tags, order, t.empty_lattice(len(tags)))
     # Tagging reads every feature, so each must count for less.
-    tagger.sparse[...] = start.sparse + (tagger.sparse - start.sparse) * (1 - _DROPOUT)
-    return tagger
+    crf.sparse[...] = start.sparse + (crf.sparse - start.sparse) * (1 - _DROPOUT)
+    return crf
 
 
 @kernel
-def _learn(
-    tagger: t.CRF, squares: t.CRF, inputs: Inputs, tags: Array, order: Array, lattice: t.Lattice
-) -> None:
+def _learn(crf: t.CRF, squares: t.CRF, inputs: Inputs, tags: Array, order: Array, lattice: t.Lattice) -> None:
     for passage in order:
         start, end = inputs.passages[passage], inputs.passages[passage + 1]
-        t.infer(tagger, inputs, start, end, lattice)
+        t.infer(crf, inputs, start, end, lattice)
         for word in range(start, end):
             for tag in range(t.TAGS):
                 error = lattice.chances[word, tag] - (tags[word] == tag)
                 if abs(error) > _NEGLIGIBLE:
-                    _step(tagger, squares, inputs, start, end, word, tag, error)
+                    _step(crf, squares, inputs, start, end, word, tag, error)
 
 
 @kernel
 def _step(
-    tagger: t.CRF,
+    crf: t.CRF,
     squares: t.CRF,
     inputs: Inputs,
     start: int,
@@ -100,11 +98,11 @@ def _step(
     for slot in inputs.slots[word]:
         if slot:
             squares.sparse[slot, tag] += error * error
-            tagger.sparse[slot, tag] -= _SPARSE_RATE * error / np.sqrt(squares.sparse[slot, tag])
+            crf.sparse[slot, tag] -= _SPARSE_RATE * error / np.sqrt(squares.sparse[slot, tag])
     for near in range(max(word - 1, start), min(word + 2, end)):
         side, vector = near - word + 1, inputs.vectors[inputs.rows[near]]
         # One rate serves all of a vector's dimensions.
         squares.dense[side, tag, 0] += error * error / DIMENSIONS
         step = np.float32(_DENSE_RATE * error / np.sqrt(squares.dense[side, tag, 0]))
         for dimension in range(DIMENSIONS):
-            tagger.dense[side, tag, dimension] -= step * vector[dimension]
+            crf.dense[side, tag, dimension] -= step * vector[dimension]

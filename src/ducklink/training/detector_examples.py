@@ -27,7 +27,7 @@ _EASY_KEPT = 0.15
 class BinaryExamples(NamedTuple):
     """Examples of a yes-or-no question."""
 
-    evidence: Features
+    features: Features
     right: Array
     weights: Array
 
@@ -52,28 +52,33 @@ def read_marked(store: Store, documents: Sequence[Document]) -> Iterator[Marked]
             yield Marked(tokenised, labelled, rows, spans[unlabelled[order]])
 
 
-def span_verdicts(detector: Detector, marked: Marked, rng: np.random.Generator) -> BinaryExamples:
+def span_examples(detector: Detector, marked: Marked, rng: np.random.Generator) -> BinaryExamples:
     """Whether each run covers just the words of a mention of the KB, or of an unlabelled one."""
-    runs, evidence = detector.survey(marked.tokenised)
+    runs, features = detector.survey(marked.tokenised)
     mentions = [np.stack([spans.firsts, spans.lasts], axis=1) for spans in (marked.spans, marked.unlabelled)]
     gold = run_keys(np.concatenate(mentions))
     right = np.isin(run_keys(np.stack([runs.firsts, runs.lasts], axis=1)), gold)
-    easy = ~right & ~evidence["first_capital"] & (evidence["leaning"] < -0.2) & (evidence["kb_small"] < 0.5)
+    easy = (
+        ~right
+        & ~features["first_capital"]
+        & (features["capital_ratio"] < -0.2)
+        & (features["kb_small"] < 0.5)
+    )
     kept = np.flatnonzero(~easy | (rng.random(len(right)) < _EASY_KEPT))
-    evidence = {name: values[kept].astype(np.float16) for name, values in evidence.items()}
-    return BinaryExamples(evidence, right[kept], np.where(easy[kept], 1 / _EASY_KEPT, 1))
+    features = {name: values[kept].astype(np.float16) for name, values in features.items()}
+    return BinaryExamples(features, right[kept], np.where(easy[kept], 1 / _EASY_KEPT, 1))
 
 
-def link_verdicts(detector: Detector, method: Method, marked: Marked) -> Iterator[BinaryExamples]:
+def link_examples(detector: Detector, method: Method, marked: Marked) -> Iterator[BinaryExamples]:
     """Whether each proposal has a mention's very span, and one of its entities as first choice."""
     gold = set(_links(marked.spans, marked.rows))
     unlabelled = set(_links(marked.unlabelled))
-    for spans, decision, evidence in detector.answers(marked.tokenised, method):
+    for spans, decision, features in detector.answers(marked.tokenised, method):
         right = [link in gold for link in _links(spans, decision.rows[decision.offsets[:-1]])]
         known = np.array([span not in unlabelled for span in _links(spans)], np.bool_)
         if known.any():
-            evidence = {name: values[known] for name, values in evidence.items()}
-            yield BinaryExamples(evidence, np.array(right, np.bool_)[known], np.ones(known.sum()))
+            features = {name: values[known] for name, values in features.items()}
+            yield BinaryExamples(features, np.array(right, np.bool_)[known], np.ones(known.sum()))
 
 
 def _links(spans: Spans, *rows: Array) -> Iterator[tuple[int, ...]]:
@@ -81,15 +86,15 @@ def _links(spans: Spans, *rows: Array) -> Iterator[tuple[int, ...]]:
 
 
 def joined(parts: Sequence[BinaryExamples]) -> BinaryExamples:
-    evidence, right, weights = zip(*parts, strict=True)
-    columns = {name: np.concatenate([part[name] for part in evidence]) for name in evidence[0]}
+    features, right, weights = zip(*parts, strict=True)
+    columns = {name: np.concatenate([part[name] for part in features]) for name in features[0]}
     return BinaryExamples(columns, np.concatenate(right), np.concatenate(weights))
 
 
-def fit(start: MLP, verdicts: BinaryExamples, settings: OptimiserSettings, rng: np.random.Generator) -> MLP:
-    start = start.with_inputs(dict.fromkeys(sorted(verdicts.evidence), 0.0))
-    inputs = np.ascontiguousarray(start.matrix(verdicts.evidence).T)
-    choices = ListwiseExamples.of_classes(inputs, verdicts.right.astype(np.int64), 2, verdicts.weights)
+def fit(start: MLP, examples: BinaryExamples, settings: OptimiserSettings, rng: np.random.Generator) -> MLP:
+    start = start.with_inputs(dict.fromkeys(sorted(examples.features), 0.0))
+    inputs = np.ascontiguousarray(start.matrix(examples.features).T)
+    choices = ListwiseExamples.of_classes(inputs, examples.right.astype(np.int64), 2, examples.weights)
     return fit_mlp(start, choices, settings, rng)
 
 

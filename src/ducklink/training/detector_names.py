@@ -37,9 +37,9 @@ def count_names(store: Store, documents: Sequence[Document]) -> NameCounts:
 def index_counts(store: Store, counts: NameCounts) -> NameIndex:
     pairs = sorted(counts)
     rows = np.array([row for _, row in pairs], np.int64)
-    fame = popularity_prior(store.take("statistics", rows))
+    popularity = popularity_prior(store.take("statistics", rows))
     uses = np.array([counts[pair] for pair in pairs], np.float32)
-    return read_only(index_names([[name for name, _ in pairs]], rows, uses, np.zeros(len(pairs)), fame))
+    return read_only(index_names([[name for name, _ in pairs]], rows, uses, np.zeros(len(pairs)), popularity))
 
 
 def load_counts(part: Part) -> NameCounts:

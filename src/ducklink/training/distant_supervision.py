@@ -39,8 +39,8 @@ def distant_labels(store: Store, seed: int, limit: int) -> list[Document]:
 def _famous_first(store: Store, rng: np.random.Generator) -> Array:
     """A random order in which the entities that texts often mention tend to come early."""
     rows = np.delete(np.arange(store.rows), store.removed_rows)
-    fame = popularity_prior(store.take("statistics", rows))
-    return rows[np.argsort(-fame / 2 - rng.gumbel(size=len(rows)), kind="stable")]
+    popularity = popularity_prior(store.take("statistics", rows))
+    return rows[np.argsort(-popularity / 2 - rng.gumbel(size=len(rows)), kind="stable")]
 
 
 def cited_neighbours(store: Store, rows: Array, _: np.random.Generator) -> Iterator[Document]:

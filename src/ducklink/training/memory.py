@@ -12,7 +12,7 @@ from ducklink._core.hashing import code_points, hash_lists, hash_strings
 from ducklink._core.stored import stored_as
 from ducklink.candidates.queries import SHORT_FORM
 from ducklink.embeddings.vectors import QuantisedVectors, quantise, sum_rows
-from ducklink.features.local import SURROUNDING_WORDS, around
+from ducklink.features.labels import SURROUNDING_WORDS
 from ducklink.kb.labels import Labels, Tally
 from ducklink.kb.names import index_names
 from ducklink.kb.store import Store
@@ -91,7 +91,7 @@ def _records(examples: Examples) -> Memory:
     _, firsts, groups = np.unique(
         documents + hash_lists(names) + rows.astype(np.uint64), return_index=True, return_inverse=True
     )
-    near = QuantisedVectors.of(quantise(around(tokenised, spans, SURROUNDING_WORDS)))
+    near = QuantisedVectors.of(quantise(tokenised.around(spans, SURROUNDING_WORDS)))
     return Memory(
         documents[firsts],
         take_lists(names, firsts),

@@ -182,14 +182,13 @@ def test_served_evidence_is_the_trained_model_s_in_any_batch(linker, tmp_path, m
     fitting.fit_static(job, documents[2:], tmp_path / "part", FOR_HYBRID, prepared=prepared, precompute=False)
     scorer, rows = load_scorer(store, Part(tmp_path / "part")), np.arange(store.rows)
 
-    def evidence(some):
+    def served(some):
         [examples] = read_examples(store, some)
         offsets = np.arange(len(some) + 1) * len(rows)
-        return scorer.evidence(examples.tokenised, examples.spans, offsets, np.tile(rows, len(some)))[
-            "biencoder"
-        ]
+        mentions = scorer.mentions(examples.tokenised, examples.spans)
+        return scorer.products(mentions, offsets, np.tile(rows, len(some)))
 
-    together = evidence(documents)
-    assert np.array_equal(together, np.concatenate([evidence([document]) for document in documents]))
+    together = served(documents)
+    assert np.array_equal(together, np.concatenate([served([document]) for document in documents]))
     products = towers[0].mention_vectors(prepared.train.inputs, 0) @ towers[0].entity_vectors(rows).T
-    np.testing.assert_allclose(together, products.ravel() / 4, atol=0.01)
+    np.testing.assert_allclose(together, products.ravel(), atol=0.04)

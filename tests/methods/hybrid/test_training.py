@@ -92,7 +92,7 @@ def test_an_interrupted_run_leaves_the_linker_as_it_was(linker_copy, monkeypatch
         ({"preset": "huge"}, "no preset 'huge'"),
         ({"config": {"speed": 1}}, "unknown setting 'speed'"),
         ({"config": {"folds": "many"}}, "folds"),
-        ({"config": {"without": ["luck"]}}, "'luck' is no kind of evidence"),
+        ({"config": {"without": ["luck"]}}, "'luck' is no family of features"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(linker, tmp_path, options, message):

@@ -2,91 +2,46 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from ducklink._core import progress
-from ducklink._core.arrays import Array, owners_of, reduce_lists
-from ducklink._core.lists import Lists
 from ducklink._core.mlp import MLP
 from ducklink._core.threads import map_in_order
-from ducklink.methods.duck.method import Calibration, CandidateBatch, Contestants
-from ducklink.ranking.ranker import LISTED, NIL, UNLISTED
+from ducklink.methods.duck.method import Calibration, Retriever
+from ducklink.ranking.confidence import NIL
 from ducklink.records import Document
+from ducklink.training.confidence import LabelledBatch, fit_confidence, fit_scale
 from ducklink.training.examples import Examples, read_examples
-from ducklink.training.optimiser import ListwiseExamples, OptimiserSettings, fit_mlp
+from ducklink.training.optimiser import OptimiserSettings
 
-_FIRST_GUESS: tuple[dict[str, float], ...] = (
-    {"name_meaning": 5.0, "product": 1.0, "share": 1.0, "bias": -2.0},
+_STARTING_WEIGHTS: tuple[dict[str, float], ...] = (
+    {"name_cosine": 5.0, "product": 1.0, "probability": 1.0, "entropy": 0.0, "bias": -2.0},
     {"bias": -1.5},
     {},
 )
-_SCALES = np.geomspace(0.02, 4, 60)
-_SCALE_PRIOR = 2.0
-"""Holds the scale near 1 where there are few mentions."""
-_LEAST_NIL_SHARE, _IMAGINED_NIL_WEIGHT = 0.05, 0.1
+_SCALES, _SCALE_PRIOR = np.geomspace(0.02, 4, 60), 2.0
+_LEAST_NIL_SHARE, _SIMULATED_NIL_WEIGHT = 0.05, 0.1
 
 
-class _Case(NamedTuple):
-    contest: CandidateBatch
-    right: Array
-    outcomes: Array
-    weight: float = 1.0
+def calibrate(retriever: Retriever, documents: Sequence[Document], seed: int, threads: int) -> Calibration:
+    """Fit the calibration on labelled documents that the bi-encoder has not learnt from."""
 
+    def labelled(examples: Examples) -> LabelledBatch:
+        batch = retriever(examples.tokenised, examples.spans, examples.queries)
+        return LabelledBatch(batch, examples.gold, np.ones(len(batch)))
 
-def calibrate(
-    contestants: Contestants, documents: Sequence[Document], seed: int, threads: int
-) -> Calibration:
-    every = read_examples(contestants.scorer.store, documents)
     with progress.task("Calibrating"):
-        cases = list(map_in_order(partial(_case, contestants), every, threads))
-    start = Calibration(1.0, 0.0, MLP.linear(_FIRST_GUESS, width=8, seed=seed))
-    cases = [case for case in cases if len(case.right)]
-    if not cases:
+        parts = list(map_in_order(labelled, read_examples(retriever.scorer.store, documents), threads))
+    start = Calibration(1.0, 0.0, MLP.linear(_STARTING_WEIGHTS, width=8, seed=seed))
+    parts = [part for part in parts if len(part.batch.rows)]
+    if not parts:
         return start
-    leading = np.concatenate([Lists(case.contest.offsets).highest(case.contest.products) for case in cases])
-    start = replace(start, scale=_best_scale(cases), usual=float(leading.mean()))
-    if np.mean(np.concatenate([case.outcomes for case in cases]) == NIL) < _LEAST_NIL_SHARE:
-        cases += [_without_its_entities(case) for case in cases]
-    network = start.confidence.with_inputs(dict.fromkeys(start.leaders(cases[0].contest)[2], 0.0))
-    choices = ListwiseExamples.join([_choices(start, network, case) for case in cases])
-    return replace(
-        start, confidence=fit_mlp(network, choices, OptimiserSettings(), np.random.default_rng(seed))
-    )
-
-
-def _case(contestants: Contestants, examples: Examples) -> _Case:
-    contest = contestants(examples.tokenised, examples.spans, examples.queries)
-    right = examples.is_gold(contest.offsets, contest.rows)
-    missing = np.where(np.diff(examples.gold.offsets), UNLISTED, NIL)
-    return _Case(
-        contest, right, np.where(reduce_lists(np.logical_or, right, contest.offsets), LISTED, missing)
-    )
-
-
-def _without_its_entities(case: _Case) -> _Case:
-    """Where the labels show hardly any NIL, each mention is also seen as if the KB lacked its entity."""
-    contest = case.contest.only(~case.right)
-    return _Case(contest, case.right[~case.right], np.full(len(case.outcomes), NIL), _IMAGINED_NIL_WEIGHT)
-
-
-def _best_scale(cases: Sequence[_Case]) -> float:
-    """By the likelihood that the leader is right or wrong, which is what a link's score claims."""
-    losses = _SCALE_PRIOR * np.log(_SCALES) ** 2
-    for contest, right, outcomes, _ in cases:
-        lists = Lists(contest.offsets)
-        leads = (lists.behind(contest.products) == 0) & (outcomes == LISTED)[owners_of(contest.offsets)]
-        for number, scale in enumerate(_SCALES):
-            shares = lists.softmax(scale * contest.products)[leads]
-            losses[number] -= np.log(np.where(right[leads], shares, 1 - shares) + 1e-3).sum()
-    return float(_SCALES[losses.argmin()])
-
-
-def _choices(calibration: Calibration, network: MLP, case: _Case) -> ListwiseExamples:
-    _, contested, evidence = calibration.leaders(case.contest)
-    inputs = np.ascontiguousarray(network.matrix(evidence).T)
-    return ListwiseExamples.of_classes(
-        inputs, case.outcomes[contested], 3, np.full(len(contested), case.weight)
-    )
+    best = np.concatenate([part.batch.lists.highest(part.batch.scores) for part in parts])
+    start = replace(start, scale=fit_scale(parts, _SCALES, _SCALE_PRIOR), usual=float(best.mean()))
+    if np.mean(np.concatenate([part.outcomes() for part in parts]) == NIL) < _LEAST_NIL_SHARE:
+        parts += [part.as_nil(_SIMULATED_NIL_WEIGHT) for part in parts]
+    parts = [replace(part, batch=start.scaled(part.batch)) for part in parts]
+    model = start.confidence.with_inputs(dict.fromkeys(parts[0].batch.features, 0.0))
+    rng = np.random.default_rng(seed)
+    return replace(start, confidence=fit_confidence(model, parts, OptimiserSettings(), rng))

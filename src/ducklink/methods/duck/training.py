@@ -7,7 +7,7 @@ from ducklink.encoders.scorer import ROLE, load_scorer
 from ducklink.encoders.search import write_index
 from ducklink.methods.duck.analysis import nearest_box_accuracy
 from ducklink.methods.duck.calibration import calibrate
-from ducklink.methods.duck.method import DECISION, Contestants, Duck
+from ducklink.methods.duck.method import DECISION, Duck, Retriever
 from ducklink.methods.duck.presets import PRESETS
 from ducklink.records import Document
 from ducklink.storage.parts import Part
@@ -67,10 +67,10 @@ def _finish(job: Job, settings: Settings, part: Part, dev: Sequence[Document]) -
     folder, scorer = job.draft.new_part(DECISION), load_scorer(job.store, part)
     if settings.search == "kb":
         write_index(folder, scorer.table, job.seed)
-    contestants = Contestants.load(scorer, Part(folder))
-    calibration = calibrate(contestants, dev, job.seed, job.threads)
+    retriever = Retriever.load(scorer, Part(folder))
+    calibration = calibrate(retriever, dev, job.seed, job.threads)
     calibration.save(folder)
-    return Duck(contestants, calibration)
+    return Duck(retriever, calibration)
 
 
 def _about_boxes(job: Job, part: Part, types: DuckTypes) -> list[str]:

@@ -1,7 +1,7 @@
 """The prior p(entity | name) that the graph-embedding paper's models start from.
 
 Its authors count it in a billion web anchors. A user's KB has few counts, so here it is a small model of how
-the names match, of counts and of fame. Like theirs, it sees no context but a fuller name in the document.
+the names match, of counts and of popularity. Its only context is a fuller name in the document.
 """
 
 from collections.abc import Sequence
@@ -14,8 +14,11 @@ from ducklink._core.arrays import Array, best_in_lists, reduce_lists
 from ducklink._core.lists import Features, Lists
 from ducklink._core.mlp import MLP
 from ducklink.candidates import generation as g
-from ducklink.candidates import matching as m
 from ducklink.candidates import queries as q
+from ducklink.features.labels import LabelFeatures
+from ducklink.features.names import coreference_features, spelling_features
+from ducklink.features.pairs import NamePairs
+from ducklink.features.priors import prior_features
 from ducklink.kb.labels import Labels
 from ducklink.kb.segment import PRIOR_WEIGHTS, STATISTICS
 from ducklink.kb.store import Store
@@ -23,13 +26,6 @@ from ducklink.kb.store import Store
 CANDIDATES = 30
 LEAST_PRIOR = 1e-6
 _WORTH_SCORING = 1e-3
-_SUPPORT = {
-    "other_similarity": g.OTHER_SIMILARITY,
-    "label_count": g.LABEL_COUNT,
-    "label_similarity": g.LABEL_SIMILARITY,
-    "other_label_count": g.OTHER_LABEL_COUNT,
-    "given": g.GIVEN,
-}
 _START = {
     "similarity": 7.0,
     "exact": 2.0,
@@ -38,8 +34,8 @@ _START = {
     "contraction": 4.0,
     "count": 3.0,
     "other_similarity": 3.0,
-    "label_count": 4.0,
-    "given": 3.0,
+    "label_count": 2.7,
+    "given_prior": 3.0,
     "none": 6.0,
 } | {name: 3 * weight for name, weight in zip(STATISTICS, PRIOR_WEIGHTS, strict=True)}
 
@@ -58,7 +54,7 @@ class Named(NamedTuple):
     offsets: Array
     rows: Array
     """-1 for that option."""
-    evidence: Features
+    features: Features
     given: Array
     """Whether the caller chose the span's candidates."""
 
@@ -67,25 +63,13 @@ def find_named(
     store: Store, labels: Labels | None, queries: Sequence[q.Query], types: tuple[str, ...] = ()
 ) -> Named:
     found = g.generate(store, labels, queries, types)
-    lists, ends = Lists(found.offsets), found.offsets[1:]
-    relations = np.array([query.relation for query in queries])[lists.owners]
-    evidence = dict(zip(m.MATCH, found.match.T, strict=True))
-    evidence |= {name: found.support[:, column] for name, column in _SUPPORT.items()}
-    evidence |= dict(zip(STATISTICS, store.take("statistics", found.rows).T / 5, strict=True))
-    evidence |= {
-        "count_share": evidence["count"] / (lists.total(evidence["count"]) + 1),
-        "label_share": evidence["label_count"] / (lists.total(evidence["label_count"]) + 1),
-        "label_entity": labels.entities.of(found.rows) if labels else np.zeros(len(found.rows)),
-        "fuller_ends": evidence["other_similarity"] ** 3 * (relations == q.ENDS_FULLER),
-    }
-    for name in ("count", "label_count", "other_label_count", "label_entity"):
-        evidence[name] = np.log1p(evidence[name]) / 3
-    # Without a list every candidate is level with the heaviest, so having one is no evidence.
-    evidence["given"] = np.log(np.where(evidence["given"] > 0, evidence["given"], 1)) / 3
-    evidence = {name: np.insert(values.astype(np.float16), ends, 0) for name, values in evidence.items()}
+    pairs, ends = NamePairs(store, found), found.offsets[1:]
+    features = spelling_features(pairs) | coreference_features(pairs) | prior_features(pairs)
+    features |= LabelFeatures(labels).counts(pairs) if labels else {}
+    features = {name: np.insert(values.astype(np.float16), ends, 0) for name, values in features.items()}
     rows = np.insert(found.rows, ends, -1)
     given = np.array([query.given is not None for query in queries], np.bool_)
-    return Named(found.offsets + np.arange(len(found.offsets)), rows, evidence | {"none": rows < 0}, given)
+    return Named(found.offsets + np.arange(len(found.offsets)), rows, features | {"none": rows < 0}, given)
 
 
 @dataclass(frozen=True)
@@ -99,7 +83,7 @@ class Prior:
     def shortlist(self, named: Named, limit: int = CANDIDATES) -> Scored:
         """The likeliest candidates with their log priors. A given list is kept whole."""
         lists = Lists(named.offsets)
-        logs = np.where(named.rows >= 0, lists.log_softmax(self.network(named.evidence)[:, 0]), -np.inf)
+        logs = np.where(named.rows >= 0, lists.log_softmax(self.network(named.features)[:, 0]), -np.inf)
         likely = (named.rows >= 0) & (logs >= np.log(_WORTH_SCORING))
         counts = reduce_lists(np.add, likely.astype(np.int64), named.offsets).clip(1, limit)
         listed = np.diff(named.offsets) - 1

@@ -105,14 +105,14 @@ def _name(store: Store, folds: Sequence[Fold]) -> Iterator[_Unranked]:
 
 
 def _fit_prior(parts: Sequence[_Unranked], random: np.random.Generator) -> Prior:
-    network = Prior.untrained().network.with_inputs(dict.fromkeys(parts[0].named.evidence, 0.0))
+    network = Prior.untrained().network.with_inputs(dict.fromkeys(parts[0].named.features, 0.0))
     choices = []
     for examples, named, _, _ in parts:
         right = examples.is_gold(named.offsets, named.rows) & (named.rows >= 0)
         right[named.offsets[1:] - 1] = ~reduce_lists(np.logical_or, right, named.offsets)
         count = len(named.given)
         every = ListwiseExamples(
-            network.matrix(named.evidence).T, named.offsets, right[:, None], np.ones(count)
+            network.matrix(named.features).T, named.offsets, right[:, None], np.ones(count)
         )
         choices.append(every.take(np.sort(random.permutation(count)[:_CHOICES_OF_A_PART])))
     return Prior(fit_mlp(network, ListwiseExamples.join(choices), OptimiserSettings(), random))

@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ducklink._core.arrays import best_in_lists
 from ducklink.encoders.scorer import ROLE, load_scorer
 from ducklink.errors import InputError, require_extra
 from ducklink.methods.hybrid.biencoders import FOR_HYBRID
 from ducklink.methods.hybrid.method import Hybrid
-from ducklink.ranking.ranker import CandidateBatch, Ranker
+from ducklink.ranking.ranker import Ranker, Unranked
 from ducklink.storage.parts import Part
 from ducklink.training.distant_supervision import distant_labels
 from ducklink.training.examples import Examples, read_examples
 from ducklink.training.job import Job
 
 MENTIONS = 40_000
-_EVIDENCE = "biencoder_behind"
+_FEATURE = "biencoder_margin"
 _WEIGHTS = (0.5, 0.0, 1.0, 2.0)
 """What the bi-encoder may count for. The first stands unless dev documents favour another.
 
@@ -35,9 +34,11 @@ def train_from_kb(job: Job) -> list[str]:
         )
     documents, folder = distant_labels(store, job.seed, MENTIONS), job.draft.new_part(ROLE)
     fit_static(job, documents, folder, settings=replace(FOR_HYBRID, afresh=True))
-    method = Hybrid(Ranker.load(store.snapshot.parts["ranker"]), None, load_scorer(store, Part(folder)))
+    method = Hybrid.trained(
+        Ranker.load(store.snapshot.parts["ranker"]), None, load_scorer(store, Part(folder))
+    )
     dev = [
-        (part, method.contest(part.tokenised, part.spans, part.queries))
+        (part, method.candidates(part.tokenised, part.spans, part.queries))
         for part in read_examples(store, job.dev)
     ]
     right = {weight: _right_answers(_weighing(method.ranker, weight), dev) for weight in _WEIGHTS}
@@ -53,14 +54,13 @@ def train_from_kb(job: Job) -> list[str]:
 
 
 def _weighing(ranker: Ranker, weight: float) -> Ranker:
-    return replace(ranker, local=ranker.local.without_inputs([_EVIDENCE]).with_inputs({_EVIDENCE: weight}))
+    local, *rounds = ranker.passes
+    return replace(ranker, passes=(local.without_inputs([_FEATURE]).with_inputs({_FEATURE: weight}), *rounds))
 
 
-def _right_answers(ranker: Ranker, dev: Sequence[tuple[Examples, CandidateBatch]]) -> int:
+def _right_answers(ranker: Ranker, dev: Sequence[tuple[Examples, Unranked]]) -> int:
     right = 0
-    for examples, contest in dev:
-        ranked = ranker.rank(examples.tokenised.store, contest)
-        assert ranked.scores is not None
-        best = best_in_lists(ranked.scores, ranked.lists.offsets, 1)[1]
-        right += int(examples.is_gold(ranked.lists.offsets, ranked.rows)[best].sum())
+    for examples, unranked in dev:
+        best = ranker.rank(unranked).best(1)
+        right += int(examples.is_gold(best.lists.offsets, best.rows).sum())
     return right

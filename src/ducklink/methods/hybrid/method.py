@@ -3,51 +3,73 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ducklink._core.lists import Lists
+import numpy as np
+
+from ducklink._core.lists import Features
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.generation import generate
 from ducklink.candidates.queries import Query
 from ducklink.encoders.scorer import ROLE, Scorer, load_scorer
+from ducklink.features.context import context_features
 from ducklink.features.context_entities import context_mentions
-from ducklink.features.local import local_evidence
+from ducklink.features.labels import LabelFeatures
+from ducklink.features.names import coreference_features, meaning_features, spelling_features
+from ducklink.features.pairs import Pairs, Provider
+from ducklink.features.priors import prior_features
 from ducklink.kb.labels import Labels, load_labels
 from ducklink.kb.store import Store
+from ducklink.ranking.candidate_batch import CandidateBatch
+from ducklink.ranking.confidence import decide
 from ducklink.ranking.decision import Decision
-from ducklink.ranking.ranker import CandidateBatch, Ranker
+from ducklink.ranking.ranker import Ranker, Unranked
 from ducklink.text.spelling import name_keys
+
+PROVIDERS: tuple[Provider, ...] = (
+    spelling_features,
+    meaning_features,
+    coreference_features,
+    prior_features,
+    context_features,
+)
+"""The features that every linker has. Labels and a bi-encoder each add a provider."""
 
 
 @dataclass(frozen=True)
 class Hybrid:
     ranker: Ranker
+    providers: Sequence[Provider] = PROVIDERS
     labels: Labels | None = None
-    scorer: Scorer | None = None
+    """They propose candidates too."""
 
-    def contest(
+    @classmethod
+    def trained(cls, ranker: Ranker, labels: Labels | None, scorer: Scorer | None) -> "Hybrid":
+        providers = list(PROVIDERS)
+        providers += [LabelFeatures(labels)] if labels is not None else []
+        providers += [scorer.features] if scorer is not None else []
+        return cls(ranker, providers, labels)
+
+    def candidates(
         self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query], types: tuple[str, ...] = ()
-    ) -> CandidateBatch:
+    ) -> Unranked:
+        """Each span's candidates, with the features of all the providers."""
         candidates = generate(tokenised.store, self.labels, queries, types)
-        evidence = local_evidence(tokenised, spans, candidates, self.labels)
-        if self.scorer is not None:
-            evidence |= self.scorer.evidence(tokenised, spans, candidates.offsets, candidates.rows)
+        pairs, features = Pairs(tokenised, spans, candidates), Features()
+        for provider in self.providers:
+            features |= provider(pairs)
+        batch = CandidateBatch(pairs.lists, candidates.rows, features, np.zeros(len(candidates.rows)))
         names = name_keys(candidates.words.spellings())[candidates.query_of]
-        return CandidateBatch(
-            spans,
-            context_mentions(tokenised, spans, names),
-            Lists(candidates.offsets),
-            candidates.rows,
-            evidence,
-        )
+        return Unranked(batch, tokenised.store, context_mentions(tokenised, spans, names))
 
     def decide(
         self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
     ) -> Decision:
-        contest = self.contest(tokenised, spans, queries, types)
-        return self.ranker.decide(self.ranker.rank(tokenised.store, contest))
+        ranked = self.ranker.rank(self.candidates(tokenised, spans, queries, types))
+        return decide(self.ranker.confidence, ranked)
 
 
 def load(store: Store) -> Hybrid:
-    return Hybrid(Ranker.load(store.snapshot.parts["ranker"]), load_labels(store.snapshot), scorer_of(store))
+    ranker = Ranker.load(store.snapshot.parts["ranker"])
+    return Hybrid.trained(ranker, load_labels(store.snapshot), scorer_of(store))
 
 
 def scorer_of(store: Store) -> Scorer | None:

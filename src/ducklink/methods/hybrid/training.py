@@ -7,15 +7,15 @@ import numpy as np
 
 from ducklink._core import progress
 from ducklink.errors import InputError
-from ducklink.features.registry import BI_ENCODER, KINDS
+from ducklink.features.registry import BI_ENCODER, CANDIDATE_FEATURES, FAMILIES, LABELS, in_families
 from ducklink.methods.hybrid.biencoders import Biencoders
-from ducklink.methods.hybrid.calibration import calibrate
 from ducklink.methods.hybrid.fitting import (
     PARTIAL_NIL_WEIGHT,
     RankerSettings,
     RankingExamples,
+    calibrate,
     fit_ranker,
-    make_lessons,
+    ranking_examples,
 )
 from ducklink.methods.hybrid.method import Hybrid
 from ducklink.ranking.ranker import Ranker
@@ -27,10 +27,6 @@ from ducklink.training.job import Job
 from ducklink.training.memory import Memory, remember, save_memory, summarise, unseen
 from ducklink.training.optimiser import OptimiserSettings
 
-# What labels are worth before any have been weighed: a few of them must already count.
-_TRUST_IN_LABELS = {"label_share": 3.0, "label_count": 1.0, "label_similarity": 1.5, "label_other_form": 1.0}
-_TRUST_IN_BIENCODER = {"biencoder_behind": 1.5}
-_LISTED_BY_LABELS = {"label_share": 5.0, "label_similarity": 2.0, "label_nil_share": -6.0}
 _PLENTY_OF_MENTIONS, _LEAST_TRUST = 1000, 0.4
 _WIDTH = 64
 _LEAST_PARTIAL_WEIGHT = 0.2
@@ -49,11 +45,13 @@ class Settings:
     """How firmly the ranker holds to the weights that it starts with."""
     steps: int = 3000
     without: tuple[str, ...] = ()
-    """Kinds of evidence to leave out."""
+    """Families of features to leave out."""
 
     def __post_init__(self) -> None:
-        if unknown := set(self.without) - set(KINDS):
-            raise InputError(f"{unknown.pop()!r} is no kind of evidence. Choose from {', '.join(KINDS)}.")
+        if unknown := set(self.without) - set(FAMILIES):
+            raise InputError(
+                f"{unknown.pop()!r} is no family of features. Choose from {', '.join(FAMILIES)}."
+            )
         if self.folds < 2 or min(self.ranker_mentions, self.steps) < 1:
             raise InputError("folds must be 2 or more, and ranker_mentions and steps 1 or more.")
 
@@ -67,12 +65,12 @@ PRESETS = {"default": Settings()}
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     """What the ranker is fitted on, and what it will be served with."""
 
     method: Hybrid
     """With the ranker that fitting starts from."""
-    lessons: list[RankingExamples]
+    examples: list[RankingExamples]
     memory: Memory
     notes: list[str]
 
@@ -83,21 +81,21 @@ def train(job: Job) -> list[str]:
         from ducklink.methods.hybrid.from_kb import train_from_kb
 
         return train_from_kb(job)
-    material = gather(job, settings, rng)
-    method = fit(job, material, settings, rng)
+    data = gather(job, settings, rng)
+    method = fit(job, data, settings, rng)
     method.ranker.save(job.draft.new_part("ranker"))
-    memory = remember(job.store, [*job.train, *job.dev]) if job.held_out else material.memory
+    memory = remember(job.store, [*job.train, *job.dev]) if job.held_out else data.memory
     save_memory(job.draft.new_part("labels"), memory)
-    return material.notes + train_detector(job, method)
+    return data.notes + train_detector(job, method)
 
 
-def gather(job: Job, settings: Settings, rng: np.random.Generator) -> Material:
+def gather(job: Job, settings: Settings, rng: np.random.Generator) -> TrainingData:
     with progress.task("Reading the labels"):
         memory = remember(job.store, job.train)
     biencoders = Biencoders(job, settings.biencoder_mentions, wanted=BI_ENCODER not in settings.without)
     scorer = biencoders.fit(job.train)
-    start = _starting_ranker(job, scored=scorer is not None)
-    lessons = []
+    start = _starting_ranker(job, settings, scored=scorer is not None)
+    examples = []
     for number, fold in enumerate(split_by_topic(job.store, job.train, settings.folds, rng)):
         # Every bi-encoder here descends from the inherited one, and knows its documents too well.
         fresh = fold if biencoders.inherited is None else unseen(job.store, fold)
@@ -105,18 +103,20 @@ def gather(job: Job, settings: Settings, rng: np.random.Generator) -> Material:
             continue
         held = set(map(id, fresh))
         others = [document for document in job.train if id(document) not in held]
-        method = Hybrid(start, summarise(memory.without(fresh)), biencoders.fit(others, number))
-        with progress.task(f"Gathering evidence, fold {number + 1}"):
-            lessons += _lessons(job, method, _sample(fresh, settings.ranker_mentions // settings.folds, rng))
-    return Material(Hybrid(start, summarise(memory), scorer), lessons, memory, biencoders.notes)
+        method = Hybrid.trained(start, summarise(memory.without(fresh)), biencoders.fit(others, number))
+        with progress.task(f"Computing features, fold {number + 1}"):
+            examples += _examples(
+                job, method, _sample(fresh, settings.ranker_mentions // settings.folds, rng)
+            )
+    return TrainingData(Hybrid.trained(start, summarise(memory), scorer), examples, memory, biencoders.notes)
 
 
-def fit(job: Job, material: Material, settings: Settings, rng: np.random.Generator) -> Hybrid:
-    ranker, fitting = material.method.ranker, settings.of_ranker(_plenty(job))
-    if material.lessons:
-        ranker = fit_ranker(ranker, material.lessons, fitting, rng)
-    dev = _lessons(job, material.method, _sample(job.dev, settings.ranker_mentions // 4, rng))
-    return replace(material.method, ranker=calibrate(ranker, dev, fitting, rng))
+def fit(job: Job, data: TrainingData, settings: Settings, rng: np.random.Generator) -> Hybrid:
+    ranker, fitting = data.method.ranker, settings.of_ranker(_plenty(job))
+    if data.examples:
+        ranker = fit_ranker(ranker, data.examples, fitting, rng)
+    dev = _examples(job, data.method, _sample(job.dev, settings.ranker_mentions // 4, rng))
+    return replace(data.method, ranker=calibrate(ranker, dev, rng))
 
 
 def _plenty(job: Job) -> float:
@@ -124,11 +124,17 @@ def _plenty(job: Job) -> float:
     return min(sum(len(document.mentions or ()) for document in job.train) / _PLENTY_OF_MENTIONS, 1) or 1
 
 
-def _starting_ranker(job: Job, *, scored: bool) -> Ranker:
+def _starting_ranker(job: Job, settings: Settings, *, scored: bool) -> Ranker:
+    """The linker's ranker, in which labels and a bi-encoder count before any label has weighed them."""
+    without = {*settings.without, *([] if scored else [BI_ENCODER])}
     start = Ranker.load(job.store.snapshot.parts["ranker"])
-    trust = {name: weight * max(_plenty(job), _LEAST_TRUST) for name, weight in _TRUST_IN_LABELS.items()}
-    local = start.local.with_inputs(trust | (_TRUST_IN_BIENCODER if scored else {}))
-    return Ranker(local, start.rounds, start.confidence.with_inputs(_LISTED_BY_LABELS))
+    trust = max(_plenty(job), _LEAST_TRUST)
+    new = {name: CANDIDATE_FEATURES[name] for name in in_families(CANDIDATE_FEATURES, [LABELS, BI_ENCODER])}
+    weights = {name: f.weight * (trust if f.family == LABELS else 1) for name, f in new.items() if f.weight}
+    local, *rounds = start.passes
+    confidence = start.confidence.with_inputs({name: f.listed for name, f in new.items() if f.listed})
+    start = Ranker((local.with_inputs(weights), *rounds), confidence)
+    return start.changed(lambda model: model.without_inputs(in_families(model.inputs, without)))
 
 
 def _sample(documents: Sequence[Document], mentions: int, rng: np.random.Generator) -> list[Document]:
@@ -145,7 +151,7 @@ def _partial_weight(documents: Sequence[Document]) -> float:
     return float(np.clip(complete / partial, _LEAST_PARTIAL_WEIGHT, 1)) if complete and partial else 1.0
 
 
-def _lessons(job: Job, method: Hybrid, documents: Sequence[Document]) -> list[RankingExamples]:
+def _examples(job: Job, method: Hybrid, documents: Sequence[Document]) -> list[RankingExamples]:
     """Candidates are always the linker's own. The lists that documents bring give further examples."""
     store, weight = job.store, _partial_weight(job.train)
     listed = [
@@ -155,7 +161,7 @@ def _lessons(job: Job, method: Hybrid, documents: Sequence[Document]) -> list[Ra
     ]
     partial = read_examples(store, [d for d in documents if d.partial])
     return [
-        *make_lessons(method, read_examples(store, [d for d in documents if not d.partial])),
-        *make_lessons(method, partial, weight=weight, nil_weight=PARTIAL_NIL_WEIGHT / weight),
-        *make_lessons(method, read_examples(store, listed, given=True), weight=0.5, nil_weight=0),
+        *ranking_examples(method, read_examples(store, [d for d in documents if not d.partial])),
+        *ranking_examples(method, partial, weight=weight, nil_weight=PARTIAL_NIL_WEIGHT / weight),
+        *ranking_examples(method, read_examples(store, listed, given=True), weight=0.5, nil_weight=0),
     ]

@@ -11,6 +11,6 @@ from tests.tiny_kb import ENTITIES
 def test_a_name_alone_has_no_context(linker, name):
     tokenised = TokenisedBatch([name], linker.store)
     spans, _ = tokenised.given_spans([Document(name, [Mention(0, len(name))])])
-    evidence = load(linker.store).contest(tokenised, spans, make_queries(tokenised, spans)).evidence
-    assert evidence["name_meaning"].any()
-    assert not evidence["section_meaning"].any()
+    features = load(linker.store).candidates(tokenised, spans, make_queries(tokenised, spans)).batch.features
+    assert features["name_cosine"].any()
+    assert not features["section_cosine"].any()
