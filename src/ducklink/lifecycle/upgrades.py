@@ -24,8 +24,9 @@ def open_upgraded(path: Path) -> Snapshot:
 
 
 def _from_format_1(snapshot: Snapshot) -> Snapshot:
-    """Only the manifest differs: format 2 adds full checksums and the writer's version."""
-    return snapshot
+    from ducklink.lifecycle.format1.models import upgrade_models
+
+    return upgrade_models(snapshot)
 
 
 _STEPS: dict[int, Callable[[Snapshot], Snapshot]] = {1: _from_format_1}
