@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ducklink._core.host import undoing_import_effects
 from ducklink.errors import DucklinkError, InputError
 from ducklink.records import Alternative, Document, Entity, Link, Mention
 
@@ -26,7 +27,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # numba takes most of a second to import, which `ducklink --help` should not wait for.
     if name == "Linker":
-        return import_module("ducklink.linker").Linker
+        with undoing_import_effects():
+            return import_module("ducklink.linker").Linker
     if name == "verify":
         return import_module("ducklink.storage.verification").verify
     raise AttributeError(f"module 'ducklink' has no attribute {name!r}")

@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeGuard
 
+from ducklink._core.host import require_working_polars, undoing_import_effects
 from ducklink._core.threads import map_in_order, usable_cores
 from ducklink.batch.splitting import batches
 from ducklink.candidates.listing import list_candidates
@@ -44,11 +45,13 @@ class Linker:
         """What `build` or `train` took in and what it could not use, on the linker that they return."""
 
     @classmethod
+    @undoing_import_effects()
     def load(cls, folder: StrPath) -> "Linker":
         """Open a linker folder. It keeps answering from this version, whatever is written there later."""
         return cls(Store(open_upgraded(Path(folder).absolute())))
 
     @classmethod
+    @undoing_import_effects()
     def build(
         cls,
         *sources: object,
@@ -63,6 +66,7 @@ class Linker:
         from ducklink.formats.kb.options import SourceOptions
         from ducklink.lifecycle.build import build
 
+        require_working_polars()
         report = build(
             sources,
             Path(out),
@@ -74,6 +78,7 @@ class Linker:
         )
         return cls._written(out, str(report))
 
+    @undoing_import_effects()
     def train(
         self,
         train: "Corpus" = (),
@@ -104,15 +109,18 @@ class Linker:
         )
         return Linker._written(out, "\n".join(lines))
 
+    @undoing_import_effects()
     def add(self, *sources: object, **options: Any) -> "EditReport":
         """Add or update entities, aliases, edges and relations, in the folder and in this linker."""
         from ducklink.formats.kb.options import SourceOptions
         from ducklink.lifecycle import edit
 
+        require_working_polars()
         report = edit.add(self.path, sources, SourceOptions(**options))
         self._reload()
         return report
 
+    @undoing_import_effects()
     def remove(
         self, *ids: Id | Iterable[Id], aliases: object = None, edges: object = None, **options: Any
     ) -> "EditReport":
@@ -120,15 +128,18 @@ class Linker:
         from ducklink.formats.kb.options import SourceOptions
         from ducklink.lifecycle import edit
 
+        require_working_polars()
         listed = [_id(id) for some in ids for id in (some if _are_many(some) else [some])]
         report = edit.remove(self.path, listed, aliases, edges, SourceOptions(**options))
         self._reload()
         return report
 
+    @undoing_import_effects()
     def compact(self, *, threads: int | None = None) -> str:
         """Merge the edits into the indexes, and erase what was removed. Returns a line for the user."""
         from ducklink.lifecycle import edit
 
+        require_working_polars()
         merged = edit.compact(self.path, threads=_threads(threads))
         self._reload()
         return f"Compacted: {len(self):,} entities." if merged else "There are no edits to merge."

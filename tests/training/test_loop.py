@@ -23,9 +23,13 @@ class Regression(torch.nn.Module):
         return (self.layers(inputs)[:, 0] - inputs.sum(dim=1)).square().mean()
 
 
-def run(folder: Path, schedule=SCHEDULE, *, size=8, dropout=0.2, scores=None, killed_at=None, seen=None):
+def run(folder: Path, schedule=SCHEDULE, **options):
     job = SimpleNamespace(seed=1, threads=1, checkpoints=folder)
-    loop.prepare(job)
+    with loop.session(job):
+        return fit(job, schedule, **options)
+
+
+def fit(job, schedule, *, size=8, dropout=0.2, scores=None, killed_at=None, seen=None):
     model, order = Regression(dropout), loop.shuffled(len(INPUTS), size, 0)
 
     def batches(number):

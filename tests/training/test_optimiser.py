@@ -3,12 +3,11 @@ import pytest
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from ducklink._core.mlp import MLP, Weights
+from ducklink._core.mlp import MLP, Weights, forward
 from ducklink.training.optimiser import (
     ListwiseExamples,
     OptimiserSettings,
     fit_mlp,
-    forward,
     gradients,
     mean_loss,
 )

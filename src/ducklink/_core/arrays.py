@@ -12,7 +12,7 @@ from ducklink._core.stored import stored_as
 
 Array = NDArray[Any]
 
-_FETCHED_AHEAD = 8
+_PREFETCH_DISTANCE = 8
 
 
 @stored_as(offsets="offsets", values="values")
@@ -27,34 +27,37 @@ class Ragged(NamedTuple):
 
 
 def lengths_of(offsets: Array) -> Array:
+    """The length of each list."""
     return offsets[1:] - offsets[:-1]
 
 
 def offsets_of(lengths: Any) -> Array:
+    """The offsets, of shape (lists + 1,), of lists with these lengths."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.add.accumulate(lengths, out=offsets[1:], dtype=np.int64)
     return offsets
 
 
 def owners_of(offsets: Array) -> Array:
-    """For each value of a ragged array, the list that holds it."""
+    """For each value of a ragged array, the index of the list that holds it."""
     return np.arange(len(offsets) - 1).repeat(lengths_of(offsets))
 
 
 def places_in(ordered: Array, wanted: Array) -> Array:
-    """Where each wanted value stands in a sorted array, or -1."""
+    """The index of each wanted value in a sorted array, or -1."""
     # Searching for another type would first convert all of `ordered`.
     places = ordered.searchsorted(wanted.astype(ordered.dtype, copy=False))
     return np.where(ordered.take(places, mode="clip") == wanted, places, -1) if len(ordered) else places - 1
 
 
 def take_ranges(starts: Array, lengths: Array) -> Ragged:
-    """The positions in each range."""
+    """One list for each range, holding `start, start + 1, ..., start + length - 1`."""
     offsets = offsets_of(lengths)
     return Ragged(offsets, (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1]))
 
 
 def take_lists(lists: Ragged, which: Array) -> Ragged:
+    """The lists with the indices `which`, in that order."""
     starts, values = lists.offsets[which].astype(np.int64, copy=False), np.ascontiguousarray(lists.values)
     offsets = offsets_of(lists.offsets[which + 1] - starts)
     # As bytes, so that one compiled loop serves every type.
@@ -66,17 +69,18 @@ def take_lists(lists: Ragged, which: Array) -> Ragged:
 def _copy_ranges(source: Array, starts: Array, offsets: Array, width: int) -> Array:
     taken = np.empty(offsets[-1] * width, np.uint8)
     for index in range(len(starts)):
-        prefetch(source, starts[min(index + _FETCHED_AHEAD, len(starts) - 1)] * width)
-        given, room = (
+        prefetch(source, starts[min(index + _PREFETCH_DISTANCE, len(starts) - 1)] * width)
+        origin, target = (
             source[starts[index] * width :],
             taken[offsets[index] * width : offsets[index + 1] * width],
         )
-        for byte in range(len(room)):
-            room[byte] = given[byte]
+        for byte in range(len(target)):
+            target[byte] = origin[byte]
     return taken
 
 
 def join_lists(parts: Sequence[Ragged]) -> Ragged:
+    """The lists of each part, one part after another."""
     lengths = np.concatenate([np.diff(part.offsets) for part in parts])
     return Ragged(offsets_of(lengths), np.concatenate([part.values for part in parts]))
 
@@ -88,7 +92,7 @@ def keep_in_lists(lists: Ragged, kept: Array) -> Ragged:
 
 
 def group_lists(owners: Array, values: Array, count: int) -> Ragged:
-    """`count` lists, each with its owner's values in the order given."""
+    """`count` lists: `values[i]` goes to list `owners[i]`, in the order given."""
     return Ragged(offsets_of(np.bincount(owners, minlength=count)), values[owners.argsort(kind="stable")])
 
 

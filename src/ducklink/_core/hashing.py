@@ -16,6 +16,7 @@ _PRIME = np.uint64(0x100000001B3)
 
 @kernel
 def extend(state: np.uint64, value: int) -> np.uint64:
+    """One step of FNV-1a. A hash starts from `EMPTY` and ends with `finish`."""
     return (state ^ np.uint64(value)) * _PRIME
 
 
@@ -37,6 +38,7 @@ def hash_range(values: Array, start: int, end: int) -> np.uint64:
 
 @kernel
 def hash_lists(lists: Ragged) -> Array:
+    """A uint64 for each list."""
     hashes = np.empty(len(lists.offsets) - 1, np.uint64)
     for index in range(len(hashes)):
         hashes[index] = hash_range(lists.values, lists.offsets[index], lists.offsets[index + 1])
@@ -44,11 +46,13 @@ def hash_lists(lists: Ragged) -> Array:
 
 
 def code_points(texts: Sequence[str]) -> Ragged:
+    """Each text as a list of uint32 code points."""
     codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
     return Ragged(offsets_of([len(text) for text in texts]), codes)
 
 
 def hash_strings(texts: Sequence[str]) -> Array:
+    """A uint64 for each text."""
     return hash_lists(code_points(texts))
 
 
@@ -115,7 +119,11 @@ def find_first(index: HashIndex, keys: Array) -> Array:
 
 
 def number_distinct(keys: Array) -> tuple[Array, Array]:
-    """Number the distinct integers in order of appearance: each one's number, and where each first stands."""
+    """Factorise integer keys in order of first appearance.
+
+    Returns:
+        `numbers` of shape (keys,) and `firsts` of shape (distinct,), with `keys[firsts][numbers] == keys`.
+    """
     return _number_distinct(keys.astype(np.uint64))
 
 

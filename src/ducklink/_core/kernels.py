@@ -9,10 +9,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from ducklink._core.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {
-    "cache": True,
     "nogil": True,
     "fastmath": {"reassoc", "contract"},
     "error_model": "numpy",
@@ -28,17 +29,19 @@ def kernel(function: Function) -> Function:
 
 
 def subkernel(function: Function) -> Function:
-    """Compile a step that only kernels call, and that allocates no array.
+    """Compile an inlined helper that only kernels call. It must not allocate an array.
 
-    It then need not count references to its arguments, which would cost more than most steps themselves.
+    It skips reference counting, which would cost more than most helpers' own work.
     """
     return _compiled(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    # numba files its cache by this name. Alone, it would not notice a change in another file.
+    # numba names its cache files after the function, and would miss a change in a kernel of another module.
     function.__qualname__ += f"_{_digest(function.__module__):08x}"
-    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+    dispatcher: Any = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
 
 
 @cache

@@ -1,6 +1,6 @@
-"""The small model behind every decision: a linear part plus one hidden layer, over named inputs."""
+"""The multi-layer perceptron (MLP) behind every decision: one hidden layer, plus a linear skip connection."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,12 +9,13 @@ import numpy as np
 
 from ducklink._core.arrays import Array, read_only
 from ducklink._core.kernels import kernel, subkernel
-from ducklink._core.simd import WIDTH, load, spread, store
+from ducklink._core.simd import WIDTH, broadcast, load, store
 from ducklink._core.stored import stored_as
 
-_SPREAD = 0.15
-"""Of a new hidden unit's weights."""
+_INITIAL_STD = 0.15
+"""The standard deviation of a new hidden unit's weights."""
 _TILE = 8 * WIDTH
+"""How many examples `_forward` takes at a time: eight SIMD vectors."""
 
 
 @stored_as(linear="linear", hidden="hidden", hidden_bias="hidden_bias", output="output", bias="bias")
@@ -41,7 +42,7 @@ class MLP:
         inputs = tuple(dict.fromkeys(name for sums in outputs for name in sums if name != "bias"))
         weights = (
             [[sums.get(name, 0) for sums in outputs] for name in inputs],
-            np.random.default_rng(seed).normal(0, _SPREAD, (len(inputs), width)),
+            np.random.default_rng(seed).normal(0, _INITIAL_STD, (len(inputs), width)),
             np.zeros(width),
             np.zeros((width, len(outputs))),
             [sums.get("bias", 0) for sums in outputs],
@@ -59,7 +60,7 @@ class MLP:
         """The same function, with room to learn more: at least `width` hidden units."""
         old = self.weights
         added = max(width - len(old.hidden_bias), 0)
-        fresh = rng.normal(0, _SPREAD, (len(self.inputs), added)).astype(np.float32)
+        fresh = rng.normal(0, _INITIAL_STD, (len(self.inputs), added)).astype(np.float32)
         weights = old._replace(
             hidden=np.hstack([old.hidden, fresh]),
             hidden_bias=np.pad(old.hidden_bias, (0, added)),
@@ -93,9 +94,68 @@ class MLP:
         return _forward(self.matrix(features), self._frozen)
 
 
+def forward(weights: Weights, inputs: Array) -> tuple[Array, Array]:
+    """The forward pass for fitting, which also needs the hidden activations.
+
+    Args:
+        weights: The model.
+        inputs: Of shape (examples, inputs).
+
+    Returns:
+        The activations (examples, hidden units) and the outputs (examples, outputs).
+    """
+    units, outputs = hidden_layer(inputs, weights.hidden, weights.hidden_bias, weights.output)
+    return units, inputs @ weights.linear + outputs + weights.bias
+
+
+def hidden_layer(
+    inputs: Array,
+    hidden: Array,
+    hidden_bias: Array,
+    output: Array,
+    matmul: Callable[[Array, Array], Array] = np.matmul,
+) -> tuple[Array, Array]:
+    """`units = relu(inputs @ hidden + hidden_bias)`, and `units @ output`."""
+    units = np.maximum(matmul(inputs, hidden) + hidden_bias, 0)
+    return units, matmul(units, output)
+
+
+def matmul_by_row(inputs: Array, weights: Array) -> Array:
+    """`inputs @ weights` for float32, fastest if `weights` is in Fortran order.
+
+    Unlike BLAS, it rounds a row the same way in any batch, so a link does not depend on other documents.
+    """
+    return _row_products(inputs, weights.T)
+
+
+@kernel
+def _row_products(inputs: Array, weights: Array) -> Array:
+    """`inputs @ weights.T`, four rows at a time."""
+    count = len(inputs)
+    outputs = np.empty((count + 3, len(weights)), np.float32)
+    for row in range(0, count, 4):
+        a, b = inputs[row], inputs[min(row + 1, count - 1)]
+        c, d = inputs[min(row + 2, count - 1)], inputs[min(row + 3, count - 1)]
+        for column in range(len(weights)):
+            of_a = of_b = of_c = of_d = np.float32(0)
+            for i in range(weights.shape[1]):
+                weight = weights[column, i]
+                of_a += a[i] * weight
+                of_b += b[i] * weight
+                of_c += c[i] * weight
+                of_d += d[i] * weight
+            outputs[row, column], outputs[row + 1, column] = of_a, of_b
+            outputs[row + 2, column], outputs[row + 3, column] = of_c, of_d
+    return outputs[:count]
+
+
 @kernel
 def _forward(matrix: Array, weights: Weights) -> Array:
-    """A tile of examples at a time. Each has a lane of its own, so its result is the same in any batch."""
+    """`forward` fused into one loop for linking, from inputs of shape (inputs, examples).
+
+    Each example has a SIMD lane of its own, so its result is the same in any batch. For these narrow models
+    it is over twice as fast as `matmul_by_row`; for an encoder's wide layers it is several times slower.
+    """
     linear, hidden, hidden_bias, output, bias = weights
     (inputs, width), count = hidden.shape, matrix.shape[1]
     results = np.empty((count, len(bias)), np.float32)
@@ -132,10 +192,10 @@ def _add_weighted(totals: Array, rows: Array, weights: Array) -> None:
         load(totals, 7 * WIDTH),
     )
     for row in range(len(weights)):
-        weight, at = spread(weights[row]), row * _TILE
+        weight, at = broadcast(weights[row]), row * _TILE
         a, b = a + weight * load(rows, at), b + weight * load(rows, at + WIDTH)
         c, d = c + weight * load(rows, at + 2 * WIDTH), d + weight * load(rows, at + 3 * WIDTH)
         e, f = e + weight * load(rows, at + 4 * WIDTH), f + weight * load(rows, at + 5 * WIDTH)
         g, h = g + weight * load(rows, at + 6 * WIDTH), h + weight * load(rows, at + 7 * WIDTH)
-    for place, lanes in enumerate((a, b, c, d, e, f, g, h)):
-        store(totals, place * WIDTH, lanes)
+    for place, vector in enumerate((a, b, c, d, e, f, g, h)):
+        store(totals, place * WIDTH, vector)

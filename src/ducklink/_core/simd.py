@@ -22,16 +22,16 @@ _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _instruction: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
-class _LanesType(types.Type):
+class _VectorType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="ducklink.Lanes")
+        super().__init__(name="ducklink.Float32x8")
 
 
-_lanes = _LanesType()
+_vector = _VectorType()
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
 
@@ -39,9 +39,9 @@ class _LanesModel(models.PrimitiveModel):
 def _define_operator(operation: Callable[..., Any], instruction: str) -> None:
     @type_callable(operation)
     def result_type(_context: Any) -> Any:
-        return lambda left, right: _lanes if left == right == _lanes else None
+        return lambda left, right: _vector if left == right == _vector else None
 
-    @lower_builtin(operation, _LanesType, _LanesType)
+    @lower_builtin(operation, _VectorType, _VectorType)
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return getattr(builder, instruction)(*arguments, flags=["contract"])
 
@@ -64,18 +64,22 @@ def _shuffle(builder: Any, left: Any, right: Any, picks: list[int]) -> Any:
 
 @_instruction
 def load(_typing: Any, array: Any, _index: Any) -> Any:
+    """The `WIDTH` values of `array` from the flat `index` on."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
 
-    return _lanes(array, types.intp), emit
+    return _vector(array, types.intp), emit
 
 
 @_instruction
 def store(_typing: Any, array: Any, _index: Any, _values: Any) -> Any:
+    """Write a vector to `array` from the flat `index` on."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
-    return types.void(array, types.intp, _lanes), emit
+    return types.void(array, types.intp, _vector), emit
 
 
 @_instruction
@@ -93,14 +97,14 @@ def prefetch(_typing: Any, array: Any, _index: Any) -> Any:
 
 
 @_instruction
-def spread(_typing: Any, _value: Any) -> Any:
-    """One number in every lane."""
+def broadcast(_typing: Any, _value: Any) -> Any:
+    """A vector with `value` in every lane."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], _INT(0))
         return _shuffle(builder, first, first, [0] * WIDTH)
 
-    return _lanes(types.float32), emit
+    return _vector(types.float32), emit
 
 
 @_instruction
@@ -110,7 +114,7 @@ def clip(_typing: Any, _values: Any, _low: Any, _high: Any) -> Any:
         values = builder.select(builder.fcmp_ordered(">", values, low), values, low)
         return builder.select(builder.fcmp_ordered("<", values, high), values, high)
 
-    return _lanes(_lanes, _lanes, _lanes), emit
+    return _vector(_vector, _vector, _vector), emit
 
 
 @_instruction
@@ -129,4 +133,4 @@ def sums(_typing: Any, vectors: Any) -> Any:
             ]
         return level[0]
 
-    return _lanes(vectors), emit
+    return _vector(vectors), emit

@@ -9,6 +9,7 @@ import numpy as np
 
 from ducklink._core import progress
 from ducklink._core.arrays import Array
+from ducklink._core.native_threads import native_threads
 from ducklink._core.threads import map_in_order
 from ducklink.storage.parts import Part
 
@@ -44,8 +45,6 @@ class VectorIndex:
         A vector is kept in one list, at four bits a dimension. A `shortlisting` index keeps it in `COPIES`
         lists at one bit: it misses far fewer, but its answers repeat and must be ranked again.
         """
-        from threadpoolctl import threadpool_limits
-
         faiss = _faiss()
         lists = max(1, min(int(2 * np.sqrt(count)), count // _SAMPLES_PER_LIST, _MAX_LISTS))
         rows = np.random.default_rng(seed).choice(count, min(count, lists * _SAMPLES_PER_LIST), replace=False)
@@ -61,7 +60,7 @@ class VectorIndex:
             return rows, chunk, _best_lists(chunk @ centroids.T, overlaps, copies)
 
         # Our own threads share the work: OpenMP's would not survive a later fork.
-        with threadpool_limits(1), progress.task("Indexing vectors", count) as advance:
+        with native_threads(1), progress.task("Indexing vectors", count) as advance:
             index.train(sample)
             centroids = index.quantizer.reconstruct_n(0, lists)
             overlaps = centroids @ centroids.T
@@ -81,10 +80,14 @@ class VectorIndex:
     def search(self, queries: Array, count: int, *, probes: int) -> Array:
         """The rows nearest each query, best first, padded with -1. More `probes` find more and cost more."""
         faiss = _faiss()
-        # Callers bring their own threads. One query a call, because a batch is rounded differently.
+        parameters, host_threads = faiss.SearchParametersIVF(nprobe=probes), faiss.omp_get_max_threads()
+        # Callers bring their own threads. The count belongs to this thread, but torch may share it.
         faiss.omp_set_num_threads(1)
-        parameters = faiss.SearchParametersIVF(nprobe=probes)
-        found = [self._index.search(query[None], count, params=parameters)[1][0] for query in queries]
+        try:
+            # One query a call, because a batch is rounded differently.
+            found = [self._index.search(query[None], count, params=parameters)[1][0] for query in queries]
+        finally:
+            faiss.omp_set_num_threads(host_threads)
         return np.array(found, np.int64).reshape(len(queries), count)
 
 

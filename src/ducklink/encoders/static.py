@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ducklink._core.arrays import Array
-from ducklink._core.kernels import kernel
+from ducklink._core.mlp import hidden_layer, matmul_by_row
 from ducklink._core.stored import stored_as
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import Query
@@ -30,32 +30,12 @@ class Head(NamedTuple):
     gains: Array
 
     def __call__(self, inputs: Array) -> Array:
-        units = np.maximum(_product(inputs, self.hidden) + self.hidden_bias, 0)
-        outputs = _product(units, self.output) + self.bias
+        """From float32 of shape (examples, inputs) to (examples, dim)."""
+        _, outputs = hidden_layer(inputs, self.hidden.T, self.hidden_bias, self.output.T, matmul_by_row)
+        outputs += self.bias
         for sources, gains in zip(self.sources, self.gains, strict=True):
             outputs += inputs.take(sources, axis=1) * gains
         return outputs
-
-
-@kernel
-def _product(inputs: Array, weights: Array) -> Array:
-    """`inputs @ weights.T`, four rows at a time. Unlike BLAS, it rounds a row the same in any batch."""
-    count = len(inputs)
-    outputs = np.empty((count + 3, len(weights)), np.float32)
-    for row in range(0, count, 4):
-        a, b = inputs[row], inputs[min(row + 1, count - 1)]
-        c, d = inputs[min(row + 2, count - 1)], inputs[min(row + 3, count - 1)]
-        for column in range(len(weights)):
-            of_a = of_b = of_c = of_d = np.float32(0)
-            for i in range(weights.shape[1]):
-                weight = weights[column, i]
-                of_a += a[i] * weight
-                of_b += b[i] * weight
-                of_c += c[i] * weight
-                of_d += d[i] * weight
-            outputs[row, column], outputs[row + 1, column] = of_a, of_b
-            outputs[row + 2, column], outputs[row + 3, column] = of_c, of_d
-    return outputs[:count]
 
 
 class StaticBiEncoder:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ducklink._core.arrays import Array
 from ducklink._core.kernels import kernel
-from ducklink._core.simd import WIDTH, clip, load, prefetch, spread, store, sums
+from ducklink._core.simd import WIDTH, broadcast, clip, load, prefetch, store, sums
 from ducklink.graph.draws import draw_below
 
 _BLOCK_NEGATIVES = 5
@@ -143,9 +143,9 @@ def _scores_to_steps(scores: Array, count: int, labels: Any, rates: Any) -> None
 @kernel
 def _sigmoid(scores: Any) -> Any:
     """Within 1e-3, from exp(x) = exp(x / 32) ** 32 and three terms of the series."""
-    one = spread(1)
-    small = clip(scores, spread(-12), spread(12)) * spread(-1 / 32)
-    power = one + small * (one + small * spread(0.5))
+    one = broadcast(1)
+    small = clip(scores, broadcast(-12), broadcast(12)) * broadcast(-1 / 32)
+    power = one + small * (one + small * broadcast(0.5))
     for _ in range(5):
         power = power * power
     return one / (one + power)
@@ -165,7 +165,7 @@ def _score(
     row0, row1, row2, row3, row4, row5 = _rows_of(targets, block)
     for context in range(count):
         row = contexts[context]
-        dot0 = dot1 = dot2 = dot3 = dot4 = dot5 = spread(0)
+        dot0 = dot1 = dot2 = dot3 = dot4 = dot5 = broadcast(0)
         for column in range(0, inputs.shape[1], WIDTH):
             values = load(inputs, row + column)
             dot0 = dot0 + values * load(outputs, row0 + column)
@@ -200,7 +200,7 @@ def _update(
         old0, old1 = load(outputs, row0 + column), load(outputs, row1 + column)
         old2, old3 = load(outputs, row2 + column), load(outputs, row3 + column)
         old4, old5 = load(outputs, row4 + column), load(outputs, row5 + column)
-        add0 = add1 = add2 = add3 = add4 = add5 = spread(0)
+        add0 = add1 = add2 = add3 = add4 = add5 = broadcast(0)
         for context in range(count):
             at = contexts[context] + column
             before = after = load(inputs, at)
@@ -223,4 +223,4 @@ def _update(
 @kernel
 def _exchange(step: float, context: Any, target: Any, context_sum: Any, target_sum: Any) -> tuple[Any, Any]:
     """One pair's gradient: each side gains `step` times the other."""
-    return context_sum + spread(step) * target, target_sum + spread(step) * context
+    return context_sum + broadcast(step) * target, target_sum + broadcast(step) * context

@@ -9,10 +9,10 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from ducklink._core import progress
 from ducklink._core.arrays import Array, Ragged, join_lists, keep_in_lists, take_lists
+from ducklink._core.native_threads import native_threads
 from ducklink._core.stored import by_stored_name, stored_names
 from ducklink._core.threads import map_in_order
 from ducklink.embeddings.index import VectorIndex
@@ -81,7 +81,7 @@ class BaseWriter:
                 progress.note(f"Kept from the interrupted run: {name}.")
                 continue
             cpu, wall = time.process_time(), time.perf_counter()
-            with threadpool_limits(1):
+            with native_threads(1):
                 stage()
             flush(self.work)
             mark.touch()

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
+from ducklink._core.native_threads import native_threads, torch_threads
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
 from ducklink.methods.registry import find_trainer, foreign_roles
@@ -43,7 +42,7 @@ def learn(
     leading = is_first_process()
     # Hours of checkpoints must outlast a lost node, a full GPU or a mistyped option.
     writing = drafting(out, keep_work=True) if leading else assisting(out)
-    with writing as draft, threadpool_limits(threads):
+    with writing as draft, torch_threads(threads), native_threads(threads):
         draft.require_current(store.snapshot)
         checkpoints = draft.scratch / run
         if leading:

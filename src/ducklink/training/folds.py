@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ducklink._core.arrays import Array
+from ducklink._core.native_threads import native_threads
 from ducklink.batch.splitting import batches
 from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.embeddings.vectors import unit
@@ -53,5 +54,6 @@ def _topics(store: Store, documents: Sequence[Document], count: int, rng: np.ran
         np.concatenate([TokenisedBatch([d.text for d in batch], store).topic_vectors for batch in openings])
     )
     clusters = faiss.Kmeans(vectors.shape[1], count, spherical=True, seed=int(rng.integers(2**31)))
-    clusters.train(vectors)
-    return clusters.assign(vectors)[1]
+    with native_threads(1):  # OpenMP's threads would not survive a later fork.
+        clusters.train(vectors)
+        return clusters.assign(vectors)[1]

@@ -1,8 +1,8 @@
 """The one torch training loop. Through accelerate it runs on a CPU, a GPU or several processes."""
 
 import time
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -14,6 +14,7 @@ from accelerate.utils import broadcast, send_to_device
 
 from ducklink._core import progress
 from ducklink._core.arrays import Array
+from ducklink._core.native_threads import torch_threads
 from ducklink.errors import InputError
 from ducklink.training.checkpoints import (
     TrainerState,
@@ -23,7 +24,7 @@ from ducklink.training.checkpoints import (
     save_checkpoint,
 )
 from ducklink.training.job import Job
-from ducklink.training.processes import join
+from ducklink.training.processes import join, joined
 
 CHECKPOINT_SECONDS = 60.0
 
@@ -55,12 +56,20 @@ class Schedule:
         return min(rising, falling, 1.0)
 
 
-def prepare(job: Job) -> torch.device:
-    """Call this before making a model: it seeds torch, sets its threads and joins the other processes."""
-    state = join()
-    torch.set_num_threads(job.threads)
-    torch.manual_seed(job.seed)
-    return state.device
+@contextmanager
+def session(job: Job) -> Iterator[torch.device]:
+    """The block in which a model is made and trained. It yields the device to train on.
+
+    It joins the other processes, seeds torch and sets its threads. The host gets its own back afterwards.
+    """
+    with (
+        torch_threads(job.threads),
+        joined() as state,
+        torch.random.fork_rng(devices=range(torch.cuda.device_count())),
+        torch.enable_grad(),
+    ):
+        torch.manual_seed(job.seed)
+        yield state.device
 
 
 def steps_for(examples: float, batch: int, accumulation: int = 1) -> int:

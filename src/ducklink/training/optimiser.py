@@ -8,7 +8,7 @@ import numpy as np
 
 from ducklink._core.arrays import Array, offsets_of, take_ranges
 from ducklink._core.lists import Lists
-from ducklink._core.mlp import MLP, Weights
+from ducklink._core.mlp import MLP, Weights, forward
 
 
 class ListwiseExamples(NamedTuple):
@@ -72,12 +72,6 @@ def fit_mlp(
             squares[i] += 0.01 * (gradient**2 - squares[i])
             weights[i][...] -= rate * means[i] / (np.sqrt(squares[i]) + 1e-7)
     return MLP(start.inputs, weights)
-
-
-def forward(weights: Weights, inputs: Array) -> tuple[Array, Array]:
-    """The hidden units and the outputs."""
-    units = np.maximum(inputs @ weights.hidden + weights.hidden_bias, 0)
-    return units, inputs @ weights.linear + units @ weights.output + weights.bias
 
 
 def mean_loss(outputs: Array, choices: ListwiseExamples) -> float:

@@ -3,9 +3,11 @@
 import atexit
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
-from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from ducklink._core.threads import usable_cores
@@ -14,30 +16,59 @@ from ducklink.errors import InputError, require_extra
 if TYPE_CHECKING:
     from accelerate import PartialState
 
-_COUNTS = ("WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE")
+_WORLD_SIZE_VARIABLES = ("WORLD_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE")
 """Where accelerate looks for the number of processes."""
-_PATIENCE = timedelta(hours=6)
+_TIMEOUT = timedelta(hours=6)
 """The first process learns entity vectors and the detector alone, for longer than torch would wait."""
 
+_LOCK = Lock()
+_own_blocks: list["PartialState"] = []
 
-@cache
+
 def join() -> "PartialState":
-    """Meet the other processes, if there are any. Nothing may use accelerate before this."""
+    """Connect to the other processes, if there are any. Nothing may use accelerate before this."""
     require_extra("train", "torch", "accelerate")
     import torch
     from accelerate import PartialState
     from accelerate.utils import parse_flag_from_env
 
+    if PartialState._shared_state:
+        return PartialState()
     # Processes without a GPU join each other only if accelerate is told so here.
     on_cpu = parse_flag_from_env("ACCELERATE_USE_CPU") or not torch.cuda.is_available()
-    state = PartialState(cpu=on_cpu, timeout=_PATIENCE)
-    atexit.register(state.destroy_process_group)
+    state = PartialState(cpu=on_cpu, timeout=_TIMEOUT)
+    if _are_several():
+        atexit.register(state.destroy_process_group)
     return state
+
+
+@contextmanager
+def joined() -> Iterator["PartialState"]:
+    """`join` for a block, after which the host may set accelerate up in its own way.
+
+    accelerate's settings are global and final. If ours were the first, the last block to end clears them.
+    """
+    require_extra("train", "torch", "accelerate")
+    from accelerate.state import AcceleratorState, PartialState
+
+    with _LOCK:
+        is_ours = bool(_own_blocks) or not (PartialState._shared_state or _are_several())
+        state = join()
+        if is_ours:
+            _own_blocks.append(state)
+    try:
+        yield state
+    finally:
+        with _LOCK:
+            if is_ours:
+                _own_blocks.pop()
+            if is_ours and not _own_blocks:
+                AcceleratorState._reset_state(reset_partial_state=True)
 
 
 def _are_several() -> bool:
     """Told without torch, which one process may lack."""
-    return any(int(os.environ.get(name) or 1) > 1 for name in _COUNTS)
+    return any(int(os.environ.get(name) or 1) > 1 for name in _WORLD_SIZE_VARIABLES)
 
 
 def is_first_process() -> bool:

@@ -32,13 +32,14 @@ def train(job: Job) -> list[str]:
     settings, store = job.settings(PRESETS), job.store
     labelled = job if job.train else _with_own_labels(job)
     types, earlier = duck_types(job, settings), earlier_part(store, settings)
-    model = make_model(store, settings, types, earlier, loop.prepare(job))
-    dev = limited(labelled.dev, settings.dev_mentions)
-    corpora = (read_corpus(store, model.towers, documents) for documents in (labelled.train, dev))
-    stages = Stages(job, settings, model, types, *corpora)
-    lines = run_stages(stages, "duck", fine_tuning=earlier is not None)
-    folder = job.draft.new_part(ROLE)
-    write_biencoder(stages, folder, "duck", precompute=True)
+    with loop.session(job) as device:
+        model = make_model(store, settings, types, earlier, device)
+        dev = limited(labelled.dev, settings.dev_mentions)
+        corpora = (read_corpus(store, model.towers, documents) for documents in (labelled.train, dev))
+        stages = Stages(job, settings, model, types, *corpora)
+        lines = run_stages(stages, "duck", fine_tuning=earlier is not None)
+        folder = job.draft.new_part(ROLE)
+        write_biencoder(stages, folder, "duck", precompute=True)
     if not is_first_process():
         return []
     part = Part(folder)

@@ -1,12 +1,12 @@
 """A torch network in a linker folder, as plain arrays."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 import torch
 
+from ducklink._core.native_threads import torch_threads
 from ducklink.storage.parts import Part, save_arrays
 
 Module = TypeVar("Module", bound=torch.nn.Module)
@@ -18,17 +18,10 @@ def save_weights(folder: Path, network: torch.nn.Module) -> None:
     )
 
 
-def load_weights(part: Part, network: Module) -> Module:
-    network.load_state_dict({name: torch.tensor(part[f"net.{name}"]) for name in network.state_dict()})
+def load_network(part: Part, make: Callable[[], Module]) -> Module:
+    """The network that `make` returns, in eval mode, with the weights that `save_weights` wrote."""
+    # A new network draws its first weights from the host's generator. Its threads would not survive a fork.
+    with torch.random.fork_rng(devices=[]), torch_threads(1):
+        network = make()
+        network.load_state_dict({name: torch.tensor(part[f"net.{name}"]) for name in network.state_dict()})
     return network.eval()
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Callers bring their own threads. torch's would round differently, and do not survive a fork."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

@@ -35,10 +35,10 @@ class Prepared:
 
 
 def prepare_static(job: Job, documents: Sequence[Document], settings: Settings) -> Prepared:
-    loop.prepare(job)
-    towers = make_towers(job.store, settings, None)
-    train = read_corpus(job.store, towers, documents)
-    dev = read_corpus(job.store, towers, limited(job.dev, settings.dev_mentions))
+    with loop.session(job):
+        towers = make_towers(job.store, settings, None)
+        train = read_corpus(job.store, towers, documents)
+        dev = read_corpus(job.store, towers, limited(job.dev, settings.dev_mentions))
     return Prepared(documents, train, dev, duck_types(job, settings))
 
 
@@ -61,13 +61,14 @@ def fit_static(
     """
     prepared = prepared or prepare_static(job, documents, settings)
     earlier = earlier_part(job.store, settings)
-    model = make_model(job.store, settings, prepared.types, earlier, loop.prepare(job))
-    stages = Stages(job, settings, model, prepared.types, prepared.corpus_of(documents), prepared.dev)
-    run_stages(stages, name, fine_tuning=earlier is not None)
-    if then:
-        stages = Stages(job, settings, model, prepared.types, prepared.corpus_of(then), prepared.dev)
-        run_stages(stages, f"{name}, then", fine_tuning=True)
-    write_biencoder(stages, folder, name, precompute=precompute)
+    with loop.session(job) as device:
+        model = make_model(job.store, settings, prepared.types, earlier, device)
+        stages = Stages(job, settings, model, prepared.types, prepared.corpus_of(documents), prepared.dev)
+        run_stages(stages, name, fine_tuning=earlier is not None)
+        if then:
+            stages = Stages(job, settings, model, prepared.types, prepared.corpus_of(then), prepared.dev)
+            run_stages(stages, f"{name}, then", fine_tuning=True)
+        write_biencoder(stages, folder, name, precompute=precompute)
 
 
 def duck_types(job: Job, settings: Settings) -> DuckTypes:

@@ -3,6 +3,8 @@
 import logging
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -89,25 +91,34 @@ def export_quantised(encoder: TokenEncoder, path: Path) -> None:
 
     encoder = deepcopy(encoder).cpu().eval()
     encoder.model.set_attn_implementation("eager")
-    # Both tools talk at length about matters that the user can do nothing about.
-    logging.disable(logging.WARNING)
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch, _quiet_exporters():
+        exact = Path(scratch) / "exact.onnx"
+        torch.onnx.export(
+            encoder,
+            (torch.full((1, 9), encoder.padding + 1),),
+            exact,
+            input_names=["tokens"],
+            dynamic_axes={"tokens": {1: "length"}},
+            dynamo=False,
+        )
+        # Seven bits, because CPUs without VNNI overflow when they add up products of eight.
+        quantize_dynamic(exact, path, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)
+
+
+@contextmanager
+def _quiet_exporters() -> Iterator[None]:
+    """torch and ONNX Runtime give advice that the user cannot act on, the second through the root logger."""
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return "onnxruntime" not in record.pathname or record.levelno > logging.WARNING
+
+    # `logging.warning` would give a root logger without handlers one of its own, for good.
+    root, placeholder = logging.getLogger(), logging.NullHandler()
+    root.addFilter(is_wanted)
+    root.addHandler(placeholder)
     try:
-        with (
-            tempfile.TemporaryDirectory(dir=path.parent) as scratch,
-            warnings.catch_warnings(action="ignore"),
-        ):
-            exact = Path(scratch) / "exact.onnx"
-            torch.onnx.export(
-                encoder,
-                (torch.full((1, 9), encoder.padding + 1),),
-                exact,
-                input_names=["tokens"],
-                dynamic_axes={"tokens": {1: "length"}},
-                dynamo=False,
-            )
-            # Seven bits, because CPUs without VNNI overflow when they add up products of eight.
-            quantize_dynamic(
-                exact, path, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True
-            )
+        with warnings.catch_warnings(action="ignore"):
+            yield
     finally:
-        logging.disable(logging.NOTSET)
+        root.removeHandler(placeholder)
+        root.removeFilter(is_wanted)

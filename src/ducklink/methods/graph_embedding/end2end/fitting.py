@@ -28,14 +28,16 @@ def fit_network(
     dev: Sequence[RankingExamples],
 ) -> tuple[End2EndNetwork, int]:
     """The network, and the steps that it took."""
-    loop.prepare(job)
-    network = End2EndNetwork(train[0].page.spellings.vectors.shape[1], entities.dim, settings.network)
-    steps = _fit(job, "end2end", network, settings, entities, train, dev)
-    # Links gathered from running text are plentiful, and drown the few documents that were marked with care.
-    fine_train, fine_dev = ([lesson for lesson in lessons if not lesson.partial] for lessons in (train, dev))
-    if settings.fine_steps and 0 < len(fine_train) < len(train):
-        fine = replace(settings, max_steps=settings.fine_steps, rate=settings.fine_rate)
-        steps += _fit(job, "end2end-fine", network, fine, entities, fine_train, fine_dev or dev)
+    with loop.session(job):
+        network = End2EndNetwork(train[0].page.spellings.vectors.shape[1], entities.dim, settings.network)
+        steps = _fit(job, "end2end", network, settings, entities, train, dev)
+        # Partly labelled documents are plentiful and drown the fully labelled ones, so end on those.
+        fine_train, fine_dev = (
+            [lesson for lesson in lessons if not lesson.partial] for lessons in (train, dev)
+        )
+        if settings.fine_steps and 0 < len(fine_train) < len(train):
+            fine = replace(settings, max_steps=settings.fine_steps, rate=settings.fine_rate)
+            steps += _fit(job, "end2end-fine", network, fine, entities, fine_train, fine_dev or dev)
     return network, steps
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from ducklink._core.native_threads import torch_threads
 from ducklink.batch.splitting import slices_of_sections
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import Query, make_queries
@@ -26,7 +27,7 @@ from ducklink.methods.graph_embedding.end2end.settings import Settings
 from ducklink.methods.graph_embedding.end2end.text_vectors import text_vectors
 from ducklink.methods.graph_embedding.end2end.words import WordSource
 from ducklink.methods.graph_embedding.prior import CANDIDATES, Prior, Scored, find_named
-from ducklink.methods.graph_embedding.saved import load_weights, one_thread, save_weights
+from ducklink.methods.graph_embedding.saved import load_network, save_weights
 from ducklink.methods.graph_embedding.threshold import Threshold
 from ducklink.methods.graph_embedding.vectors import GRAPH, TEXT, WORDS, graph_vectors
 from ducklink.ranking.decision import Decision, Finder
@@ -71,7 +72,7 @@ class End2End:
         priors = self.prior.shortlist(named, JOINT_CANDIDATES if joint else CANDIDATES)
         pages = self.pager.pages(tokenised, spans, priors, joint=joint)
         # Page by page: a batch is rounded differently, which could turn a voter on or off.
-        with one_thread():
+        with torch_threads(1):  # More would round differently, and callers bring their own.
             scores = [score_pages(self.network, [page], self.entities) for page in pages]
         return priors._replace(scores=np.concatenate(scores))
 
@@ -105,7 +106,7 @@ def load(store: Store) -> End2End:
     settings = msgspec.convert(part.json("settings.json"), Settings)
     pager, entities = assemble(store, store.snapshot.parts, settings)
     return (JointEnd2End if settings.network.joint else End2End)(
-        load_weights(part, End2EndNetwork(pager.source.dim, entities.dim, settings.network)),
+        load_network(part, lambda: End2EndNetwork(pager.source.dim, entities.dim, settings.network)),
         pager,
         entities,
         Prior(load_mlp(part, "prior")),

@@ -20,7 +20,7 @@ from ducklink.methods.graph_embedding.vectors import GRAPH, TEXT, WORDS, drop_un
 from ducklink.storage.parts import Part
 from ducklink.training.detector import train_detector
 from ducklink.training.job import Job
-from ducklink.training.processes import join
+from ducklink.training.processes import joined
 
 
 def train(job: Job) -> list[str]:
@@ -56,7 +56,7 @@ def learn_vectors(job: Job, settings: Settings) -> dict[str, Part]:
     parts = {}
     if settings.word2vec is not None:
         parts[WORDS] = import_word2vec(settings.word2vec, job.draft.new_part(WORDS), settings.word2vec_words)
-    with join().main_process_first():
+    with joined() as processes, processes.main_process_first():
         if settings.entities != "graph":
             parts[TEXT] = learn_text_vectors(
                 job, WordSource(job.store.encoder, parts.get(WORDS)), settings.text

@@ -67,22 +67,22 @@ def classify(
 def fit_network(
     job: Job, settings: Settings, features: InputEncoder, train: Pairs, dev: Pairs | None
 ) -> FeedForwardNetwork:
-    loop.prepare(job)
-    network = FeedForwardNetwork(features.dim, settings.hidden)
-    owners, right = owners_of(train.offsets), torch.from_numpy(train.right)
-    draw = loop.shuffled(len(owners), settings.batch, job.seed)
+    with loop.session(job):
+        network = FeedForwardNetwork(features.dim, settings.hidden)
+        owners, right = owners_of(train.offsets), torch.from_numpy(train.right)
+        draw = loop.shuffled(len(owners), settings.batch, job.seed)
 
-    def batch(number: int) -> tuple[torch.Tensor, torch.Tensor]:
-        pairs = draw(number)
-        return features(train.encoded, owners[pairs], train.rows[pairs]), right[pairs]
+        def batch(number: int) -> tuple[torch.Tensor, torch.Tensor]:
+            pairs = draw(number)
+            return features(train.encoded, owners[pairs], train.rows[pairs]), right[pairs]
 
-    epoch = loop.steps_for(len(owners), settings.batch)
-    schedule = loop.Schedule(
-        steps=min(settings.epochs * epoch, settings.max_steps),
-        rate=settings.rate,
-        validate_every=min(max(epoch, _LEAST_STEPS), settings.validate_every),
-        patience=settings.patience,
-    )
-    validate = None if dev is None else lambda: float(classify(network, features, dev)[1].f1)
-    loop.fit(job, "feedforward", network, batch, schedule, validate=validate)
+        epoch = loop.steps_for(len(owners), settings.batch)
+        schedule = loop.Schedule(
+            steps=min(settings.epochs * epoch, settings.max_steps),
+            rate=settings.rate,
+            validate_every=min(max(epoch, _LEAST_STEPS), settings.validate_every),
+            patience=settings.patience,
+        )
+        validate = None if dev is None else lambda: float(classify(network, features, dev)[1].f1)
+        loop.fit(job, "feedforward", network, batch, schedule, validate=validate)
     return network

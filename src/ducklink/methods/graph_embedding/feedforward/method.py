@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from ducklink._core.arrays import Array
+from ducklink._core.native_threads import torch_threads
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import Query
 from ducklink.features.models import load_mlp, save_mlp
@@ -16,7 +17,7 @@ from ducklink.methods.graph_embedding.feedforward.doc2vec import Doc2Vec, descri
 from ducklink.methods.graph_embedding.feedforward.network import FeedForwardNetwork, InputEncoder, Inputs
 from ducklink.methods.graph_embedding.feedforward.settings import Settings
 from ducklink.methods.graph_embedding.prior import Prior, find_named
-from ducklink.methods.graph_embedding.saved import load_weights, one_thread, save_weights
+from ducklink.methods.graph_embedding.saved import load_network, save_weights
 from ducklink.methods.graph_embedding.threshold import Threshold
 from ducklink.methods.graph_embedding.vectors import DOC2VEC, GRAPH, graph_vectors
 from ducklink.ranking.decision import Decision
@@ -39,7 +40,7 @@ class FeedForward:
     ) -> Decision:
         priors = self.prior.shortlist(find_named(tokenised.store, self.labels, queries, types))
         encoded = self.features.encode(tokenised, spans)
-        with one_thread():
+        with torch_threads(1):  # More would round differently, and callers bring their own.
             scores = self.network.score_pairs(self.features, encoded, priors.offsets, priors.rows)
         return self.threshold.decide(priors._replace(scores=mix(scores, priors.scores, self.prior_share)))
 
@@ -67,7 +68,7 @@ def load(store: Store) -> FeedForward:
     settings, decision = msgspec.convert(part.json("settings.json"), Settings), part.json("decision.json")
     features = assemble(store, store.snapshot.parts, settings.inputs)
     return FeedForward(
-        load_weights(part, FeedForwardNetwork(features.dim, settings.hidden)),
+        load_network(part, lambda: FeedForwardNetwork(features.dim, settings.hidden)),
         features,
         Prior(load_mlp(part, "prior")),
         load_labels(store.snapshot),

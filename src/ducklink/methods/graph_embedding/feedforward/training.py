@@ -18,7 +18,7 @@ from ducklink.methods.graph_embedding.vectors import DOC2VEC, GRAPH, drop_unused
 from ducklink.storage.parts import Part
 from ducklink.training.detector import train_detector
 from ducklink.training.job import Job
-from ducklink.training.processes import join
+from ducklink.training.processes import joined
 
 _PRIOR_SHARES = (0.5, 0.65, 0.35, 0.8, 0.2, 0.9)
 """Of those that do equally well, the first is taken."""
@@ -59,7 +59,7 @@ def train(job: Job) -> list[str]:
 
 
 def learn_vectors(job: Job, settings: Settings) -> dict[str, Part]:
-    with join().main_process_first():
+    with joined() as processes, processes.main_process_first():
         parts = {DOC2VEC: learn_doc2vec(job, settings.doc2vec)}
         if settings.inputs.graph:
             parts[GRAPH] = learn_graph_vectors(job, settings.graph)
