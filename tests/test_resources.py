@@ -29,6 +29,10 @@ def test_an_edit_frees_the_version_before_it(linker_copy):
     for number in range(2):
         linker.link(TEXT, spans=[(13, 18)])
         linker.link(TEXT, types="city")
+        linker.explain(TEXT)
+        linker.portrait("texas")
+        linker.search("Pariss")
+        list(linker.link_many([TEXT], threads=2))
         parts = [weakref.ref(part) for part in linker.store.snapshot.parts.values()]
         linker.add([{"id": f"new{number}", "name": "Zanzibar"}])
         assert [part() for part in parts if part()] == []

@@ -1,8 +1,13 @@
 import asyncio
+import json
 import statistics
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
-from ducklink import Document, InputError
-from ducklink.pipeline import LinkOptions
+import pytest
+
+from ducklink import Document, InputError, Link
+from ducklink.pipeline import LinkOptions, Pipeline
 from ducklink.server.batcher import Batcher
 from ducklink.server.metrics import Metrics
 
@@ -36,7 +41,7 @@ def test_the_first_goes_at_once_and_those_who_waited_go_together_if_they_ask_the
 
 
 def test_steady_clients_share_the_threads_evenly_and_a_lone_one_is_still_answered(monkeypatch):
-    monkeypatch.setattr("ducklink.server.batcher._PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("ducklink.server.batcher._MAX_WAIT_SECONDS", 0.2)
     linker, batcher = Echo(), Batcher(2, Metrics())
 
     async def client(requests):
@@ -56,3 +61,33 @@ def test_a_failure_stays_with_its_request():
     _, before, failed, after = ask(Echo(), ("a", 0), ("b", 0), (["bad"], 0), ("c", 0))
     assert (before, after) == ([["b"]], [["c"]])
     assert isinstance(failed, InputError)
+
+
+@pytest.mark.parametrize(
+    ("path", "large"),
+    [
+        ("/link", {"json": {"text": "slow " * 100_000}}),
+        ("/link", {"json": [{"text": "slow"}] * 5_000}),
+        ("/link", {"json": {"text": "slow", "mentions": [{"start": 0, "end": 4}] * 5_000}}),
+        ("/reconcile", {"data": {"queries": json.dumps({n: {"query": "slow " * 200} for n in range(200)})}}),
+    ],
+    ids=["text", "documents", "mentions", "queries"],
+)
+def test_a_large_request_does_not_hold_up_small_ones(client_with, monkeypatch, path, large):
+    started, release, link = threading.Event(), threading.Event(), Pipeline.link
+
+    def held(self, documents, options):
+        if not documents[0].text.startswith("slow"):
+            return link(self, documents, options)
+        started.set()
+        assert release.wait(20)
+        return [[Link(0, 4, "slow", None, None, 1.0) for _ in d.mentions or ()] for d in documents]
+
+    with client_with(threads=1) as client, ThreadPoolExecutor(1) as pool:
+        monkeypatch.setattr(Pipeline, "link", held)
+        slow = pool.submit(client.post, path, **large)
+        assert started.wait(20)
+        assert client.post("/link", json={"text": "We flew to Dallas."}).json()["mentions"]
+        assert not slow.done()
+        release.set()
+        assert slow.result().status_code == 200

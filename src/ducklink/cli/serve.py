@@ -46,5 +46,5 @@ def serve(
         max_requests=max_requests,
     )
     if workers > 1:
-        Linker.load(linker)  # So that a bad folder is one error here, not a traceback from each worker.
+        Linker.load(linker).verify()  # So that a bad folder is one error, not a traceback from each worker.
     run(settings, port, workers)

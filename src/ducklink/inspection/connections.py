@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -21,8 +21,8 @@ class Connections:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._relations = store.segments[-1].table("relations")
-        self.neighbours = cache(self._neighbours)
-        self.named = cache(self._named)
+        self.neighbours = cache(partial(_neighbours, store))
+        self.named = cache(partial(_named, store))
         self._edges = cache(lambda row: store.edges(np.array([row])))
         self._cited = cache(lambda row: frozenset(store.take_lists("cited", np.array([row])).values.tolist()))
 
@@ -71,16 +71,6 @@ class Connections:
         edges = list(dict.fromkeys(pairs.values()))
         return Subgraph(list(map(self.named, rows)), list(map(self.named, connectors)), edges)
 
-    def _neighbours(self, row: int) -> frozenset[int]:
-        return frozenset(self._store.take_lists("neighbours", np.array([row])).values.tolist())
-
-    def _named(self, row: int) -> Named:
-        if row < 0:
-            outside = self._store.segments[-1].table("outside")["id"][-1 - row].as_py()
-            return Named(outside, outside)
-        rows = np.array([row])
-        return Named(*(self._store.values(column, rows)[0] for column in ("id", "name", "description")))
-
     def _find_relation(self, subject: int, object: int) -> int | None:
         """Edges are sorted by object. A named relation wins over a plain link, which sorts before it."""
         _, objects, relations = self._edges(subject)
@@ -91,6 +81,18 @@ class Connections:
         if number < 0:
             return PLAIN_LINK
         return self._relations["name"][number].as_py() or self._relations["id"][number].as_py()
+
+
+def _neighbours(store: Store, row: int) -> frozenset[int]:
+    return frozenset(store.take_lists("neighbours", np.array([row])).values.tolist())
+
+
+def _named(store: Store, row: int) -> Named:
+    if row < 0:
+        outside = store.segments[-1].table("outside")["id"][-1 - row].as_py()
+        return Named(outside, outside)
+    rows = np.array([row])
+    return Named(*(store.values(column, rows)[0] for column in ("id", "name", "description")))
 
 
 class _Islands:

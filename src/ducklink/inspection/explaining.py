@@ -31,7 +31,7 @@ class _Recorder(Ranker):
     def rank(self, unranked: Unranked) -> CandidateBatch:
         ranked, spans = super().rank(unranked), unranked.mentions.spans
         for number, span in enumerate(zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)):
-            self.traces[span] = Trace(self, unranked.batch, ranked, number)
+            self.traces[span] = Trace(Ranker(self.passes, self.confidence), unranked.batch, ranked, number)
         return ranked
 
 

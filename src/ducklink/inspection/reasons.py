@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -37,8 +37,7 @@ class Reasoner:
             if row >= 0:
                 self._linked_in[section].append((link, row))
         self._entity = cache(self._store.entity)
-        # A mention's candidates are asked about one after another.
-        self._neighbours = lru_cache(1)(self._find_neighbours)
+        self._last_neighbours: dict[int, list[tuple[Link, int]]] = {}
 
     def reasons(self, place: int, row: int) -> list[Reason]:
         """For the entity at `row` as the answer to `links[place]`."""
@@ -95,6 +94,12 @@ class Reasoner:
 
     def _other_names(self, place: int, row: int) -> Iterator[str]:
         return (f"“{link.text}” is linked to it" for link, other in self._neighbours(place) if other == row)
+
+    def _neighbours(self, place: int) -> list[tuple[Link, int]]:
+        """A mention's candidates are asked about in turn. `lru_cache` would put the store in a cycle."""
+        if place not in self._last_neighbours:
+            self._last_neighbours = {place: self._find_neighbours(place)}
+        return self._last_neighbours[place]
 
     def _find_neighbours(self, place: int) -> list[tuple[Link, int]]:
         """The section's mentions of other names, with their entities' rows, nearest first."""

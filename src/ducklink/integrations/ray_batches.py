@@ -90,7 +90,7 @@ class LinkBatch(BatchWorker):
         links = self.linker.link_many(
             documents, nil=self._nil, top_k=self._top_k, types=self._types, threads=1
         )
-        return list(map(linked_to_json, documents, links))
+        return [linked_to_json(document, own) for document, own in zip(documents, links, strict=True)]
 
     def _from_row(self, row: JsonObject) -> JsonObject:
         """A table has nulls for an empty text, and in a struct of candidates for those of other rows."""

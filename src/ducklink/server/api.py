@@ -21,7 +21,15 @@ from ducklink.linker import Linker
 from ducklink.pipeline import LinkOptions
 from ducklink.records import Document, Entity
 from ducklink.server import shapes
-from ducklink.server.messages import check_count, check_documents, json_response, media_type, read_text
+from ducklink.server.batcher import Links
+from ducklink.server.messages import (
+    check_count,
+    check_documents,
+    json_response,
+    media_type,
+    read_text,
+    without_blocking,
+)
 from ducklink.server.service import service_of
 from ducklink.server.settings import MAX_DOCUMENTS, MAX_TOP_K
 
@@ -46,11 +54,16 @@ Count = Annotated[int, Query(ge=1, le=MAX_TOP_K, description="The most to list."
 async def link(request: Request, nil: Nil = True, top_k: TopK = 0, types: Types = ()) -> Response:
     """Link one document, an array of them, JSON Lines or plain text. The answer has the request's shape."""
     kind, service = media_type(request), service_of(request)
-    documents, many = _documents(await read_text(request), kind)
+    body = await read_text(request)
+    documents, many = await without_blocking(body, lambda: _documents(body, kind))
     links = await service.link(
         await service.linker(), documents, LinkOptions(nil, top_k, tuple(sorted(types)))
     )
-    answers = list(map(linked_to_json, documents, links))
+    return await without_blocking(body, lambda: _answer(documents, links, kind, many))
+
+
+def _answer(documents: list[Document], links: Links, kind: str, many: bool) -> Response:
+    answers = [linked_to_json(document, own) for document, own in zip(documents, links, strict=True)]
     if kind in _JSON_LINES:
         return Response(b"".join(map(encode_line, answers)), media_type=kind)
     return json_response(answers if many else answers[0])
@@ -131,7 +144,7 @@ async def box(request: Request, relation: str, count: Count = 10) -> Response:
     ),
 )
 async def graph(request: Request) -> Response:
-    """The edges and shared neighbours that tie the entities with these ids together."""
+    """The edges and shared neighbours that connect the entities with these ids."""
     ids = checked(decode_json(await read_text(request)), list[str], "Send an array of entity ids.")
     check_count(len(ids), _MAX_GRAPH_ENTITIES, "entities")
     linker = await service_of(request).linker()
@@ -141,12 +154,17 @@ async def graph(request: Request) -> Response:
 
 @router.get("/health", response_model=dict[str, Any])
 async def health(request: Request) -> Response:
-    """Whether the server answers. With the key, or where none is set, also which linker it serves."""
-    if not request.scope["has_key"]:
-        return json_response({"status": "ok"})
-    linker = await service_of(request).linker()
-    served = {"name": linker.path.name, "entities": len(linker), "method": linker.method}
-    return json_response({"status": "ok", **served, "version": linker.version})
+    """`status` is "ok", or "stale" while the linker's newest version cannot be loaded.
+
+    With the key, or where none is set, it also says which linker is served and why it is stale.
+    """
+    service = service_of(request)
+    linker, failure = await service.linker(), service.reloader.failure
+    answer: dict[str, Any] = {"status": "stale" if failure else "ok"}
+    if request.scope["has_key"]:
+        answer |= {"name": linker.path.name, "entities": len(linker), "method": linker.method}
+        answer |= {"version": linker.version} | ({"error": failure} if failure else {})
+    return json_response(answer)
 
 
 @router.get("/metrics", response_class=Response)

@@ -1,8 +1,6 @@
 """The application: the routes, and what stands in front of them."""
 
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -26,13 +24,15 @@ _pages = APIRouter(include_in_schema=False)
 
 
 def create_app(settings: Settings) -> FastAPI:
-    """An ASGI application that serves `settings.linker`, loaded and warmed up."""
-    service = Service(settings)
+    """Make the ASGI application. The linker is verified, loaded and warmed up before this returns.
 
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        service.batcher.close()
+    Args:
+        settings: The linker's folder, who may call, and the limits.
+
+    Raises:
+        LinkerFolderError: If the folder is no linker, or any byte of it is damaged.
+    """
+    service = Service(settings)
 
     app = FastAPI(
         title="ducklink",
@@ -42,7 +42,7 @@ def create_app(settings: Settings) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        lifespan=lifespan,
+        lifespan=lambda _: service.running(),
         middleware=_middleware(settings, service),
         exception_handlers={
             InputError: _bad_input,

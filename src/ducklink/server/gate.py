@@ -25,7 +25,7 @@ _NEVER_QUEUED = frozenset({"/health", "/metrics"})
 class Gate:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._settings = app, settings
-        self._inside = 0
+        self._in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -34,13 +34,13 @@ class Gate:
             self._check(scope)
         except HTTPException as refusal:
             return await problem(refusal.status_code, refusal.detail, refusal.headers)(scope, receive, send)
-        self._inside += 1
+        self._in_flight += 1
         try:
             await self._app(scope, receive, send)
         except Exception as error:
             await _failure(error)(scope, receive, send)
         finally:
-            self._inside -= 1
+            self._in_flight -= 1
 
     def _check(self, scope: Scope) -> None:
         settings, headers, path = self._settings, Headers(scope=scope), scope["path"]
@@ -55,7 +55,7 @@ class Gate:
         scope["has_key"] = not settings.api_key or _holds_key(headers, settings.api_key)
         if path not in _WITHOUT_KEY and not path.startswith("/static/"):
             require_key(scope)
-        if self._inside >= settings.max_requests and path not in _NEVER_QUEUED:
+        if self._in_flight >= settings.max_requests and path not in _NEVER_QUEUED:
             message = f"The queue is full, at {settings.max_requests} requests. Try again shortly."
             raise HTTPException(503, message, {"Retry-After": "1"})
 

@@ -10,13 +10,13 @@ import msgspec
 from ducklink.linker import Linker
 from ducklink.pipeline import LinkOptions
 from ducklink.records import Alternative, Document, Entity, Mention
-from ducklink.server.messages import check_documents
+from ducklink.server.batcher import Batcher
 from ducklink.server.service import Service
 from ducklink.server.settings import MAX_TOP_K
 
 Candidate = dict[str, Any]
 
-_SAFE_TO_ACCEPT = 0.9
+_AUTO_MATCH_SCORE = 0.9
 _DEFAULT_LIMIT = 10
 _MOST_QUALIFIERS = 4
 _SEPARATOR = ", "
@@ -82,21 +82,21 @@ class Query(msgspec.Struct, forbid_unknown_fields=True):
 async def match(service: Service, linker: Linker, queries: Sequence[Query]) -> list[list[Candidate]]:
     """The candidates of each query, best first."""
     named = [query for query in queries if query.name]
-    check_documents([query.document() for query in named])
+    batcher = service.batcher_for([query.document() for query in named])
     for types in {query.types for query in queries}:
         linker.store.excluded(types)
-    rankings = iter(await asyncio.gather(*(_best_reading(service, linker, query) for query in named)))
+    rankings = iter(await asyncio.gather(*(_best_parse(batcher, linker, query) for query in named)))
     return await asyncio.to_thread(
         lambda: [_candidates(linker, query, next(rankings)) if query.name else [] for query in queries]
     )
 
 
-async def _best_reading(service: Service, linker: Linker, query: Query) -> Sequence[Alternative]:
+async def _best_parse(batcher: Batcher, linker: Linker, query: Query) -> Sequence[Alternative]:
     """A cell such as "Paris, Texas" is one name or a name with its context. An exact name is taken whole."""
-    whole = await _rank(service, linker, query)
+    whole = await _rank(batcher, linker, query)
     if (qualified := query.qualified()) is None or _is_name_of(linker, query.name, whole):
         return whole
-    return max(whole, await _rank(service, linker, qualified), key=_best_score)
+    return max(whole, await _rank(batcher, linker, qualified), key=_best_score)
 
 
 def _is_name_of(linker: Linker, name: str, ranking: Sequence[Alternative]) -> bool:
@@ -108,9 +108,9 @@ def _best_score(ranking: Sequence[Alternative]) -> float:
     return max((other.score for other in ranking if other.entity is not None), default=0)
 
 
-async def _rank(service: Service, linker: Linker, query: Query) -> Sequence[Alternative]:
+async def _rank(batcher: Batcher, linker: Linker, query: Query) -> Sequence[Alternative]:
     async def ranking(document: Document, types: tuple[str, ...]) -> Sequence[Alternative]:
-        [links] = await service.link(linker, [document], LinkOptions(False, MAX_TOP_K, types))
+        [links] = await batcher.link(linker, [document], LinkOptions(False, MAX_TOP_K, types))
         return links[0].alternatives
 
     if not (query.types and query.properties):
@@ -126,7 +126,7 @@ def _candidates(linker: Linker, query: Query, ranking: Sequence[Alternative]) ->
         scores = {id: 1.0} | {other: score for other, score in scores.items() if other != id}
     leaders = list(scores.items())[: _DEFAULT_LIMIT if query.limit is None else query.limit]
     return [
-        _candidate(linker.entity(entity), score, place == 0 and score >= _SAFE_TO_ACCEPT)
+        _candidate(linker.entity(entity), score, place == 0 and score >= _AUTO_MATCH_SCORE)
         for place, (entity, score) in enumerate(leaders)
     ]
 

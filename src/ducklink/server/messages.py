@@ -1,9 +1,9 @@
 """Reading requests within the limits, and writing answers."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl
 
 import jinja2
@@ -17,9 +17,12 @@ from ducklink.errors import InputError
 from ducklink.records import Document
 from ducklink.server.settings import MAX_DOCUMENTS, MAX_MENTIONS
 
+Result = TypeVar("Result")
+
 FORM = "application/x-www-form-urlencoded"
 _BODY_SECONDS = 60
 _MAX_FIELDS = 100
+_LARGE_BODY = 20_000
 _MAX_OVERLAP = 8
 """Each answer repeats its span's text, so spans may cover a request's texts only so many times over."""
 
@@ -52,14 +55,18 @@ async def read_fields(request: Request) -> dict[str, str]:
             raise HTTPException(415, f"Send a form, as {FORM}.")
         body = await read_text(request)
         try:
-            fields.update(
-                parse_qsl(body, keep_blank_values=True, errors="strict", max_num_fields=_MAX_FIELDS)
-            )
+            parse = partial(parse_qsl, keep_blank_values=True, errors="strict", max_num_fields=_MAX_FIELDS)
+            fields.update(await without_blocking(body, lambda: parse(body)))
         except ValueError:
             raise InputError(
                 f"Send a form of at most {_MAX_FIELDS} fields, percent-encoded as UTF-8."
             ) from None
     return fields
+
+
+async def without_blocking(body: str, work: Callable[[], Result]) -> Result:
+    """Do work that grows with a request's body: in a thread if that is large, to keep the event loop free."""
+    return await asyncio.to_thread(work) if len(body) > _LARGE_BODY else work()
 
 
 def media_type(request: Request) -> str:

@@ -1,72 +1,57 @@
-"""The linker behind the routes, in its newest version."""
+"""What the routes share: the linker in its newest version, the queues of work, and the metrics."""
 
 import asyncio
-import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import Request
 
-from ducklink.errors import DucklinkError
 from ducklink.linker import Linker
 from ducklink.pipeline import LinkOptions
 from ducklink.records import Document
-from ducklink.server.batcher import Batcher, Links
+from ducklink.server.batcher import Batcher, Links, is_bulk
 from ducklink.server.messages import check_documents
 from ducklink.server.metrics import Metrics
+from ducklink.server.reloading import Reloader
 from ducklink.server.settings import Settings
-from ducklink.storage.folder import read_manifest
-from ducklink.storage.parts import MANIFEST
-
-logger = logging.getLogger("uvicorn.error")
 
 
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.metrics = Metrics()
-        self.batcher = Batcher(settings.threads, self.metrics)
-        self._folder = Path(settings.linker).absolute()
-        self._stamp = self._manifest_stamp()
-        self._linker = self._load()
-        self._reloading = asyncio.Lock()
+        self.reloader = Reloader(Path(settings.linker).absolute(), self.metrics)
+        self._small, self._bulk = (Batcher(settings.threads, self.metrics) for _ in range(2))
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Watch the linker's folder during the block, and stop the threads after it."""
+        watching = asyncio.create_task(self.reloader.watch())
+        try:
+            yield
+        finally:
+            watching.cancel()
+            self._small.close()
+            self._bulk.close()
 
     async def linker(self) -> Linker:
-        """A request made after an edit sees that edit. It should keep to the one linker that it is given."""
-        if self._manifest_stamp() != self._stamp:
-            async with self._reloading:
-                if (stamp := self._manifest_stamp()) != self._stamp:
-                    await self._reload()
-                    self._stamp = stamp
-        return self._linker
+        """The newest version that could be loaded. A request should ask once, and keep to that version."""
+        return await self.reloader.current()
 
-    async def link(self, linker: Linker, documents: Sequence[Document], wishes: LinkOptions) -> Links:
+    def batcher_for(self, documents: Sequence[Document]) -> Batcher:
+        """Check all of a request's documents against the limits, and choose their queue.
+
+        Large requests have a queue and threads of their own, so that small ones never wait behind them.
+        """
         check_documents(documents)
-        linker.store.excluded(
-            wishes.types
-        )  # An unknown type is an error even where there is nothing to link.
-        return await self.batcher.link(linker, documents, wishes)
+        return self._bulk if is_bulk(documents) else self._small
 
-    async def _reload(self) -> None:
-        try:
-            if read_manifest(self._folder)["version"] != self._linker.version:
-                self._linker = await asyncio.to_thread(self._load)
-                self.metrics.reloads.labels("loaded").inc()
-                logger.info("Now serving version %s of the linker.", self._linker.version)
-        except (DucklinkError, OSError) as error:
-            self.metrics.reloads.labels("failed").inc()
-            logger.error("Still serving the earlier linker: %s", error)
-
-    def _load(self) -> Linker:
-        linker = Linker.load(self._folder)
-        linker.warm_up()
-        return linker
-
-    def _manifest_stamp(self) -> tuple[int, ...] | None:
-        try:
-            state = (self._folder / MANIFEST).stat()
-        except OSError:
-            return None
-        return state.st_ino, state.st_ctime_ns, state.st_size
+    async def link(self, linker: Linker, documents: Sequence[Document], options: LinkOptions) -> Links:
+        """The links of each of one request's documents."""
+        batcher = self.batcher_for(documents)
+        # An unknown type is an error even where there is nothing to link.
+        linker.store.excluded(options.types)
+        return await batcher.link(linker, documents, options)
 
 
 def service_of(request: Request) -> Service:

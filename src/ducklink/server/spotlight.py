@@ -28,7 +28,7 @@ _XML = ("text/xml", "application/xml")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-class _Asked(msgspec.Struct):
+class _Parameters(msgspec.Struct):
     text: Annotated[str, msgspec.Meta(min_length=1)]
     confidence: Annotated[float, msgspec.Meta(ge=0, le=1, description="The lowest score to list.")] = 0.5
     support: Annotated[int, msgspec.Meta(description="The fewest edges that must lead to an entity.")] = 0
@@ -37,7 +37,7 @@ class _Asked(msgspec.Struct):
     offsets: Literal["code-points", "utf-16"] = "code-points"
 
 
-_FIELDS = msgspec.json.schema(_Asked)["$defs"]["_Asked"]["properties"]
+_FIELDS = msgspec.json.schema(_Parameters)["$defs"]["_Parameters"]["properties"]
 
 
 @dataclass
@@ -54,11 +54,13 @@ async def annotate(request: Request) -> Response:
     fields, service = await read_fields(request), service_of(request)
     if fields.get("url") or fields.get("sparql"):
         raise InputError("This server fetches no url and runs no sparql. Send the text, and filter by types.")
-    asked = checked({name: value for name, value in fields.items() if value}, _Asked, "Correct the field.")
+    parameters = checked(
+        {name: value for name, value in fields.items() if value}, _Parameters, "Correct the field."
+    )
     linker = await service.linker()
-    [links] = await service.link(linker, [Document(asked.text)], LinkOptions(top_k=2))
+    [links] = await service.link(linker, [Document(parameters.text)], LinkOptions(top_k=2))
     return await asyncio.to_thread(
-        _answer, linker, asked, links, _preferred(request.headers.get("accept", ""))
+        _answer, linker, parameters, links, _preferred(request.headers.get("accept", ""))
     )
 
 
@@ -74,41 +76,47 @@ def _preferred(accept: str) -> str:
     return max(known, key=qualities.__getitem__, default=_JSON)
 
 
-def _answer(linker: Linker, asked: _Asked, links: Sequence[Link], kind: str) -> Response:
-    resources = list(_filtered(linker, asked, links))
+def _answer(linker: Linker, parameters: _Parameters, links: Sequence[Link], kind: str) -> Response:
+    resources = list(_filtered(linker, parameters, links))
     if kind == _TURTLE:
-        return turtle_response(linker, [Document(asked.text)], [[found.link for found in resources]], kind)
+        return turtle_response(
+            linker, [Document(parameters.text)], [[found.link for found in resources]], kind
+        )
     if kind == _HTML:
-        return html_response("annotated.html", text=asked.text, resources=resources)
-    annotation = {"text": asked.text, "confidence": str(asked.confidence), "support": str(asked.support)}
-    annotation |= {"types": asked.types, "sparql": "", "policy": asked.policy}
-    described = list(_described(asked, resources))
+        return html_response("annotated.html", text=parameters.text, resources=resources)
+    annotation = {
+        "text": parameters.text,
+        "confidence": str(parameters.confidence),
+        "support": str(parameters.support),
+    }
+    annotation |= {"types": parameters.types, "sparql": "", "policy": parameters.policy}
+    described = list(_described(parameters, resources))
     if kind in _XML:
         return Response(_as_xml(annotation, described), media_type=f"{kind}; charset=utf-8")
-    listed = {"Resources": list(map(_marked, described))} if described else {}
-    return json_response({**_marked(annotation), **listed})
+    listed = {"Resources": list(map(_as_attributes, described))} if described else {}
+    return json_response({**_as_attributes(annotation), **listed})
 
 
-def _filtered(linker: Linker, asked: _Asked, links: Sequence[Link]) -> Iterator[_Resource]:
-    types = {name.strip() for name in asked.types.split(",")} - {""}
+def _filtered(linker: Linker, parameters: _Parameters, links: Sequence[Link]) -> Iterator[_Resource]:
+    types = {name.strip() for name in parameters.types.split(",")} - {""}
     linker.store.excluded(tuple(sorted(types)))  # A misspelt type is an error, not an empty answer.
     for link in links:
-        if link.entity is not None and link.score >= asked.confidence:
+        if link.entity is not None and link.score >= parameters.confidence:
             entity, support = (
                 linker.entity(link.entity),
                 in_degree(linker.store, linker.store.row(link.entity)),
             )
-            typed = not types or types.isdisjoint(entity.types) == (asked.policy == "blacklist")
-            if typed and support >= asked.support:
+            typed = not types or types.isdisjoint(entity.types) == (parameters.policy == "blacklist")
+            if typed and support >= parameters.support:
                 yield _Resource(link, entity, support)
 
 
-def _described(asked: _Asked, resources: Sequence[_Resource]) -> Iterator[dict[str, str]]:
+def _described(parameters: _Parameters, resources: Sequence[_Resource]) -> Iterator[dict[str, str]]:
     """Every value is a string, as in Spotlight."""
     position = offset = 0
     for found in resources:
-        link, passed = found.link, asked.text[position : found.link.start]
-        offset += len(passed.encode("utf-16-le")) // 2 if asked.offsets == "utf-16" else len(passed)
+        link, passed = found.link, parameters.text[position : found.link.start]
+        offset += len(passed.encode("utf-16-le")) // 2 if parameters.offsets == "utf-16" else len(passed)
         position = link.start
         second = link.alternatives[1].score if len(link.alternatives) > 1 else 0.0
         yield {
@@ -122,7 +130,7 @@ def _described(asked: _Asked, resources: Sequence[_Resource]) -> Iterator[dict[s
         }
 
 
-def _marked(attributes: dict[str, str]) -> dict[str, str]:
+def _as_attributes(attributes: dict[str, str]) -> dict[str, str]:
     return {f"@{name}": value for name, value in attributes.items()}
 
 
