@@ -1,8 +1,10 @@
-"""Progress bars on standard error. The library is silent until an interface calls `enable`."""
+"""Messages and progress bars. The library is silent until an interface calls `enable`."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+from ducklink._core.escaping import escaped, one_line
 
 Advance = Callable[[float], None]
 
@@ -23,7 +25,12 @@ def counted(count: int, things: str) -> str:
 def note(message: str) -> None:
     """Tell the user something that is not part of the result."""
     if _enabled:
-        print(message, file=sys.stderr)
+        print(escaped(message), file=sys.stderr)  # noqa: T201
+
+
+def say(result: object) -> None:
+    """Print a command's result or report on standard output. It may quote users' text and file names."""
+    print(escaped(result))  # noqa: T201
 
 
 @contextmanager
@@ -44,5 +51,5 @@ def task(description: str, total: float | None = None) -> Iterator[Advance]:
     with progress.Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
     ) as bars:
-        bar = bars.add_task(description, total=total)
+        bar = bars.add_task(one_line(description), total=total)
         yield lambda steps: bars.advance(bar, steps)

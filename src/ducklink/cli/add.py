@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ducklink._core import progress
 from ducklink.cli import source_options as reading
 from ducklink.cli.run_options import without_blas
 
@@ -33,4 +34,4 @@ def add(
         classes=classes,
         sitelinked=sitelinked,
     )
-    print(edit.add(linker, sources, options))
+    progress.say(edit.add(linker, sources, options))

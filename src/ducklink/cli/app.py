@@ -14,6 +14,7 @@ from ducklink.cli.compact import compact
 from ducklink.cli.demo import demo
 from ducklink.cli.embed import embed
 from ducklink.cli.evaluate import evaluate
+from ducklink.cli.failures import reported_in_one_line
 from ducklink.cli.inspect import inspect
 from ducklink.cli.link import link
 from ducklink.cli.ray import ray
@@ -21,7 +22,6 @@ from ducklink.cli.remove import remove
 from ducklink.cli.serve import serve
 from ducklink.cli.train import train
 from ducklink.cli.verify import verify
-from ducklink.errors import DucklinkError
 
 app = typer.Typer(
     help="Link text to your own knowledge graph.",
@@ -40,7 +40,7 @@ def _show_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
 
-        print(f"ducklink {version('ducklink')}")
+        progress.say(f"ducklink {version('ducklink')}")
         raise typer.Exit
 
 
@@ -54,6 +54,7 @@ def _options(
 
 
 def main() -> None:
+    """Run the command in `sys.argv`. The status is 1 for an error, 2 for bad usage and 130 for Ctrl-C."""
     # Importing numba makes so many lasting objects that collecting would take a fifth of a short command.
     gc.set_threshold(200_000)
     progress.enable()
@@ -61,9 +62,7 @@ def main() -> None:
         # A name that the terminal's encoding lacks must not end a report. Data is written as UTF-8 bytes.
         sys.stdout.reconfigure(errors="replace")
     try:
-        app()
-    except (DucklinkError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1)
+        with reported_in_one_line():
+            app()
     finally:
         gc.freeze()

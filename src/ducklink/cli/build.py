@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ducklink._core import progress
 from ducklink.cli import source_options as reading
 from ducklink.cli.run_options import Seed, Threads
 from ducklink.records import DEFAULT_BASE_IRI
@@ -52,4 +53,4 @@ def build(
         threads=threads,
         **dataclasses.asdict(options),
     )
-    print(f"Built {out}: {linker.report}")
+    progress.say(f"Built {out}: {linker.report}")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ducklink._core import progress
 from ducklink.cli.run_options import Threads
 
 
@@ -14,4 +15,4 @@ def compact(
     """Merge a linker's edits into its indexes, and erase what was removed. Training is kept."""
     from ducklink.linker import Linker
 
-    print(Linker.load(linker).compact(threads=threads))
+    progress.say(Linker.load(linker).compact(threads=threads))

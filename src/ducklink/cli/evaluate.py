@@ -64,7 +64,7 @@ def evaluate(
             rival = _evaluated(other, documents, f"{name}, against {against}", given, nil=not no_nil)
             figures["against"] = comparison = {"linker": str(against), **compare(evaluation, rival)}
         with quiet_on_closed_pipe():
-            print(json.dumps(figures) if as_json else _in_words(figures, evaluation))
+            progress.say(json.dumps(figures) if as_json else _in_words(figures, evaluation))
         if report is not None:
             sections.append(Section(name, evaluation, comparison))
     if report is not None:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ducklink._core import progress
 from ducklink.errors import InputError
 
 ray = typer.Typer(help="Bulk jobs on a Ray cluster, over JSON Lines or Parquet.", no_args_is_help=True)
@@ -92,7 +93,7 @@ def _run(
             room=room,
             batch_size=batch_size,
         )
-    print(f"Wrote {out}.")
+    progress.say(f"Wrote {out}.")
 
 
 def _input_files(inputs: list[Path]) -> tuple[list[Path], bool]:

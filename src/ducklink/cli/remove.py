@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ducklink._core import progress
 from ducklink.cli import source_options as reading
 from ducklink.cli.run_options import without_blas
 from ducklink.errors import InputError
@@ -27,4 +28,4 @@ def remove(
         raise InputError("There is nothing to remove. Give ids, --aliases FILE or --edges FILE.")
     from ducklink.lifecycle import edit
 
-    print(edit.remove(linker, ids or (), aliases, edges, reading.source_options(columns=columns)))
+    progress.say(edit.remove(linker, ids or (), aliases, edges, reading.source_options(columns=columns)))

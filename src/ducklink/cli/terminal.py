@@ -1,4 +1,4 @@
-"""Results as a person would rather read them."""
+"""Linked documents as coloured text and tables, for a terminal."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,10 +7,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ducklink._core.escaping import CONTROLS
 from ducklink.formats.corpus.jsonl import JsonObject
 
-# A document must not be able to move the cursor or retitle the window. One for one, so offsets hold.
-_CONTROLS = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), "\ufffd") | {9: " ", 10: "\n", 13: " "}
+# One character for one, so that offsets hold.
+_CONTROLS = dict.fromkeys(CONTROLS, "\ufffd") | {9: " ", 10: "\n", 13: " "}
 _LONGEST_TEXT = 2000
 
 

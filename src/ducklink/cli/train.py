@@ -54,7 +54,7 @@ def train(
         ),
     )
     if is_first_process():
-        print(f"{trained.report}\nWrote {out}.")
+        progress.say(f"{trained.report}\nWrote {out}.")
 
 
 def _read_config(path: Path) -> dict[str, Any]:
