@@ -1,6 +1,6 @@
 """The server against the library: throughput with 16 clients, one sentence's latency, and memory under load.
 
-python -m benchmarks.server LINKER CORPUS [--workers N] [--memory 100000]
+python -m benchmarks.server LINKER CORPUS [--workers N] [--memory 100000 | --edits 500 | --large]
 
 The clients run in this process, on the same cores as the server, so their work counts against it.
 """
@@ -8,10 +8,13 @@ The clients run in this process, on the same cores as the server, so their work 
 import argparse
 import asyncio
 import re
+import shutil
 import socket
 import statistics
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
@@ -43,6 +46,9 @@ class Server:
     def private_megabytes(self) -> float:
         """Resident memory that is not a mapped file."""
         return sum(m.rss - m.shared for m in (p.memory_info() for p in self._processes())) / 1e6
+
+    def descriptors(self) -> int:
+        return sum(process.num_fds() for process in self._processes())
 
     def _processes(self) -> list[psutil.Process]:
         return [self._process, *self._process.children(recursive=True)]
@@ -97,6 +103,7 @@ def serving(linker: Path, workers: int) -> Iterator[Server]:
                 if not (line := process.stderr.readline()):
                     raise RuntimeError(log)
                 log += line
+            threading.Thread(target=process.stderr.read, daemon=True).start()  # A full pipe would stop it.
             yield Server(process, port)
         finally:
             process.terminate()
@@ -154,6 +161,38 @@ def memory(server: Server, sentences: list[Document], requests: int) -> None:
     print()
 
 
+def edits(source: Path, workers: int, count: int) -> None:
+    """Add entities to a copy of the linker one by one, and ask the server for each at once."""
+    samples = []
+    with tempfile.TemporaryDirectory() as scratch:
+        editor = Linker.load(shutil.copytree(source, Path(scratch) / "linker"))
+        with serving(editor.path, workers) as server:
+            for number in range(1, count + 1):
+                name = f"Zanzibar Venture {number}"
+                editor.add([{"id": f"added-{number}", "name": name}])
+                [answer], [seconds] = server.load([as_body(Document(name, [Mention(0, len(name))]))], 1)
+                assert msgspec.json.decode(answer)["mentions"][0]["entity"] == f"added-{number}"
+                if number == 1 or number % max(count // _MEMORY_SAMPLES, 1) == 0:
+                    samples.append(
+                        [number, server.descriptors(), f"{server.private_megabytes():.0f}", f"{seconds:.2f}"]
+                    )
+    print_table(["Edits", "open files", "private MB", "seconds to the first answer"], samples)
+
+
+def beside_a_large_request(server: Server, corpus: list[Document], sentences: list[Document]) -> None:
+    text = " ".join(islice(cycle(document.text for document in corpus), 20_000))[:1_900_000]
+    seconds: list[float] = []
+    large = threading.Thread(target=server.load, args=([as_body(Document(text))], 1))
+    start, bodies = time.perf_counter(), cycle(map(as_body, sentences))
+    large.start()
+    while large.is_alive():
+        seconds += server.load([next(bodies)], 1)[1]
+    print(
+        f"A text of {len(text):,} characters took {time.perf_counter() - start:.1f} s. Meanwhile {len(seconds)} "
+        f"sentences took {1e3 * statistics.median(seconds):.0f} ms at the median, {1e3 * max(seconds):.0f} at most."
+    )
+
+
 def sentences_of(documents: Sequence[Document]) -> list[Document]:
     pieces = (piece for document in documents for piece in re.split(r"(?<=[.!?])\s+|\n+", document.text))
     return [Document(piece) for piece in pieces if 10 <= len(piece.split()) <= 40]
@@ -167,13 +206,19 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=900, help="how many a round; the corpus is repeated")
     parser.add_argument("--rounds", type=int, default=3, help="after one to warm up")
     parser.add_argument("--memory", type=int, metavar="REQUESTS", help="only measure memory under this load")
+    parser.add_argument("--edits", type=int, help="only measure open files and memory over this many edits")
+    parser.add_argument("--large", action="store_true", help="only time sentences beside one large request")
     options = parser.parse_args()
+    if options.edits:
+        return edits(options.linker, options.workers, options.edits)
     corpus = list(read_documents([options.corpus]))
     sentences, documents = sentences_of(corpus), list(islice(cycle(corpus), options.documents))
     spans = [Document(d.text, [Mention(m.start, m.end) for m in d.mentions or ()]) for d in documents]
     with serving(options.linker, options.workers) as server:
         if options.memory:
             return memory(server, sentences, options.memory)
+        if options.large:
+            return beside_a_large_request(server, corpus, sentences)
         linker = Linker.load(options.linker)
         requests = {
             "a document with spans": spans,
