@@ -188,8 +188,9 @@ def beside_a_large_request(server: Server, corpus: list[Document], sentences: li
     while large.is_alive():
         seconds += server.load([next(bodies)], 1)[1]
     print(
-        f"A text of {len(text):,} characters took {time.perf_counter() - start:.1f} s. Meanwhile {len(seconds)} "
-        f"sentences took {1e3 * statistics.median(seconds):.0f} ms at the median, {1e3 * max(seconds):.0f} at most."
+        f"A text of {len(text):,} characters took {time.perf_counter() - start:.1f} s. "
+        f"Meanwhile {len(seconds)} sentences took {1e3 * statistics.median(seconds):.0f} ms at the median, "
+        f"{1e3 * max(seconds):.0f} at most."
     )
 
 

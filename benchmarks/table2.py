@@ -14,16 +14,16 @@ from benchmarks.tables import print_table
 from ducklink import Document, Linker
 from ducklink._core.arrays import Array, best_in_lists
 from ducklink.evaluation import metrics
-from ducklink.methods.graph_embedding.end2end.fitting import fit_network, judge
-from ducklink.methods.graph_embedding.end2end.lessons import OWN_CANDIDATES, RankingExamples, marked_lessons
+from ducklink.methods.graph_embedding.end2end.chunks import Entities
+from ducklink.methods.graph_embedding.end2end.fitting import evaluate, fit_network
 from ducklink.methods.graph_embedding.end2end.method import assemble
 from ducklink.methods.graph_embedding.end2end.network import Architecture
-from ducklink.methods.graph_embedding.end2end.pages import Entities
+from ducklink.methods.graph_embedding.end2end.samples import OWN_CANDIDATES, Sample, gold_span_samples
 from ducklink.methods.graph_embedding.end2end.settings import Settings
 from ducklink.methods.graph_embedding.end2end.training import learn_vectors
 from ducklink.methods.graph_embedding.prior import find_named
-from ducklink.methods.graph_embedding.prior_training import Listed, lay_groundwork
-from ducklink.methods.graph_embedding.threshold import Judged
+from ducklink.methods.graph_embedding.prior_training import Shortlists, prepare_data
+from ducklink.methods.graph_embedding.threshold import LabelledScores
 from ducklink.training.examples import read_examples
 from ducklink.training.job import Job
 from ducklink.training.labelled import hold_out
@@ -47,43 +47,43 @@ Results = Mapping[str, Array]
 
 class Material(NamedTuple):
     entities: Entities
-    train: list[RankingExamples]
-    dev: list[RankingExamples]
-    tests: list[list[list[RankingExamples]]]
+    train: list[Sample]
+    dev: list[Sample]
+    tests: list[list[list[Sample]]]
     """For each corpus, each document's."""
 
 
 def prepare(job: Job, tests: Sequence[Sequence[Document]]) -> Material:
-    pager, entities = assemble(job.store, learn_vectors(job, SETTINGS), SETTINGS)
-    ground = lay_groundwork(job)
+    chunker, entities = assemble(job.store, learn_vectors(job, SETTINGS), SETTINGS)
+    data = prepare_data(job)
 
-    def lessons_of(document: Document) -> list[RankingExamples]:
+    def lessons_of(document: Document) -> list[Sample]:
         named = [
-            (e, find_named(job.store, ground.labels, e.queries)) for e in read_examples(job.store, [document])
+            (e, find_named(job.store, data.labels, e.queries)) for e in read_examples(job.store, [document])
         ]
-        return marked_lessons(pager, [Listed(e, ground.prior.shortlist(n), False) for e, n in named])
+        return gold_span_samples(chunker, [Shortlists(e, data.prior.shortlist(n), False) for e, n in named])
 
     train, dev = (
-        marked_lessons(pager, [p for p in parts if not p.given]) for parts in (ground.train, ground.dev)
+        gold_span_samples(chunker, [p for p in parts if not p.given]) for parts in (data.train, data.dev)
     )
     return Material(entities, train, dev, [[lessons_of(d) for d in corpus if d.mentions] for corpus in tests])
 
 
-def count(judged: Judged, threshold: float) -> tuple[int, int, int]:
+def count(results: LabelledScores, threshold: float) -> tuple[int, int, int]:
     """Right links, links, and mentions of the KB's entities: GERBIL's InKB counts."""
-    _, best = best_in_lists(judged.scores, judged.offsets, 1)
-    linked = best[judged.scores[best] >= threshold]
-    return judged.right[linked].sum(), len(linked), judged.in_kb.sum()
+    _, best = best_in_lists(results.scores, results.offsets, 1)
+    linked = best[results.scores[best] >= threshold]
+    return results.right[linked].sum(), len(linked), results.in_kb.sum()
 
 
 def run(job: Job, material: Material, model: str) -> Array:
     text, graph = material.entities.text, material.entities.graph
     entities = Entities(None if model == "graph" else text, None if model == "text" else graph)
     network, _ = fit_network(job, SETTINGS, entities, material.train, material.dev)
-    threshold, _ = judge(network, entities, material.dev, OWN_CANDIDATES)[0].sweep()
+    threshold, _ = evaluate(network, entities, material.dev, OWN_CANDIDATES)[0].sweep()
     counts = [
         np.array(
-            [count(judge(network, entities, lessons, OWN_CANDIDATES)[0], threshold) for lessons in corpus]
+            [count(evaluate(network, entities, samples, OWN_CANDIDATES)[0], threshold) for samples in corpus]
         )
         for corpus in material.tests
     ]

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ducklink.encoders.transformer_passages import Passages, Place
+from ducklink.encoders.transformer_passages import Passages, TokenSpan
 from tests.tiny_transformer import tiny_tokenizer
 
 CLS, SEP, MARKER = 0, 2, 5_000
@@ -14,7 +14,7 @@ MARKED = Passages(tiny_tokenizer(), CLS, SEP, MARKER)
 def places(draw):
     count = draw(st.integers(1, 400))
     first = draw(st.integers(0, count - 1))
-    return Place(np.arange(10, 10 + count), first, draw(st.integers(first + 1, min(first + 3, count))))
+    return TokenSpan(np.arange(10, 10 + count), first, draw(st.integers(first + 1, min(first + 3, count))))
 
 
 @given(places(), st.integers(30, 130))
@@ -37,7 +37,7 @@ def test_markers_enclose_the_mention_in_as_much_context_as_fits(place, length):
 
 def test_the_mentions_of_a_long_text_share_few_windows():
     tokens = np.arange(10, 1010)
-    windows = {WINDOWS.mention(Place(tokens, first, first + 1), 128).tokens for first in range(1000)}
+    windows = {WINDOWS.mention(TokenSpan(tokens, first, first + 1), 128).tokens for first in range(1000)}
     assert len(windows) == 11
 
 

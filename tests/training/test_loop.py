@@ -42,8 +42,8 @@ def fit(job, schedule, *, size=8, dropout=0.2, scores=None, killed_at=None, seen
     def validate():
         return -float(model(INPUTS)) if scores is None else next(scores)
 
-    standing = loop.fit(job, "test", model, batches, schedule, validate=validate)
-    return standing, torch.nn.utils.parameters_to_vector(model.parameters()).detach()
+    state = loop.fit(job, "test", model, batches, schedule, validate=validate)
+    return state, torch.nn.utils.parameters_to_vector(model.parameters()).detach()
 
 
 def test_a_killed_run_goes_on_to_the_same_weights(tmp_path, monkeypatch):
@@ -67,8 +67,8 @@ def test_accumulated_batches_equal_one_large_batch(tmp_path):
 
 def test_patience_stops_the_run_and_the_best_weights_are_kept(tmp_path):
     steady = replace(SCHEDULE, decay=False, steps=100, patience=2)
-    standing, weights = run(tmp_path / "long", steady, scores=iter([0.0, 5.0, 4.0, 3.0]))
-    assert (standing.step, standing.best_step, standing.best_score) == (12, 4, 5)
+    state, weights = run(tmp_path / "long", steady, scores=iter([0.0, 5.0, 4.0, 3.0]))
+    assert (state.step, state.best_step, state.best_score) == (12, 4, 5)
     assert torch.equal(weights, run(tmp_path / "short", replace(steady, steps=4))[1])
 
 

@@ -24,7 +24,7 @@ def test_outputs_loss_and_gradients_match_torch(outputs):
     weights, inputs = random_weights(rng, outputs), rng.normal(size=(7, 4)).astype(np.float32)
     right = np.zeros((7, outputs), bool)
     right[[0, 3, 4, 6], 0] = True
-    choices = ListwiseExamples(inputs, np.array([0, 2, 5, 7]), right, np.array([1.0, 2.0, 0.5]))
+    examples = ListwiseExamples(inputs, np.array([0, 2, 5, 7]), right, np.array([1.0, 2.0, 0.5]))
 
     linear, hidden, hidden_bias, output, bias = tensors = [
         torch.tensor(w, requires_grad=True) for w in weights
@@ -38,8 +38,8 @@ def test_outputs_loss_and_gradients_match_torch(outputs):
 
     ours = MLP(tuple("abcd"), weights)(dict(zip("abcd", inputs.T, strict=True)))
     assert ours == pytest.approx(scores.detach().numpy(), abs=1e-4)
-    assert mean_loss(ours, choices) == pytest.approx(loss.item(), abs=1e-4)
-    for gradient, tensor in zip(gradients(weights, choices), tensors, strict=True):
+    assert mean_loss(ours, examples) == pytest.approx(loss.item(), abs=1e-4)
+    for gradient, tensor in zip(gradients(weights, examples), tensors, strict=True):
         assert gradient == pytest.approx(tensor.grad.numpy(), abs=1e-4)
 
 
@@ -48,10 +48,12 @@ def test_a_linear_fit_matches_scikit_learn_and_a_strong_prior_holds_it_back():
     inputs = rng.normal(size=(200, 2)).astype(np.float32)
     classes = (inputs @ [1.5, -1] + rng.logistic(size=200) > 0).astype(int)
     start = MLP.linear([{"a": 0, "b": 0}, {}], width=0)
-    choices = ListwiseExamples.of_classes(inputs, classes, 2, np.ones(200))
+    examples = ListwiseExamples.of_classes(inputs, classes, 2, np.ones(200))
 
     def slopes(prior):
-        linear = fit_mlp(start, choices, OptimiserSettings(linear_prior=prior, rate=0.05), rng).weights.linear
+        linear = fit_mlp(
+            start, examples, OptimiserSettings(linear_prior=prior, rate=0.05), rng
+        ).weights.linear
         return linear[:, 1] - linear[:, 0]
 
     # Two outputs that each feel the prior are one output with half of it.

@@ -121,7 +121,7 @@ def test_checkpoints_outlast_a_lost_process_and_a_mistyped_option(linker, tmp_pa
         if len(taken) in lost_after:
             lost_after.clear()
             raise RuntimeError("Connection closed by peer")
-        taken.append(self.standing.step)
+        taken.append(self.state.step)
         step(self, batches)
 
     def train():

@@ -25,6 +25,8 @@ def _faiss() -> Any:
 
 
 class VectorIndex:
+    """A faiss index over rows of vectors."""
+
     def __init__(self, index: Any, buffer: Array) -> None:
         self._index = index
         self._buffer = buffer  # The index points into it.
@@ -40,10 +42,17 @@ class VectorIndex:
         threads: int = 1,
         shortlisting: bool = False,
     ) -> None:
-        """Index rows `0:count`, whose float32 vectors `vectors(rows)` gives.
+        """Build an index and write it to `folder` as `NAME.faiss`.
 
-        A vector is kept in one list, at four bits a dimension. A `shortlisting` index keeps it in `COPIES`
-        lists at one bit: it misses far fewer, but its answers repeat and must be ranked again.
+        Args:
+            folder: The part's folder.
+            name: The index's name in it.
+            count: The rows `0:count` are indexed.
+            vectors: From some rows to their float32 vectors, of shape (rows, dim).
+            seed: Fixes the clustering.
+            threads: How many assign vectors to lists.
+            shortlisting: Keep each vector in `COPIES` lists at one bit a dimension, not in one at four bits.
+                That misses far fewer neighbours, but the results repeat and must be ranked again.
         """
         faiss = _faiss()
         lists = max(1, min(int(2 * np.sqrt(count)), count // _SAMPLES_PER_LIST, _MAX_LISTS))
@@ -64,9 +73,9 @@ class VectorIndex:
             index.train(sample)
             centroids = index.quantizer.reconstruct_n(0, lists)
             overlaps = centroids @ centroids.T
-            for rows, chunk, homes in map_in_order(assigned, iter(range(0, count, _CHUNK)), threads):
-                for home in homes:
-                    index.add_core(len(rows), *map(faiss.swig_ptr, (chunk, rows, home)))
+            for rows, chunk, assignments in map_in_order(assigned, iter(range(0, count, _CHUNK)), threads):
+                for assignment in assignments:
+                    index.add_core(len(rows), *map(faiss.swig_ptr, (chunk, rows, assignment)))
                 advance(len(rows))
         with (folder / f"{name}.faiss").open("wb") as file:
             faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
@@ -78,7 +87,16 @@ class VectorIndex:
         return cls(faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(buffer), len(buffer))), buffer)
 
     def search(self, queries: Array, count: int, *, probes: int) -> Array:
-        """The rows nearest each query, best first, padded with -1. More `probes` find more and cost more."""
+        """Find the rows with the highest inner product.
+
+        Args:
+            queries: float32 of shape (queries, dim).
+            count: How many rows to find for each.
+            probes: How many lists to search. More find more and cost more.
+
+        Returns:
+            (queries, count), best first, padded with -1.
+        """
         faiss = _faiss()
         parameters, host_threads = faiss.SearchParametersIVF(nprobe=probes), faiss.omp_get_max_threads()
         # Callers bring their own threads. The count belongs to this thread, but torch may share it.
@@ -96,10 +114,10 @@ def _best_lists(scores: Array, overlaps: Array, copies: int) -> list[Array]:
 
     A name's vector is a sum of words, so this files it under each of them, where its neighbours are too.
     """
-    homes = [scores.argmax(axis=1)]
-    while len(homes) < copies:
-        explained = overlaps[homes[-1]]
-        explained *= np.take_along_axis(scores, homes[-1][:, None], axis=1)
+    assignments = [scores.argmax(axis=1)]
+    while len(assignments) < copies:
+        explained = overlaps[assignments[-1]]
+        explained *= np.take_along_axis(scores, assignments[-1][:, None], axis=1)
         scores -= explained
-        homes.append(scores.argmax(axis=1))
-    return homes
+        assignments.append(scores.argmax(axis=1))
+    return assignments

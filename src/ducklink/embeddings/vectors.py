@@ -1,4 +1,4 @@
-"""Directions stored in eight bits a dimension."""
+"""Embeddings quantised to eight bits a dimension, and cosine similarities with them."""
 
 from typing import NamedTuple
 
@@ -55,15 +55,15 @@ def _scales(values: Array) -> Array:
 
 
 @kernel
-def pair_cosines(queries: Array, offsets: Array, directions: QuantisedVectors, rows: Array) -> Array:
-    """The cosine of each query `q` with the directions `rows[offsets[q]:offsets[q + 1]]`."""
+def pair_cosines(queries: Array, offsets: Array, table: QuantisedVectors, rows: Array) -> Array:
+    """The cosine of each query `q` with the vectors `table[rows[offsets[q]:offsets[q + 1]]]`, one a pair."""
     cosines = np.zeros(len(rows), np.float32)
     for query in range(len(queries)):
         vector = queries[query]
         scale = 1 / np.sqrt(dot(vector, vector) + np.float32(1e-10))
         for pair in range(offsets[query], offsets[query + 1]):
             row = rows[pair]
-            cosines[pair] = dot(vector, directions.values[row]) * scale * directions.scales[row]
+            cosines[pair] = dot(vector, table.values[row]) * scale * table.scales[row]
     return cosines
 
 

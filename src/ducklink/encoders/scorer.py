@@ -21,8 +21,8 @@ ROLE = "biencoder"
 _FEATURE_SCALE = 4.0
 
 
-def compact(vectors: Array) -> QuantisedVectors:
-    """Eight bits a dimension, with scales that keep each vector's length: DUCK's prior is in it."""
+def quantise_with_lengths(vectors: Array) -> QuantisedVectors:
+    """Eight bits a dimension, with scales that keep each vector's length, which holds DUCK's prior."""
     return QuantisedVectors(
         quantise(vectors), np.abs(vectors).max(axis=1, initial=0).astype(np.float32) / 127
     )
@@ -35,12 +35,15 @@ def pair_products(mentions: Array, offsets: Array, entities: QuantisedVectors, p
 
 
 def _on_half_sphere(vectors: Array) -> Array:
+    """Make the last coordinate positive, in place, as training does."""
     vectors[:, -1] = np.abs(vectors[:, -1])
     return vectors
 
 
 @dataclass(frozen=True)
 class Scorer:
+    """Scores pairs of a mention and an entity with a `BiEncoder` and its stored entity vectors."""
+
     store: Store
     encoder: BiEncoder
     table: QuantisedVectors
@@ -50,6 +53,7 @@ class Scorer:
     def mentions(
         self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query] | None = None
     ) -> Array:
+        """The vectors of the spans, of shape (spans, dim)."""
         if not len(spans):
             return np.empty((0, self.table.values.shape[1]), np.float32)
         return _on_half_sphere(self.encoder.mentions(tokenised, spans, queries))
@@ -62,17 +66,18 @@ class Scorer:
         return current
 
     def entities(self, rows: Array) -> QuantisedVectors:
-        """An entity that was added or changed since training is encoded now."""
+        """The vectors of `rows`. An entity that was added or changed since training is encoded now."""
         current = self.is_current(rows)
         if current.all():
             return QuantisedVectors(self.table.values.take(rows, axis=0), self.table.scales[rows])
-        vectors = compact(np.zeros((len(rows), self.table.values.shape[1]), np.float32))
-        fresh = compact(_on_half_sphere(self.encoder.entities(self.store, rows[~current])))
+        vectors = quantise_with_lengths(np.zeros((len(rows), self.table.values.shape[1]), np.float32))
+        fresh = quantise_with_lengths(_on_half_sphere(self.encoder.entities(self.store, rows[~current])))
         for column, kept, made in zip(vectors, self.table, fresh, strict=True):
             column[current], column[~current] = kept[rows[current]], made
         return vectors
 
     def products(self, mentions: Array, offsets: Array, rows: Array) -> Array:
+        """The dot product of each mention `m` with the entities `rows[offsets[m]:offsets[m + 1]]`."""
         places, firsts = number_distinct(rows)
         return pair_products(mentions, offsets, self.entities(rows[firsts]), places)
 
@@ -86,4 +91,5 @@ class Scorer:
 
 
 def load_scorer(store: Store, part: Part) -> Scorer:
+    """Load the bi-encoder in `part`, to score the entities of `store`."""
     return Scorer(store, load_encoder(part), part.group("entities", QuantisedVectors), part["fingerprints"])

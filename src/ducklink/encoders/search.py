@@ -13,6 +13,7 @@ _PROBES = 64
 
 
 def write_index(folder: Path, table: QuantisedVectors, seed: int) -> None:
+    """Write an approximate index of the entities' vectors to `folder`, under the name `INDEX`."""
     # What all vectors share adds the same to each of a query's scores, and would crowd them into a few lists.
     step = max(len(table.scales) // 10_000, 1)
     mean = QuantisedVectors(table.values[::step], table.scales[::step]).to_float().mean(axis=0)

@@ -19,15 +19,16 @@ from ducklink.storage.parts import Part
     hidden="hidden", hidden_bias="hidden_bias", output="output", bias="bias", sources="sources", gains="gains"
 )
 class Head(NamedTuple):
-    """`relu(x @ hidden.T + hidden_bias) @ output.T + bias`, plus some inputs passed straight through."""
+    """`relu(x @ hidden.T + hidden_bias) @ output.T + bias`, plus skip connections from some inputs."""
 
     hidden: Array
     hidden_bias: Array
     output: Array
     bias: Array
     sources: Array
-    """(wires, dim): the inputs that reach each output directly."""
+    """(skip connections, dim): the input that each adds to each output."""
     gains: Array
+    """The weights of those inputs."""
 
     def __call__(self, inputs: Array) -> Array:
         """From float32 of shape (examples, inputs) to (examples, dim)."""

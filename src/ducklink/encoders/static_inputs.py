@@ -1,4 +1,4 @@
-"""What the static bi-encoder reads: sums of frozen word vectors, and how the nearby words are written."""
+"""The static bi-encoder's inputs: pools, which are sums of frozen word vectors, and orthographic features."""
 
 from collections.abc import Sequence
 
@@ -18,22 +18,23 @@ _WINDOW_WORDS, _OPENING_WORDS = 16, 6
 _NEARBY = ((1, 64), (4, 64))
 """Further pools on either side: how many words, and how many of the table's leading dimensions."""
 _OPENING_DIMS = 128
-_WRITTEN_WORDS = 3
+_ORTHOGRAPHY_WORDS = 3
 _SHAPES, _GAPS, _LENGTHS = w.CASELESS + 1, w.PARAGRAPH + 1, 4
-_WRITING = 2 * _WRITTEN_WORDS * (_SHAPES + _GAPS) + _SHAPES + _LENGTHS
+_ORTHOGRAPHY_WIDTH = 2 * _ORTHOGRAPHY_WORDS * (_SHAPES + _GAPS) + _SHAPES + _LENGTHS
 POOL_LENGTH = 8.0
 """Every pool is scaled to this length, so that its entries are of the order of 1."""
 
 
 def mention_width(table: int) -> int:
+    """The width of `mention_features`, for a token table of width `table`."""
     narrow = [_OPENING_DIMS, *(dims for _, dims in _NEARBY * 2)]
-    return 4 * table + sum(min(dims, table) for dims in narrow) + _WRITING
+    return 4 * table + sum(min(dims, table) for dims in narrow) + _ORTHOGRAPHY_WIDTH
 
 
 def mention_features(
     tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query] | None = None
 ) -> Array:
-    """With `queries`, a name is read together with the fuller form that its document gives it."""
+    """(spans, `mention_width`). With `queries`, a name is pooled with the fuller name from its document."""
     vectors, encoder = tokenised.vectors, tokenised.store.encoder
     starts, ends = tokenised.sections[spans.sections], tokenised.sections[spans.sections + 1]
 
@@ -53,8 +54,10 @@ def mention_features(
         vectors.sums(starts, np.minimum(starts + _OPENING_WORDS, ends))[:, :_OPENING_DIMS],
         *(side(words)[:, :dims] for words, dims in _NEARBY for side in (left, right)),
     ]
-    writing = _writing(tokenised.words.shapes, tokenised.words.gaps, spans.firsts, spans.lasts, starts, ends)
-    return _joined([*pools, writing], scaled=len(pools))
+    orthography = _orthography(
+        tokenised.words.shapes, tokenised.words.gaps, spans.firsts, spans.lasts, starts, ends
+    )
+    return _joined([*pools, orthography], scaled=len(pools))
 
 
 def entity_width(store: Store) -> int:
@@ -62,6 +65,7 @@ def entity_width(store: Store) -> int:
 
 
 def entity_features(store: Store, rows: Array) -> Array:
+    """(rows, `entity_width`): the name, text and graph vectors side by side."""
     return _joined([store.take(name, rows) for name in ENTITY_POOLS], scaled=len(ENTITY_POOLS))
 
 
@@ -86,21 +90,23 @@ def _scale(features: Array, bounds: Array) -> None:
 
 
 @kernel
-def _writing(shapes: Array, gaps: Array, firsts: Array, lasts: Array, starts: Array, ends: Array) -> Array:
+def _orthography(
+    shapes: Array, gaps: Array, firsts: Array, lasts: Array, starts: Array, ends: Array
+) -> Array:
     """One-hot: the shape of each nearby word and the gap on its inner side; the span's shape and length."""
-    writing = np.zeros((len(firsts), _WRITING), np.float32)
+    orthography = np.zeros((len(firsts), _ORTHOGRAPHY_WIDTH), np.float32)
     for span in range(len(firsts)):
         first, last = firsts[span], lasts[span]
-        for step in range(_WRITTEN_WORDS):
+        for step in range(_ORTHOGRAPHY_WORDS):
             column = 2 * step * (_SHAPES + _GAPS)
             if starts[span] < first - step < ends[span]:
-                writing[span, column + shapes[first - step - 1]] = 1
-                writing[span, column + _SHAPES + gaps[first - step]] = 1
+                orthography[span, column + shapes[first - step - 1]] = 1
+                orthography[span, column + _SHAPES + gaps[first - step]] = 1
             column += _SHAPES + _GAPS
             if last + step < ends[span]:
-                writing[span, column + shapes[last + step]] = 1
-                writing[span, column + _SHAPES + gaps[last + step]] = 1
+                orthography[span, column + shapes[last + step]] = 1
+                orthography[span, column + _SHAPES + gaps[last + step]] = 1
         if last > first:
-            writing[span, -_LENGTHS - _SHAPES + shapes[first]] = 1
-            writing[span, -min(last - first, _LENGTHS)] = 1
-    return writing
+            orthography[span, -_LENGTHS - _SHAPES + shapes[first]] = 1
+            orthography[span, -min(last - first, _LENGTHS)] = 1
+    return orthography

@@ -69,12 +69,13 @@ class _OnnxModel:
 
 
 def entity_texts(store: Store, rows: Array) -> list[tuple[str, str]]:
+    """Each entity's name and description."""
     texts = zip(store.values("name", rows), store.values("description", rows), strict=True)
     return [(name or "", description or "") for name, description in texts]
 
 
 def section_texts(tokenised: TokenisedBatch, spans: Spans) -> tuple[list[str], Array, Array, Array]:
-    """The text of each section that has spans; and each span's text among those, start and end."""
+    """The text of each section that has spans; then for each span, its index among those, start and end."""
     words = tokenised.words
     sections, firsts, owners = np.unique(spans.sections, return_index=True, return_inverse=True)
     texts, origins = [], []

@@ -1,4 +1,4 @@
-"""Cut texts into the passages that a transformer reads, each with the tokens that stand for the answer."""
+"""Cut texts into the passages that a transformer reads, each with the tokens that are pooled."""
 
 import re
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ from ducklink.storage.parts import Part, save_json
 
 MARKERS = 3
 """Reserved tokens: the start of a mention, its end, and the end of a title."""
-_OPENING_SHARE, _MARGIN_SHARE = 12, 10
-"""A window repeats this fraction of the text's opening, and overlaps the next by this on either side."""
-_MOST_CHARACTERS_PER_TOKEN = 32
+_OPENING_DIVISOR, _OVERLAP_DIVISOR = 12, 10
+"""A window spends 1/12 of its length on the text's opening, and overlaps each neighbour by 1/10."""
+_MAX_CHARACTERS_PER_TOKEN = 32
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -29,7 +29,7 @@ class Passage(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class TokenSpan:
     """A mention: `tokens[first:last]` of its text."""
 
     tokens: Array
@@ -39,13 +39,15 @@ class Place:
 
 @dataclass(frozen=True)
 class Passages:
+    """A tokenizer, with the rules that make a `Passage` of a mention or an entity."""
+
     tokenizer: Tokenizer
-    opener: int
+    cls_token: int
     """[CLS]"""
-    closer: int
+    sep_token: int
     """[SEP]"""
     marker: int | None
-    """The first of the `MARKERS`. With them an answer is read at [CLS]; without, from its own tokens."""
+    """The first of the `MARKERS`. With them the vector is that of [CLS]; without, the span's own mean."""
 
     def __post_init__(self) -> None:
         self.tokenizer.no_padding()
@@ -59,10 +61,10 @@ class Passages:
 
     def save(self, folder: Path) -> None:
         self.tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
-        save_json(folder / "reserved.json", [self.opener, self.closer, self.marker])
+        save_json(folder / "reserved.json", [self.cls_token, self.sep_token, self.marker])
 
-    def place(self, texts: Sequence[str], owners: Array, starts: Array, ends: Array) -> list[Place]:
-        """Span `s` is `texts[owners[s]][starts[s]:ends[s]]`; `owners` is sorted."""
+    def place(self, texts: Sequence[str], owners: Array, starts: Array, ends: Array) -> list[TokenSpan]:
+        """Tokenise. Span `s` is `texts[owners[s]][starts[s]:ends[s]]`; `owners` is sorted."""
         places = []
         bounds = np.searchsorted(owners, np.arange(len(texts) + 1))
         for text, own in zip(texts, map(slice, bounds[:-1], bounds[1:]), strict=True):
@@ -70,10 +72,11 @@ class Passages:
             tokens, offsets = np.array(encoding.ids, np.int32), np.array(encoding.offsets).reshape(-1, 2)
             firsts = np.searchsorted(offsets[:, 1], starts[own], side="right")
             lasts = np.maximum(np.searchsorted(offsets[:, 0], ends[own]), firsts)
-            places += [Place(tokens, *span) for span in zip(firsts.tolist(), lasts.tolist(), strict=True)]
+            places += [TokenSpan(tokens, *span) for span in zip(firsts.tolist(), lasts.tolist(), strict=True)]
         return places
 
-    def mention(self, place: Place, length: int) -> Passage:
+    def mention(self, place: TokenSpan, length: int) -> Passage:
+        """The passage of at most `length` tokens for a mention."""
         return (
             self._in_window(place, length)
             if self.marker is None
@@ -83,8 +86,8 @@ class Passages:
     def titled(
         self, texts: Sequence[tuple[str, str]], length: int, *, parallel: bool = False
     ) -> list[Passage]:
-        """By title and description. `parallel` starts threads that a fork would lose."""
-        limit = length * _MOST_CHARACTERS_PER_TOKEN
+        """A passage for each title and description. `parallel` starts threads that a fork would lose."""
+        limit = length * _MAX_CHARACTERS_PER_TOKEN
         pieces = [_cleaned(piece[:limit]) for text in texts for piece in text]
         if parallel:
             encodings = self.tokenizer.encode_batch_fast(pieces, add_special_tokens=False)
@@ -96,11 +99,11 @@ class Passages:
     def _titled(self, title: list[int], text: list[int], length: int) -> Passage:
         named = title[: length // 2]
         described = text[: length - len(named) - 3]
-        between = self.closer if self.marker is None else self.marker + 2
-        tokens = (self.opener, *named, between, *described, self.closer)
+        between = self.sep_token if self.marker is None else self.marker + 2
+        tokens = (self.cls_token, *named, between, *described, self.sep_token)
         return Passage(tokens, 1, 1 + max(len(named), 1)) if self.marker is None else Passage(tokens, 0, 1)
 
-    def _marked(self, place: Place, length: int, marker: int) -> Passage:
+    def _marked(self, place: TokenSpan, length: int, marker: int) -> Passage:
         """The mention between two markers, with as much context on each side as fits."""
         tokens, first = place.tokens, place.first
         last = min(place.last, first + length // 2)
@@ -112,22 +115,22 @@ class Passages:
             tokens[last : last + room - left],
         )
         marked = (*before.tolist(), marker, *own.tolist(), marker + 1, *after.tolist())
-        return Passage((self.opener, *marked, self.closer), 0, 1)
+        return Passage((self.cls_token, *marked, self.sep_token), 0, 1)
 
-    def _in_window(self, place: Place, length: int) -> Passage:
+    def _in_window(self, place: TokenSpan, length: int) -> Passage:
         """The windows depend on the text alone, so the mentions that fall in one share its pass."""
         tokens, first = place.tokens, place.first
-        opening, margin = length // _OPENING_SHARE, length // _MARGIN_SHARE
+        opening, margin = length // _OPENING_DIVISOR, length // _OVERLAP_DIVISOR
         size = length - 3 - opening
         stride = size - 2 * margin
         start = max(first - margin - opening, 0) // stride * stride
         if start:
             start = min(start + opening, max(len(tokens) - size, opening))
-        head = [self.opener, *tokens[:opening].tolist(), self.closer] if start else [self.opener]
+        head = [self.cls_token, *tokens[:opening].tolist(), self.sep_token] if start else [self.cls_token]
         body = tokens[start : start + length - len(head) - 1].tolist()
         at = len(head) + min(first - start, len(body))
         end = min(len(head) + place.last - start, len(head) + len(body))
-        return Passage((*head, *body, self.closer), at, max(end, at + 1))
+        return Passage((*head, *body, self.sep_token), at, max(end, at + 1))
 
 
 def _cleaned(text: str) -> str:

@@ -13,6 +13,11 @@ def undirected_adjacency(subjects: Array, objects: Array, nodes: int) -> Ragged:
     """Each node's neighbours, sorted, once each and without itself, whichever way the edges point.
 
     Beyond its input this needs 8 bytes an edge and 16 a node.
+
+    Args:
+        subjects: Of shape (edges,): the node at one end of each edge.
+        objects: The node at the other end.
+        nodes: How many nodes there are. They are numbered from 0.
     """
     if len(subjects) != len(objects):
         raise ValueError(f"{len(subjects)} subjects do not pair with {len(objects)} objects.")

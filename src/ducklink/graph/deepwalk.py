@@ -16,7 +16,7 @@ from ducklink.graph.skipgram import SkipGram
 from ducklink.graph.walks import Walker
 
 _BATCH_STEPS = 40_000
-_FINAL_RATE_SHARE = 0.004
+_FINAL_RATE_FRACTION = 0.004
 _LIMITS = {
     "dim": (1, 10_000),
     "walks": (1, 1_000_000),
@@ -59,9 +59,16 @@ class _Batch(NamedTuple):
 
 
 def deepwalk(graph: Ragged, settings: WalkSettings, *, seed: int, threads: int) -> Array:
-    """A float32 vector for each node of an `undirected_adjacency`; zeros for a node without neighbours.
+    """Learn a vector for each node. Walks are made as they are needed and dropped after use.
 
-    Walks are made as they are needed and dropped after use. With one thread, `seed` fixes the result.
+    Args:
+        graph: From `undirected_adjacency`.
+        settings: The walks and the skip-gram model.
+        seed: With one thread, it fixes the result.
+        threads: They update the same vectors without locks.
+
+    Returns:
+        float32 of shape (nodes, settings.dim), with zeros for a node without neighbours.
     """
     nodes = len(graph.offsets) - 1
     if len(graph.values) == 0:
@@ -74,7 +81,7 @@ def deepwalk(graph: Ragged, settings: WalkSettings, *, seed: int, threads: int) 
         model = _new_model(visits, settings, random)
 
         def learn(batch: _Batch) -> None:
-            rate = settings.rate * max(1 - batch.done, _FINAL_RATE_SHARE)
+            rate = settings.rate * max(1 - batch.done, _FINAL_RATE_FRACTION)
             model.train(walker.walk(batch.starts, batch.walk_key), rate, batch.training_key)
             advance(len(batch.starts))
 

@@ -33,7 +33,7 @@ class SkipGram:
         # Once shuffled, the table is read in runs, which saves a cache miss on every draw.
         self._noise = noise_table(visits)
         random.shuffle(self._noise)
-        # Columns that pad a row to whole lanes start at zero on both sides, and so stay there.
+        # Columns that pad a row to whole SIMD vectors start at zero on both sides, and so stay there.
         width = -(-dim // WIDTH) * WIDTH
         self.inputs = _aligned_zeros(len(visits), width)
         self.outputs = _aligned_zeros(len(visits), width)

@@ -14,8 +14,8 @@ from ducklink.formats.corpus.jsonl import JsonObject, document_from_json, linked
 from ducklink.kb.profiles import DESCRIPTION_CHARACTERS, text_vectors_of
 from ducklink.linker import Linker
 
-Placed = Callable[[int], AbstractContextManager[Any]]
-"""Given a record's place in its batch, a block that says in any error where the record came from."""
+Locator = Callable[[int], AbstractContextManager[Any]]
+"""From a record's index in its batch to a context that adds the record's file and line to any error."""
 
 _ANSWER = [("entity", pa.string()), ("name", pa.string()), ("score", pa.float64())]
 _SPAN = [("start", pa.int64()), ("end", pa.int64()), ("text", pa.string())]
@@ -43,18 +43,19 @@ class BatchWorker(ABC):
             found = ", ".join(map(repr, columns))
             raise InputError(f"There is no column {cls.reads[0]!r}, only {found}. Rename yours.", path=path)
 
-    def __call__(self, batch: Any, placed: Placed = nullcontext) -> pa.Table:
+    def __call__(self, batch: Any, locate: Locator = nullcontext) -> pa.Table:
+        """The batch as an Arrow table, with the column `writes` added. The rows keep their order."""
         table = pa.table(batch)
         self.require_column(table.column_names)
         given = table.select([name for name in self.reads if name in table.column_names])
         records = [self._from_row(row) for row in given.to_pylist(maps_as_pydicts="strict")]
-        answered = self.annotate(records, placed)
+        answered = self.annotate(records, locate)
         column = pa.array([record[self._answer_key] for record in answered], self.writes.type)
         others = [name for name in table.column_names if name != self.writes.name]
         return table.select(others).append_column(self.writes, column)
 
     @abstractmethod
-    def annotate(self, records: Sequence[Any], placed: Placed = nullcontext) -> list[JsonObject]:
+    def annotate(self, records: Sequence[Any], locate: Locator = nullcontext) -> list[JsonObject]:
         """Decoded JSON objects, each with its answer."""
 
     def _from_row(self, row: JsonObject) -> JsonObject:
@@ -79,13 +80,20 @@ class LinkBatch(BatchWorker):
         types: str | Iterable[str] | None = None,
         version: str | None = None,
     ) -> None:
+        """Load the linker.
+
+        Args:
+            folder: The linker folder, which every worker must see at this path.
+            nil, top_k, types: As for `Linker.link`.
+            version: If given, the `Linker.version` that the folder must have.
+        """
         super().__init__(folder, version=version)
         self._nil, self._top_k, self._types = nil, top_k, types
 
-    def annotate(self, records: Sequence[Any], placed: Placed = nullcontext) -> list[JsonObject]:
+    def annotate(self, records: Sequence[Any], locate: Locator = nullcontext) -> list[JsonObject]:
         documents = []
         for place, record in enumerate(records):
-            with placed(place):
+            with locate(place):
                 documents.append(document_from_json(record))
         links = self.linker.link_many(
             documents, nil=self._nil, top_k=self._top_k, types=self._types, threads=1
@@ -107,9 +115,9 @@ class EncodeBatch(BatchWorker):
     writes = pa.field("vector", pa.list_(pa.float32()))
     _answer_key = "vector"
 
-    def annotate(self, records: Sequence[Any], placed: Placed = nullcontext) -> list[JsonObject]:
+    def annotate(self, records: Sequence[Any], locate: Locator = nullcontext) -> list[JsonObject]:
         for place, record in enumerate(records):
-            with placed(place):
+            with locate(place):
                 _check_entity(record)
         store = self.linker.store
         descriptions = [(record.get("description") or "")[:DESCRIPTION_CHARACTERS] for record in records]

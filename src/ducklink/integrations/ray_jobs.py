@@ -22,7 +22,7 @@ from ducklink.formats.corpus.jsonl import decode_json, encode_line
 from ducklink.formats.files import open_text
 from ducklink.integrations.ray_batches import BatchWorker
 
-_LIGHT = 0.25
+_IO_CPUS = 0.25
 """The CPUs that a task of reading or writing claims."""
 _ROWS_AT_ONCE = 1_000
 _PATH, _NUMBER = "__ducklink_path", "__ducklink_number"
@@ -39,9 +39,17 @@ def run(
     room: int,
     batch_size: int,
 ) -> None:
-    """`out` appears once it is whole. Its files, sorted by name, hold the input's rows in their order.
+    """Run a job. `out` appears once it is whole; its files, sorted by name, hold the rows in input order.
 
-    Workers beyond `room` start only if the cluster grows: they would take the CPUs that reading needs.
+    Args:
+        worker: What to do with each batch.
+        arguments: For the worker's constructor.
+        files: The input, all Parquet or all JSON Lines.
+        out: A folder that is absent or empty.
+        parquet: Which of the two formats the input, and so the output, has.
+        workers: The most worker processes.
+        room: How many fit the cluster now. More start only if it grows: reading needs CPUs too.
+        batch_size: About how many rows go into a task and an output file.
     """
     context = ray.data.DataContext.get_current()
     context.execution_options.preserve_order = context.raise_original_map_exception = True
@@ -54,7 +62,7 @@ def run(
         fn_args=(worker, parquet),
         batch_size=None,
         batch_format="pyarrow",
-        num_cpus=_LIGHT,
+        num_cpus=_IO_CPUS,
     )
     answered = rows.repartition(target_num_rows_per_block=batch_size).map_batches(
         _OnRows if parquet else _OnLines,
@@ -68,10 +76,10 @@ def run(
     try:
         staging.mkdir(parents=True)
         if parquet:
-            answered.write_parquet(str(staging), ray_remote_args={"num_cpus": _LIGHT})
+            answered.write_parquet(str(staging), ray_remote_args={"num_cpus": _IO_CPUS})
         else:
             sink = _LineSink(str(staging), file_format="jsonl")
-            answered.write_datasink(sink, ray_remote_args={"num_cpus": _LIGHT})
+            answered.write_datasink(sink, ray_remote_args={"num_cpus": _IO_CPUS})
         _number_parts(staging)
         staging.replace(out)
     except RayTaskError as error:
@@ -124,7 +132,7 @@ def _read_rows(path: str, worker: type[BatchWorker]) -> Iterator[pa.Table]:
 
 
 @contextmanager
-def _placed(batch: pa.Table, unit: str, place: int) -> Iterator[None]:
+def _located(batch: pa.Table, unit: str, place: int) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -136,16 +144,16 @@ class _OnRows:
         self._worker = worker(**arguments)
 
     def __call__(self, batch: pa.Table) -> pa.Table:
-        return self._worker(batch.drop_columns([_PATH, _NUMBER]), partial(_placed, batch, "row"))
+        return self._worker(batch.drop_columns([_PATH, _NUMBER]), partial(_located, batch, "row"))
 
 
 class _OnLines(_OnRows):
     def __call__(self, batch: pa.Table) -> pa.Table:
-        placed, records = partial(_placed, batch, "line"), []
+        locate, records = partial(_located, batch, "line"), []
         for place, line in enumerate(batch["line"].to_pylist()):
-            with placed(place):
+            with locate(place):
                 records.append(decode_json(line))
-        answered = map(encode_line, self._worker.annotate(records, placed))
+        answered = map(encode_line, self._worker.annotate(records, locate))
         return pa.table({"line": pa.array(answered, pa.large_binary())})
 
 

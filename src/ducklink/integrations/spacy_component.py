@@ -54,6 +54,16 @@ def make_component(
     label: str,
     spans_key: str,
 ) -> "Component":
+    """spaCy's factory for the component.
+
+    Args:
+        nlp, name: Given by spaCy.
+        linker: The linker folder.
+        mentions: "ents" links `doc.ents`, "find" detects mentions, "auto" links `doc.ents` if set.
+        nil, top_k, types: As for `Linker.link`.
+        label: The entity label of the mentions that it detects.
+        spans_key: The key of `doc.spans` that gets the linked spans.
+    """
     if not label:
         raise InputError("The label is empty, and spaCy drops an entity without one. Give any label.")
     folder = None if linker is None else Path(linker).absolute()
@@ -88,6 +98,7 @@ class Component:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """Link and yield each doc in order. A failure ends the stream, after the docs before it."""
         for batch in minibatch(docs, size=batch_size):
             documents = [self._document(doc) for doc in batch]
             # One thread: spaCy uses more cores through processes.

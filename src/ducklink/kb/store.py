@@ -21,7 +21,11 @@ from ducklink.text.lexicon import Lexicon
 
 
 class Store:
-    """An entity keeps its row for good: an edit shadows it, and a removal leaves the row empty."""
+    """Reads entities by row, which is an entity's number for good.
+
+    A segment numbers its own entities by slot. An edited entity has a slot in the edits, which hides its
+    slot in the base, and a removed one leaves its row empty.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         parts = snapshot.parts
@@ -78,12 +82,13 @@ class Store:
         return rows
 
     def row(self, id: str) -> int:
+        """The row of an id, other id or IRI. An unknown one is an `InputError`."""
         if (row := int(self.find([id])[0])) < 0:
             raise InputError(f"No entity has the id {id!r}. Check its spelling and letter case.")
         return row
 
     def locate(self, rows: Array) -> Iterator[tuple[Segment, Array, Array]]:
-        """For each segment: the places in `rows` that it answers for, and their slots in it."""
+        """For each segment: the indices into `rows` of the entities that it holds, and their slots in it."""
         if self.edits is None:
             yield self.base, np.arange(len(rows)), rows
             return
@@ -120,7 +125,7 @@ class Store:
         return Edges(*objects, relations)
 
     def _still_there(self, objects: Array) -> Array:
-        """A removal does not rewrite all who point at the entity: it is left out as their lists are read."""
+        """A removal does not rewrite the lists that point at the entity, so it is masked as they are read."""
         return (objects < 0) | ~self.excluded()[1][objects.clip(0)]
 
     def _take_lists(self, lists: Sequence[Ragged], rows: Array) -> Ragged:
@@ -141,6 +146,7 @@ class Store:
         return values
 
     def entity(self, row: int) -> Entity:
+        """The record of the entity at `row`."""
         [cell] = (partial(s.value, slot=int(at[0])) for s, _, at in self.locate(np.array([row])) if len(at))
         return Entity(
             id=cell("id"),

@@ -1,4 +1,4 @@
-"""The application: the routes, and what stands in front of them."""
+"""The ASGI application: its routes, middleware and error handlers."""
 
 import json
 from importlib.metadata import version

@@ -23,6 +23,8 @@ _NEVER_QUEUED = frozenset({"/health", "/metrics"})
 
 
 class Gate:
+    """ASGI middleware that refuses bad requests, and turns an unexpected error into a 500."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._settings = app, settings
         self._in_flight = 0
@@ -82,7 +84,7 @@ def _failure(error: Exception) -> Response:
 
 
 class BrowserPolicy:
-    """Tell browsers to load nothing from elsewhere, and to lend no answer to another site's page."""
+    """ASGI middleware that adds a content security policy and other security headers to every response."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app

@@ -1,4 +1,4 @@
-"""Match reconciliation queries against the KB. Each is a document of its own, so none sways another."""
+"""Match reconciliation queries against the KB. Each is a document of its own, so they are independent."""
 
 import asyncio
 import re

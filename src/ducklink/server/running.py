@@ -16,6 +16,7 @@ _SETTINGS_VARIABLE = "DUCKLINK_WORKER_SETTINGS"
 
 
 def run(settings: Settings, port: int, workers: int) -> None:
+    """Serve on `port` with this many worker processes, until a signal stops it."""
     # No access log: a query string may hold a caller's text.
     serve = partial(
         uvicorn.run, host=settings.host, port=port, access_log=False, server_header=False, ws="none"

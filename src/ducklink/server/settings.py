@@ -25,7 +25,7 @@ class Settings:
     allowed_origins: tuple[str, ...] = ()
     """Web pages that may call the server, besides its own and OpenRefine."""
     threads: int = 1
-    """How many batches are linked at once."""
+    """How many batches are linked at once, for small requests and again for large ones."""
     max_bytes: int = 2_000_000
     max_requests: int = 256
     """How many requests may wait or be worked on at once."""
@@ -50,7 +50,7 @@ class Settings:
         return (*OPENREFINE_ORIGINS, *self.allowed_origins)
 
     def answers_to(self, name: str) -> bool:
-        """A page that points its own name at this machine must not pass for the server's own page."""
+        """Whether a Host header may hold this name. The check guards against DNS rebinding."""
         if not self.allowed_hosts and not is_loopback(self.host):
             return True  # The machine's names are unknown, and such a page has no key.
         return is_loopback(name) or name in (host.lower() for host in (self.host, *self.allowed_hosts))

@@ -16,7 +16,7 @@ Weights = dict[str, torch.Tensor]
 
 @dataclass
 class TrainerState:
-    """How far a loop has come."""
+    """The progress of a training loop."""
 
     step: int = 0
     best_step: int = 0
@@ -35,35 +35,35 @@ def copy_weights(model: torch.nn.Module) -> Weights:
 
 def save_checkpoint(
     path: Path,
-    standing: TrainerState,
+    state: TrainerState,
     model: torch.nn.Module,
     optimiser: torch.optim.Optimizer,
     best: Weights,
 ) -> None:
-    """A finished loop needs only its weights."""
+    """Write the state, the weights and, unless the loop is done, the optimiser and the `best` weights."""
     tensors = {f"model/{name}": value for name, value in copy_weights(model).items()}
-    if not standing.finished:
+    if not state.finished:
         tensors |= {f"best/{name}": value for name, value in best.items()}
-        for number, state in optimiser.state_dict()["state"].items():
-            tensors |= {f"{number}/{name}": torch.as_tensor(value) for name, value in state.items()}
+        for number, moments in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}/{name}": torch.as_tensor(value) for name, value in moments.items()}
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_output(path) as scratch:
         contiguous = {name: value.contiguous() for name, value in tensors.items()}
-        save_file(contiguous, scratch, {"standing": json.dumps(asdict(standing))})
+        save_file(contiguous, scratch, {"standing": json.dumps(asdict(state))})
 
 
 def load_checkpoint(
     path: Path, model: torch.nn.Module, optimiser: torch.optim.Optimizer
 ) -> tuple[TrainerState, Weights]:
-    """Restore the model and the optimiser, and return the standing with the best weights so far."""
+    """Restore the model and the optimiser, and return the state with the best weights so far."""
     groups: defaultdict[str, Weights] = defaultdict(dict)
     with safe_open(path, "pt") as file:
-        standing = TrainerState(**json.loads(file.metadata()["standing"]))
+        state = TrainerState(**json.loads(file.metadata()["standing"]))
         for key in file.keys():  # noqa: SIM118 (it is no dict)
             group, name = key.split("/", 1)
             groups[group][name] = file.get_tensor(key).clone()
     model.load_state_dict(groups.pop("model"))
     best = groups.pop("best", {})
-    states = {int(number): state for number, state in groups.items()}
+    states = {int(number): moments for number, moments in groups.items()}
     optimiser.load_state_dict({"state": states, "param_groups": optimiser.state_dict()["param_groups"]})
-    return standing, best
+    return state, best

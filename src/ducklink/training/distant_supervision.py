@@ -1,4 +1,4 @@
-"""Labelled documents made from the knowledge base alone: from its descriptions, relations and aliases."""
+"""Distant supervision: labelled documents made from the descriptions, relations and aliases of the KB."""
 
 from collections.abc import Iterator
 from itertools import chain, groupby
@@ -14,16 +14,25 @@ from ducklink.records import Document, Mention
 from ducklink.text.words import split_words
 
 _CHUNK = 5_000
-_FACTS_A_DOCUMENT, _ALIASES_AN_ENTITY = 4, 6
+_FACTS_PER_DOCUMENT, _ALIASES_PER_ENTITY = 4, 6
 
 
 def distant_labels(store: Store, seed: int, limit: int) -> list[Document]:
-    """Documents with at most `limit` mentions in all. They are partial: unmarked text may name things too.
+    """Make labelled documents from the KB alone.
 
-    Descriptions give up to half, and relations up to half of what is left. Aliases fill the rest.
+    Descriptions give up to half of the mentions, and relations up to half of what is left.
+    Aliases fill the rest.
+
+    Args:
+        store: The KB.
+        seed: Fixes which entities and edges are sampled.
+        limit: The most mentions in all.
+
+    Returns:
+        Documents marked `partial`, since their unmarked text may name entities too.
     """
     rng = np.random.default_rng(seed)
-    rows = _famous_first(store, rng)
+    rows = _popular_first(store, rng)
     documents: list[Document] = []
     for source, share in ((cited_neighbours, 0.5), (_stated_facts, 0.5), (_bare_names, 1.0)):
         room = int(share * limit)
@@ -36,7 +45,7 @@ def distant_labels(store: Store, seed: int, limit: int) -> list[Document]:
     return documents
 
 
-def _famous_first(store: Store, rng: np.random.Generator) -> Array:
+def _popular_first(store: Store, rng: np.random.Generator) -> Array:
     """A random order in which the entities that texts often mention tend to come early."""
     rows = np.delete(np.arange(store.rows), store.removed_rows)
     popularity = popularity_prior(store.take("statistics", rows))
@@ -65,7 +74,9 @@ def _stated_facts(store: Store, rows: Array, rng: np.random.Generator) -> Iterat
     usable = np.flatnonzero((edges.objects >= 0) & (edges.relations >= 0))
     own = group_lists(owners_of(edges.offsets)[usable], usable, len(rows))
     for place in np.flatnonzero(np.diff(own.offsets)):
-        chosen = rng.permutation(own.values[own.offsets[place] : own.offsets[place + 1]])[:_FACTS_A_DOCUMENT]
+        chosen = rng.permutation(own.values[own.offsets[place] : own.offsets[place + 1]])[
+            :_FACTS_PER_DOCUMENT
+        ]
         named = np.append(rows[place], edges.objects[chosen])
         before = [
             "",
@@ -92,5 +103,5 @@ def _names(store: Store, rows: Array) -> list[list[str]]:
     """Each entity's name and its most frequent aliases."""
     both = zip(store.values("name", rows), store.values("aliases", rows), strict=True)
     return [
-        list(dict.fromkeys(filter(None, [name, *aliases[:_ALIASES_AN_ENTITY]]))) for name, aliases in both
+        list(dict.fromkeys(filter(None, [name, *aliases[:_ALIASES_PER_ENTITY]]))) for name, aliases in both
     ]

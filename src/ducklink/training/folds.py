@@ -12,24 +12,24 @@ from ducklink.embeddings.vectors import unit
 from ducklink.kb.store import Store
 from ducklink.records import Document
 
-_BLOCKS_A_FOLD = 4
-_DOCUMENTS_A_TOPIC, _MOST_TOPICS = 40, 200
+_BLOCKS_PER_FOLD = 4
+_DOCUMENTS_PER_TOPIC, _MAX_TOPICS = 40, 200
 _OPENING_CHARACTERS = 600
 
 
 def split_folds(documents: Sequence[Document], count: int) -> list[list[Document]]:
-    """Neighbouring documents tend to share a source and a story, so they stay together in blocks."""
+    """Up to `count` folds. Neighbouring documents tend to share a source and a story, so stay together."""
     return _gathered(documents, _by_block(len(documents), count))
 
 
 def split_by_topic(
     store: Store, documents: Sequence[Document], count: int, rng: np.random.Generator
 ) -> list[list[Document]]:
-    """As `split_folds`, but every other topic falls into one fold whole.
+    """As `split_folds`, but the documents are clustered, and every other topic falls in one fold whole.
 
-    A model that is judged on those learns what labels are worth on a subject that they never covered.
+    A model evaluated on those folds shows what labels are worth on a subject that they never covered.
     """
-    folds, topics = _by_block(len(documents), count), min(len(documents) // _DOCUMENTS_A_TOPIC, _MOST_TOPICS)
+    folds, topics = _by_block(len(documents), count), min(len(documents) // _DOCUMENTS_PER_TOPIC, _MAX_TOPICS)
     if topics >= 2 * count:
         topic_of = _topics(store, documents, topics, rng)
         folds = np.where(topic_of % 2, folds, topic_of // 2 % count)
@@ -37,7 +37,7 @@ def split_by_topic(
 
 
 def _by_block(documents: int, count: int) -> Array:
-    return np.arange(documents) // max(documents // (count * _BLOCKS_A_FOLD), 1) % count
+    return np.arange(documents) // max(documents // (count * _BLOCKS_PER_FOLD), 1) % count
 
 
 def _gathered(documents: Sequence[Document], folds: Array) -> list[list[Document]]:

@@ -18,6 +18,8 @@ Settings = TypeVar("Settings")
 
 @dataclass(frozen=True)
 class Job:
+    """What a method is given to train with."""
+
     store: Store
     """The linker that training starts from."""
     train: Sequence[Document]

@@ -37,6 +37,7 @@ class Schedule:
     steps: int
     """Updates of the weights. Each takes `accumulation` batches in every process."""
     rate: float
+    """The peak learning rate."""
     warmup: int = 0
     decay: bool = False
     """Whether the rate falls to zero in a straight line."""
@@ -50,7 +51,7 @@ class Schedule:
     """The largest norm of the gradient."""
 
     def factor(self, step: int) -> float:
-        """The share of the full rate at a step, counted from 0."""
+        """The fraction of the full learning rate at a step, counted from 0."""
         rising = (step + 1) / self.warmup if self.warmup else 1.0
         falling = (self.steps - step) / max(self.steps - self.warmup, 1) if self.decay else 1.0
         return min(rising, falling, 1.0)
@@ -64,12 +65,12 @@ def session(job: Job) -> Iterator[torch.device]:
     """
     with (
         torch_threads(job.threads),
-        joined() as state,
+        joined() as processes,
         torch.random.fork_rng(devices=range(torch.cuda.device_count())),
         torch.enable_grad(),
     ):
         torch.manual_seed(job.seed)
-        yield state.device
+        yield processes.device
 
 
 def steps_for(examples: float, batch: int, accumulation: int = 1) -> int:
@@ -104,29 +105,38 @@ def fit(
     optimiser: Callable[[Iterable[torch.nn.Parameter]], torch.optim.Optimizer] | None = None,
     description: str = "Training",
 ) -> TrainerState:
-    """Lower the loss `model(batches(number))`, and leave the model in eval mode with its best weights.
+    """Minimise the loss `model(batches(number))`, and leave the model in eval mode with its best weights.
 
-    `validate` gives a score, the higher the better. `name` is that of the loop's checkpoint.
-    `optimiser` replaces AdamW, and the rates of its groups replace the schedule's.
-    The whole `state_dict` is copied and saved, so register large frozen tables with `persistent=False`.
+    Call it inside `session`. It resumes from its checkpoint, if a killed run left one.
+
+    Args:
+        job: Gives the seed and the folder of checkpoints.
+        name: Names this loop's checkpoint among the job's.
+        model: Its whole `state_dict` is copied and saved, so register large frozen tables with
+            `persistent=False`.
+        batches: From a batch's number to the model's input.
+        schedule: The steps, the learning rate and when to validate.
+        validate: Gives the current weights a score, the higher the better.
+        optimiser: Replaces AdamW. The rates of its groups replace the schedule's.
+        description: For the progress bar.
     """
     loop = _Loop(job, name, model, schedule, optimiser)
     with progress.task(description, schedule.steps) as advance:
-        advance(loop.standing.step)
-        if validate and loop.standing.best_score is None and not loop.standing.finished:
-            loop.judge(validate)
-        while not loop.standing.finished:
-            if loop.standing.step < schedule.steps:
+        advance(loop.state.step)
+        if validate and loop.state.best_score is None and not loop.state.finished:
+            loop.validate(validate)
+        while not loop.state.finished:
+            if loop.state.step < schedule.steps:
                 loop.step(batches)
                 advance(1)
-            last = loop.standing.step == schedule.steps
-            if validate and (last or loop.standing.step % (schedule.validate_every or schedule.steps) == 0):
-                loop.judge(validate)
-            if last or loop.standing.stale_validations == schedule.patience:
+            last = loop.state.step == schedule.steps
+            if validate and (last or loop.state.step % (schedule.validate_every or schedule.steps) == 0):
+                loop.validate(validate)
+            if last or loop.state.stale_validations == schedule.patience:
                 loop.finish()
             loop.save_if_due()
     loop.accelerator.unwrap_model(loop.wrapped, keep_fp32_wrapper=False).eval()
-    return loop.standing
+    return loop.state
 
 
 class _Loop:
@@ -139,33 +149,33 @@ class _Loop:
         optimiser: Callable[[Iterable[torch.nn.Parameter]], torch.optim.Optimizer] | None,
     ) -> None:
         # A batch need not reach every weight: one with no typed entity leaves the boxes out.
-        sharing = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
-        self.accelerator = Accelerator(kwargs_handlers=[sharing])
+        distributed = DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)
+        self.accelerator = Accelerator(kwargs_handlers=[distributed])
         self.model, self.schedule, self.seed = model.to(self.accelerator.device), schedule, job.seed
         self.path = job.checkpoints / f"{name}.safetensors"
         self.trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        self.bare = (
+        self.raw_optimiser = (
             optimiser(self.trained)
             if optimiser
             else torch.optim.AdamW(
                 self.trained, schedule.rate, weight_decay=schedule.weight_decay, fused=True
             )
         )
-        self.rates = [group["lr"] for group in self.bare.param_groups]
+        self.rates = [group["lr"] for group in self.raw_optimiser.param_groups]
         self.best: Weights = {}
-        self.standing = TrainerState()
+        self.state = TrainerState()
         self.accelerator.wait_for_everyone()
         if self.path.exists():
-            self.standing, self.best = load_checkpoint(self.path, model, self.bare)
-            progress.note(f"Resuming {name} after step {self.standing.step:,} of {schedule.steps:,}.")
-        self.wrapped, self.optimiser = self.accelerator.prepare(model, self.bare)
+            self.state, self.best = load_checkpoint(self.path, model, self.raw_optimiser)
+            progress.note(f"Resuming {name} after step {self.state.step:,} of {schedule.steps:,}.")
+        self.wrapped, self.optimiser = self.accelerator.prepare(model, self.raw_optimiser)
         self.wrapped.train()
         self.saved = time.monotonic()
 
     def step(self, batches: Batches) -> None:
-        accelerator, schedule, step = self.accelerator, self.schedule, self.standing.step
+        accelerator, schedule, step = self.accelerator, self.schedule, self.state.step
         began = time.monotonic()
-        for group, rate in zip(self.bare.param_groups, self.rates, strict=True):
+        for group, rate in zip(self.raw_optimiser.param_groups, self.rates, strict=True):
             group["lr"] = rate * schedule.factor(step)
         for part in range(schedule.accumulation):
             number = (step * schedule.accumulation + part) * accelerator.num_processes
@@ -180,8 +190,8 @@ class _Loop:
             accelerator.clip_grad_norm_(self.trained, schedule.clip)
         self.optimiser.step()
         self.optimiser.zero_grad()
-        self.standing.step += 1
-        self.standing.seconds += time.monotonic() - began
+        self.state.step += 1
+        self.state.seconds += time.monotonic() - began
 
     def _seed_batch(self, number: int) -> None:
         """Dropout follows from the batch's number, so a resumed run needs no generator's state."""
@@ -189,19 +199,19 @@ class _Loop:
         on_cpu = self.accelerator.device.type == "cpu"
         (torch.default_generator.manual_seed if on_cpu else torch.manual_seed)(seed)
 
-    def judge(self, validate: Callable[[], float]) -> None:
+    def validate(self, validate: Callable[[], float]) -> None:
         self.model.eval()
         with torch.no_grad(), self.accelerator.autocast():
             # All processes must stop together, so all go by the first one's score.
             score = broadcast(torch.tensor([validate()], device=self.accelerator.device)).item()
         self.model.train()
-        standing = self.standing
-        best = -np.inf if standing.best_score is None else standing.best_score
-        standing.stale_validations = 0 if score > best else standing.stale_validations + 1
+        state = self.state
+        best = -np.inf if state.best_score is None else state.best_score
+        state.stale_validations = 0 if score > best else state.stale_validations + 1
         # A tie goes to the later weights: they have learnt what the score is too coarse to show.
         if score >= best:
-            standing.best_step, standing.best_score, self.best = (
-                standing.step,
+            state.best_step, state.best_score, self.best = (
+                state.step,
                 score,
                 copy_weights(self.model),
             )
@@ -209,10 +219,10 @@ class _Loop:
     def finish(self) -> None:
         if self.best:
             self.model.load_state_dict(self.best)
-        self.standing.finished = True
+        self.state.finished = True
 
     def save_if_due(self) -> None:
-        due = self.standing.finished or time.monotonic() - self.saved >= CHECKPOINT_SECONDS
+        due = self.state.finished or time.monotonic() - self.saved >= CHECKPOINT_SECONDS
         if due and self.accelerator.is_main_process:
-            save_checkpoint(self.path, self.standing, self.model, self.bare, self.best)
+            save_checkpoint(self.path, self.state, self.model, self.raw_optimiser, self.best)
             self.saved = time.monotonic()

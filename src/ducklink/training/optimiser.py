@@ -1,4 +1,4 @@
-"""Fit a network by gradient descent on lists of options, staying near the weights that it started with."""
+"""Fit an MLP with a listwise softmax loss, under a Gaussian prior around the weights that it starts with."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,14 +12,19 @@ from ducklink._core.mlp import MLP, Weights, forward
 
 
 class ListwiseExamples(NamedTuple):
-    """Choice `c` is among all outputs of the rows `offsets[c]:offsets[c + 1]`. At least one is right."""
+    """Example `e` is one softmax over all outputs of the rows `offsets[e]:offsets[e + 1]`.
+
+    At least one of these is right. A mention's candidates are rows with one output each; a classification
+    is one row with an output for each class.
+    """
 
     inputs: Array
+    """(rows, inputs)"""
     offsets: Array
     right: Array
-    """One row an input row, one column an output."""
+    """(rows, outputs), boolean"""
     weights: Array
-    """How much each choice counts."""
+    """(examples,): how much each counts."""
 
     @classmethod
     def join(cls, parts: Sequence["ListwiseExamples"]) -> "ListwiseExamples":
@@ -29,7 +34,7 @@ class ListwiseExamples(NamedTuple):
 
     @classmethod
     def of_classes(cls, inputs: Array, classes: Array, count: int, weights: Array) -> "ListwiseExamples":
-        """One choice a row, among `count` outputs."""
+        """One example a row, whose right output among `count` is given by `classes`."""
         return cls(inputs, np.arange(len(inputs) + 1), np.eye(count, dtype=np.bool_)[classes], weights)
 
     def take(self, which: Array) -> "ListwiseExamples":
@@ -50,19 +55,28 @@ class OptimiserSettings:
 
 
 def fit_mlp(
-    start: MLP, choices: ListwiseExamples, settings: OptimiserSettings, rng: np.random.Generator
+    start: MLP, examples: ListwiseExamples, settings: OptimiserSettings, rng: np.random.Generator
 ) -> MLP:
-    """Adam on the negative log-likelihood of the right options, with a rate that falls to zero."""
-    count = len(choices.weights)
+    """Minimise `mean_loss` plus the prior by Adam, with a learning rate that falls to zero.
+
+    Args:
+        start: The initial weights, which are also the prior's mean. It is not changed.
+        examples: Their input columns are in the order of `start.inputs`.
+        settings: The prior's strength, the most steps, the batch size and the peak learning rate.
+        rng: Draws the batches.
+    """
+    count = len(examples.weights)
     if not count:
         return start
-    total = float(choices.weights.sum())
+    total = float(examples.weights.sum())
     priors = (settings.linear_prior, *[settings.hidden_prior] * 3, settings.linear_prior)
     weights = Weights(*(np.array(values) for values in start.weights))
     means, squares = ([np.zeros_like(values) for values in weights] for _ in range(2))
     steps = min(settings.steps, 300 + 30 * count // settings.batch)
     for step in range(1, steps + 1):
-        batch = choices if count <= settings.batch else choices.take(rng.integers(count, size=settings.batch))
+        batch = (
+            examples if count <= settings.batch else examples.take(rng.integers(count, size=settings.batch))
+        )
         rate = (
             settings.rate * min(step / 20, 1 - step / (steps + 1)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
         )
@@ -74,22 +88,23 @@ def fit_mlp(
     return MLP(start.inputs, weights)
 
 
-def mean_loss(outputs: Array, choices: ListwiseExamples) -> float:
-    lists = Lists(choices.offsets * outputs.shape[1])
-    right = np.add.reduceat(lists.softmax(outputs.ravel()) * choices.right.ravel(), lists.offsets[:-1])
-    return float(np.average(-np.log(right + 1e-30), weights=choices.weights))
+def mean_loss(outputs: Array, examples: ListwiseExamples) -> float:
+    """The mean negative log-likelihood of the right options, from outputs of shape (rows, outputs)."""
+    lists = Lists(examples.offsets * outputs.shape[1])
+    right = np.add.reduceat(lists.softmax(outputs.ravel()) * examples.right.ravel(), lists.offsets[:-1])
+    return float(np.average(-np.log(right + 1e-30), weights=examples.weights))
 
 
-def gradients(weights: Weights, choices: ListwiseExamples) -> Weights:
-    """Of `mean_loss`."""
-    units, outputs = forward(weights, choices.inputs)
-    lists, scores = Lists(choices.offsets * outputs.shape[1]), outputs.ravel()
-    error = lists.softmax(scores) - lists.softmax(np.where(choices.right.ravel(), scores, -1e9))
+def gradients(weights: Weights, examples: ListwiseExamples) -> Weights:
+    """The gradient of `mean_loss` with respect to each weight."""
+    units, outputs = forward(weights, examples.inputs)
+    lists, scores = Lists(examples.offsets * outputs.shape[1]), outputs.ravel()
+    error = lists.softmax(scores) - lists.softmax(np.where(examples.right.ravel(), scores, -1e9))
     error = (
-        (error * (choices.weights / choices.weights.sum())[lists.owners])
+        (error * (examples.weights / examples.weights.sum())[lists.owners])
         .astype(outputs.dtype)
         .reshape(outputs.shape)
     )
     through = np.dot(error, weights.output.T) * (units > 0)
-    inputs = choices.inputs.T
+    inputs = examples.inputs.T
     return Weights(inputs @ error, inputs @ through, through.sum(axis=0), units.T @ error, error.sum(axis=0))

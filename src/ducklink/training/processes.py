@@ -67,25 +67,28 @@ def joined() -> Iterator["PartialState"]:
 
 
 def _are_several() -> bool:
-    """Told without torch, which one process may lack."""
+    """Read from the environment, because a lone process may lack torch."""
     return any(int(os.environ.get(name) or 1) > 1 for name in _WORLD_SIZE_VARIABLES)
 
 
 def is_first_process() -> bool:
+    """Whether this is the main process, or the only one."""
     return not _are_several() or join().is_main_process
 
 
 def share_of_cores() -> int:
+    """The machine's cores divided among its processes."""
     return max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE") or 1))
 
 
 def wait_for_all() -> None:
+    """A barrier across the processes."""
     if _are_several():
         join().wait_for_everyone()
 
 
 def require_shared(checkpoints: Path) -> None:
-    """Stop every process unless all see this folder of the first, which is named after the run's inputs."""
+    """Raise in every process unless all see the first one's `checkpoints`, named after its inputs."""
     if not _are_several():
         return
     state, token = join(), secrets.randbits(62)

@@ -70,7 +70,7 @@ def test_a_killed_run_resumes_to_the_same_weights(linker, tmp_path, monkeypatch)
     whole, steps, step = train(linker, tmp_path / "whole"), [], loop._Loop.step
 
     def counted(self, batches):
-        steps.append(self.standing.step)
+        steps.append(self.state.step)
         if len(steps) == 40:
             raise KeyboardInterrupt
         step(self, batches)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from ducklink._core.arrays import offsets_of
 from ducklink.evaluation.metrics import calibration_error
 from ducklink.methods.graph_embedding.prior import Scored
-from ducklink.methods.graph_embedding.threshold import Judged, Threshold
+from ducklink.methods.graph_embedding.threshold import LabelledScores, Threshold
 
 
 @given(st.lists(st.tuples(st.integers(-5, 5), st.booleans(), st.booleans()), min_size=1, max_size=20))
@@ -18,7 +18,7 @@ def test_the_sweep_finds_the_best_f1_of_any_threshold(spans: list[tuple[int, boo
         said = scores >= threshold
         return 2 * (said & right).sum() / max(said.sum() + in_kb.sum(), 1)
 
-    value, best = Judged(np.arange(len(spans) + 1), scores.astype(np.float32), right, in_kb).sweep()
+    value, best = LabelledScores(np.arange(len(spans) + 1), scores.astype(np.float32), right, in_kb).sweep()
     assert best == pytest.approx(max(map(f1, range(-5, 6))))
     assert f1(value) == pytest.approx(best)
 
@@ -39,6 +39,6 @@ def test_scores_on_any_scale_become_calibrated() -> None:
     logits = random.normal(0, 3, (4000, 3))
     outcomes = (np.pad(logits, ((0, 0), (0, 1))) + random.gumbel(size=(4000, 4))).argmax(axis=1)
     right = (outcomes[:, None] == np.arange(3)).ravel()
-    judged = Judged(np.arange(0, 12001, 3), logits.ravel() / 40 + 5, right, outcomes < 3)
-    chances, _, _ = Threshold.fit(judged).probabilities(judged.offsets, judged.scores)
+    results = LabelledScores(np.arange(0, 12001, 3), logits.ravel() / 40 + 5, right, outcomes < 3)
+    chances, _, _ = Threshold.fit(results).probabilities(results.offsets, results.scores)
     assert calibration_error(chances, right) < 0.02

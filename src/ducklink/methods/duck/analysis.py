@@ -14,7 +14,7 @@ from ducklink.kb.store import Store
 from ducklink.records import Document, Mention
 from ducklink.storage.parts import Part
 from ducklink.training.biencoder.geometry import angles_of, box_distances
-from ducklink.training.biencoder.relations import Label, object_ids, relation_labels, relation_sets
+from ducklink.training.biencoder.relations import BoxLabel, object_ids, relation_labels, relation_sets
 
 _CHUNK = 50_000
 
@@ -50,17 +50,19 @@ class BoxSpace:
     """A trained linker's boxes, with the encoders that place things among them."""
 
     scorer: Scorer
-    labels: list[Label]
+    labels: list[BoxLabel]
     centres: Array
     widths: Array
     polar: bool
 
     @staticmethod
     def exists(store: Store) -> bool:
+        """Whether the linker was trained with boxes."""
         return "boxes.json" in store.snapshot.parts.get(ROLE, ())
 
     @classmethod
     def load(cls, store: Store, part: Part | None = None) -> "BoxSpace":
+        """The boxes of `part`, by default those of the linker's own bi-encoder."""
         if part is None and not cls.exists(store):
             raise InputError(
                 f"{store.snapshot.path} has no boxes. They come from `ducklink train`, with the train extra "
@@ -68,14 +70,19 @@ class BoxSpace:
             )
         part = part or store.snapshot.parts[ROLE]
         described = part.json("boxes.json")
-        labels, polar = [Label(*label) for label in described["labels"]], described["coordinates"] == "polar"
+        labels, polar = (
+            [BoxLabel(*label) for label in described["labels"]],
+            described["coordinates"] == "polar",
+        )
         return cls(load_scorer(store, part), labels, part["centres"], part["widths"], polar)
 
     def boxes_near_entity(self, id: str, count: int = 10) -> list[NearBox]:
+        """The `count` boxes nearest an entity, nearest first."""
         rows = np.array([self.scorer.store.row(id)])
         return self._nearest_boxes(self.scorer.entities(rows).to_float(), count, self._stated(rows)[0])
 
     def boxes_near_mention(self, text: str, start: int, end: int, count: int = 10) -> list[NearBox]:
+        """The `count` boxes nearest the mention `text[start:end]`, nearest first."""
         tokenised = TokenisedBatch([text], self.scorer.store)
         spans, _ = tokenised.given_spans([Document(text, [Mention(start, end)])])
         # The bi-encoder of `hybrid` is trained on spans without their fuller names.
@@ -88,9 +95,9 @@ class BoxSpace:
         return [box for box in self.boxes_near_entity(id, len(self.labels)) if not box.stated][:count]
 
     def entities_near_box(self, relation: str, count: int = 10) -> list[NearEntity]:
-        """`relation` is a relation's id, or a box's name as `NearBox.name` gives it."""
+        """The `count` entities nearest a box, given by its relation's id or by its `NearBox.name`."""
         store, box = self.scorer.store, self._box(relation)
-        chunks = _living_chunks(store)
+        chunks = _chunks_of_present_rows(store)
         distances = np.concatenate(
             [self.distances(self.scorer.entities(rows).to_float(), [box])[:, 0] for rows in chunks]
         )
@@ -108,7 +115,7 @@ class BoxSpace:
         )
 
     def distances(self, vectors: Array, boxes: list[int] | None = None) -> Array:
-        """(vectors, boxes)"""
+        """(vectors, boxes): from each vector to each of `boxes`, by default to all."""
         chosen = range(len(self.labels)) if boxes is None else boxes
         points = np.ascontiguousarray(angles_of(vectors) if self.polar else vectors, np.float32)
         return box_distances(points, self.centres[chosen], self.widths[chosen])
@@ -164,7 +171,7 @@ def similar_relation_sets(store: Store, id: str, count: int = 10) -> list[Simila
     row = store.row(id)
     own = relation_sets(store, np.array([row])).values
     found = []
-    for rows in _living_chunks(store):
+    for rows in _chunks_of_present_rows(store):
         offsets, relations = relation_sets(store, rows)
         shared = reduce_lists(np.add, np.isin(relations, own).astype(np.int64), offsets)
         differing = len(own) + np.diff(offsets) - 2 * shared
@@ -182,7 +189,7 @@ def similar_relation_sets(store: Store, id: str, count: int = 10) -> list[Simila
     )
 
 
-def _living_chunks(store: Store) -> list[Array]:
+def _chunks_of_present_rows(store: Store) -> list[Array]:
     return _chunks(np.delete(np.arange(store.rows), store.removed_rows))
 
 

@@ -12,7 +12,7 @@ from ducklink.methods.duck.presets import PRESETS
 from ducklink.records import Document
 from ducklink.storage.parts import Part
 from ducklink.training import loop
-from ducklink.training.biencoder.corpus import limited, read_corpus
+from ducklink.training.biencoder.corpus import read_corpus, sample_documents
 from ducklink.training.biencoder.fitting import duck_types, run_stages, write_biencoder
 from ducklink.training.biencoder.model import earlier_part, make_model
 from ducklink.training.biencoder.relations import DuckTypes
@@ -24,17 +24,18 @@ from ducklink.training.job import Job
 from ducklink.training.labelled import hold_out
 from ducklink.training.processes import is_first_process
 
-_SELF_LABELLED_MENTIONS = 100_000
-_LEAST_HELD_OUT = 30
+_DISTANT_MENTIONS = 100_000
+_MIN_HELD_OUT = 30
 
 
 def train(job: Job) -> list[str]:
+    """Train on `job.train`, or on distant labels if it is empty. Returns the lines of the report."""
     settings, store = job.settings(PRESETS), job.store
-    labelled = job if job.train else _with_own_labels(job)
+    labelled = job if job.train else _with_distant_labels(job)
     types, earlier = duck_types(job, settings), earlier_part(store, settings)
     with loop.session(job) as device:
         model = make_model(store, settings, types, earlier, device)
-        dev = limited(labelled.dev, settings.dev_mentions)
+        dev = sample_documents(labelled.dev, settings.dev_mentions)
         corpora = (read_corpus(store, model.towers, documents) for documents in (labelled.train, dev))
         stages = Stages(job, settings, model, types, *corpora)
         lines = run_stages(stages, "duck", fine_tuning=earlier is not None)
@@ -43,13 +44,13 @@ def train(job: Job) -> list[str]:
     if not is_first_process():
         return []
     part = Part(folder)
-    method = _finish(job, settings, part, dev or limited(labelled.train, settings.dev_mentions))
+    method = _finish(job, settings, part, dev or sample_documents(labelled.train, settings.dev_mentions))
     lines += _about_boxes(job, part, types) if settings.types.weight else []
     return lines + train_detector(_with_less_dev(job, dev), method)
 
 
-def _with_own_labels(job: Job) -> Job:
-    documents = distant_labels(job.store, job.seed, _SELF_LABELLED_MENTIONS)
+def _with_distant_labels(job: Job) -> Job:
+    documents = distant_labels(job.store, job.seed, _DISTANT_MENTIONS)
     if job.dev:
         return replace(job, train=documents)
     documents, held = hold_out(documents, job.seed)
@@ -57,7 +58,7 @@ def _with_own_labels(job: Job) -> Job:
 
 
 def _with_less_dev(job: Job, dev: Sequence[Document]) -> Job:
-    """The detector links all of dev, slowly with a transformer. The rest of a held-out dev is trained on."""
+    """Cut dev down to `dev`, since the detector links all of it. The rest of a held-out dev is trained on."""
     kept = set(map(id, dev))
     spare = [document for document in job.dev if job.held_out and id(document) not in kept]
     return replace(job, train=[*job.train, *spare], dev=dev)
@@ -77,7 +78,7 @@ def _finish(job: Job, settings: Settings, part: Part, dev: Sequence[Document]) -
 def _about_boxes(job: Job, part: Part, types: DuckTypes) -> list[str]:
     if not types.labels:
         return ["The KB has no edge with a relation, so the bi-encoder was trained without boxes."]
-    if len(types.held_out) < _LEAST_HELD_OUT:
+    if len(types.held_out) < _MIN_HELD_OUT:
         return []
     share = nearest_box_accuracy(job.store, part, types.held_out)
     return [

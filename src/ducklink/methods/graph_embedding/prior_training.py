@@ -13,7 +13,7 @@ from ducklink.errors import InputError
 from ducklink.kb.labels import Labels
 from ducklink.kb.store import Store
 from ducklink.methods.graph_embedding.prior import Named, Prior, Scored, find_named
-from ducklink.methods.graph_embedding.threshold import Judged
+from ducklink.methods.graph_embedding.threshold import LabelledScores
 from ducklink.records import Document
 from ducklink.training.examples import Examples, read_examples
 from ducklink.training.folds import split_folds
@@ -22,7 +22,7 @@ from ducklink.training.memory import remember, save_memory, summarise
 from ducklink.training.optimiser import ListwiseExamples, OptimiserSettings, fit_mlp
 
 _FOLDS = 8
-_CHOICES_OF_A_PART = 300
+_EXAMPLES_PER_BATCH = 300
 
 
 class Fold(NamedTuple):
@@ -31,7 +31,9 @@ class Fold(NamedTuple):
     """Counted without these documents, or a model would learn that the counts are always right."""
 
 
-class Listed(NamedTuple):
+class Shortlists(NamedTuple):
+    """A batch of labelled mentions, each with its likeliest candidates and their log priors."""
+
     examples: Examples
     priors: Scored
     given: bool
@@ -39,9 +41,10 @@ class Listed(NamedTuple):
     partial: bool = False
     """Whether the documents mark only some of their mentions."""
 
-    def judge(self, scores: Array) -> Judged:
+    def with_labels(self, scores: Array) -> LabelledScores:
+        """A score for each pair, with whether the pair is right."""
         offsets, rows, _ = self.priors
-        return Judged(
+        return LabelledScores(
             offsets, scores, self.examples.is_gold(offsets, rows), np.diff(self.examples.gold.offsets) > 0
         )
 
@@ -52,20 +55,20 @@ class _Unranked(NamedTuple):
     given: bool
     partial: bool
 
-    def shortlisted(self, prior: Prior) -> Listed:
-        return Listed(self.examples, prior.shortlist(self.named), self.given, self.partial)
+    def shortlisted(self, prior: Prior) -> Shortlists:
+        return Shortlists(self.examples, prior.shortlist(self.named), self.given, self.partial)
 
 
 @dataclass(frozen=True)
-class Groundwork:
-    """`dev` is the training set again where there is nothing else to tune on."""
+class TrainingData:
+    """The prior and the candidates for training. Without dev documents, `dev` is the training set again."""
 
     prior: Prior
     labels: Labels
     train_folds: list[Fold]
     dev_folds: list[Fold]
-    train: list[Listed]
-    dev: list[Listed]
+    train: list[Shortlists]
+    dev: list[Shortlists]
 
 
 def require_labels(job: Job, method: str) -> None:
@@ -73,22 +76,23 @@ def require_labels(job: Job, method: str) -> None:
         raise InputError(f"{method} learns from labelled text. Give --train FILE, or use the hybrid method.")
 
 
-def lay_groundwork(job: Job) -> Groundwork:
+def prepare_data(job: Job) -> TrainingData:
+    """Count the labels, fit the prior and list each mention's candidates. It writes the part `labels`."""
     store, random = job.store, np.random.default_rng(job.seed)
     memory = remember(store, job.train)
     labels = summarise(memory)
     train_folds = [Fold(fold, summarise(memory.without(fold))) for fold in split_folds(job.train, _FOLDS)]
     dev_folds = [Fold(job.dev, labels)] if job.dev else train_folds
-    train = list(_name(store, train_folds))
+    train = list(_find_candidates(store, train_folds))
     prior = _fit_prior(train, random)
-    dev = _name(store, dev_folds) if job.dev else train
+    dev = _find_candidates(store, dev_folds) if job.dev else train
     listed = [[part.shortlisted(prior) for part in parts] for parts in (train, dev)]
     everything = remember(store, [*job.train, *job.dev]) if job.held_out else memory
     save_memory(job.draft.new_part("labels"), everything)
-    return Groundwork(prior, labels, train_folds, dev_folds, *listed)
+    return TrainingData(prior, labels, train_folds, dev_folds, *listed)
 
 
-def _name(store: Store, folds: Sequence[Fold]) -> Iterator[_Unranked]:
+def _find_candidates(store: Store, folds: Sequence[Fold]) -> Iterator[_Unranked]:
     """Every mention with the linker's own candidates; those that bring a list, once more with that."""
     with progress.task("Finding candidates", len(folds)) as advance:
         for documents, labels in folds:
@@ -114,5 +118,5 @@ def _fit_prior(parts: Sequence[_Unranked], random: np.random.Generator) -> Prior
         every = ListwiseExamples(
             network.matrix(named.features).T, named.offsets, right[:, None], np.ones(count)
         )
-        choices.append(every.take(np.sort(random.permutation(count)[:_CHOICES_OF_A_PART])))
+        choices.append(every.take(np.sort(random.permutation(count)[:_EXAMPLES_PER_BATCH])))
     return Prior(fit_mlp(network, ListwiseExamples.join(choices), OptimiserSettings(), random))

@@ -13,8 +13,8 @@ from ducklink.methods.graph_embedding.prior import Scored
 from ducklink.ranking.decision import Decision
 
 
-class Judged(NamedTuple):
-    """Scored pairs with the truth about them."""
+class LabelledScores(NamedTuple):
+    """The score of each pair of a span and a candidate, and whether the pair is right."""
 
     offsets: Array
     scores: Array
@@ -23,16 +23,16 @@ class Judged(NamedTuple):
     """Whether each span has an entity, listed or not."""
 
     @classmethod
-    def join(cls, parts: Sequence["Judged"]) -> "Judged":
+    def join(cls, parts: Sequence["LabelledScores"]) -> "LabelledScores":
         offsets, *rest = zip(*parts, strict=True)
         return cls(offsets_of(np.concatenate([*map(np.diff, offsets)])), *map(np.concatenate, rest))
 
-    def take(self, spans: Array) -> "Judged":
+    def take(self, spans: Array) -> "LabelledScores":
         offsets, pairs = take_ranges(self.offsets[spans], np.diff(self.offsets)[spans])
-        return Judged(offsets, self.scores[pairs], self.right[pairs], self.in_kb[spans])
+        return LabelledScores(offsets, self.scores[pairs], self.right[pairs], self.in_kb[spans])
 
     def sweep(self, mentions: int | None = None) -> tuple[float, float]:
-        """The threshold with the best micro F1, and that F1. `mentions` also counts any that are no span."""
+        """The threshold with the best micro F1, and that F1. `mentions` overrides the gold count."""
         _, best = best_in_lists(self.scores, self.offsets, 1)
         if not len(best):
             return 0.0, 0.0
@@ -40,7 +40,7 @@ class Judged(NamedTuple):
         scores, precisions, recalls = precision_recall_curve(self.scores[best], self.right[best], gold)
         f1 = 2 * precisions * recalls / np.maximum(precisions + recalls, 1e-12)
         chosen = int(f1.argmax())
-        # Where every answer is worth giving, nothing says that a somewhat lower score would not be.
+        # If the best cut keeps every answer, there is no evidence against lower scores, so leave room.
         below = np.append(scores[1:], scores[-1] - 2 * np.ptp(self.scores) - 1e-3)[chosen]
         return float(scores[chosen] + below) / 2, float(f1[chosen])
 
@@ -55,28 +55,29 @@ class Threshold:
     """The log odds of an entity that is not listed against NIL."""
 
     @classmethod
-    def fit(cls, judged: Judged, mentions: int | None = None) -> "Threshold":
+    def fit(cls, results: LabelledScores, mentions: int | None = None) -> "Threshold":
+        """Choose the threshold by F1, then the slope and the odds of "not listed" by likelihood."""
         from scipy.optimize import minimize
 
-        value, _ = judged.sweep(mentions)
-        judged = judged.take(np.flatnonzero(np.diff(judged.offsets)))
-        listed = reduce_lists(np.logical_or, judged.right, judged.offsets)
-        spread = float(judged.scores.std()) + 1e-6 if len(judged.scores) else 1.0
+        value, _ = results.sweep(mentions)
+        results = results.take(np.flatnonzero(np.diff(results.offsets)))
+        listed = reduce_lists(np.logical_or, results.right, results.offsets)
+        spread = float(results.scores.std()) + 1e-6 if len(results.scores) else 1.0
 
         def of(point: Array) -> Threshold:
             return cls(value, float(np.exp(point[0])) / spread, float(point[1]))
 
         def cost(point: Array) -> float:
-            pairs, nil, unlisted = of(point).probabilities(judged.offsets, judged.scores)
-            truths = reduce_lists(np.add, pairs * judged.right, judged.offsets)
-            truths = np.where(listed, truths, np.where(judged.in_kb, unlisted, nil))
+            pairs, nil, unlisted = of(point).probabilities(results.offsets, results.scores)
+            truths = reduce_lists(np.add, pairs * results.right, results.offsets)
+            truths = np.where(listed, truths, np.where(results.in_kb, unlisted, nil))
             # The prior keeps a few mentions that are all right from passing for certainty.
             return float(-np.log(truths + 1e-6).sum() + point @ point / 2)
 
         return of(minimize(cost, np.zeros(2), method="Nelder-Mead", options={"xatol": 0.01, "fatol": 0.1}).x)
 
     def probabilities(self, offsets: Array, scores: Array) -> tuple[Array, Array, Array]:
-        """Of each pair; then for each span, of NIL and of an entity not listed."""
+        """The probability of each pair; then for each span, that of NIL and that of an entity not listed."""
         logits = self.slope * (scores.astype(np.float64) - self.value)
         totals = np.logaddexp(
             reduce_lists(np.logaddexp, logits, offsets, -np.inf), np.logaddexp(0, self.unlisted)

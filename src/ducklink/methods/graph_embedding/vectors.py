@@ -81,7 +81,7 @@ def text_inputs(store: Store) -> list[Array]:
 
 
 def entity_links(store: Store) -> tuple[Array, Array]:
-    """Subjects and objects: the edges inside the KB and the citations in its descriptions."""
+    """Subjects and objects: the edges inside the KB and its description links."""
     rows = np.arange(store.rows)
     edges, cited = store.edges(rows), store.take_lists("cited", rows)
     subjects = np.concatenate([owners_of(edges.offsets), owners_of(cited.offsets)])
@@ -91,6 +91,7 @@ def entity_links(store: Store) -> tuple[Array, Array]:
 
 
 def learn_graph_vectors(job: "Job", settings: WalkSettings) -> Part:
+    """The part with a centred DeepWalk vector for each row, learnt now unless the source has it."""
     store = job.store
     graph = undirected_adjacency(*entity_links(store), store.rows)
 

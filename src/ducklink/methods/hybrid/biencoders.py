@@ -1,4 +1,4 @@
-"""Bi-encoders for the ranker to weigh: one for each fold that has not seen it, and one for the linker."""
+"""Bi-encoders for the ranker: one for the linker, and one for each fold, trained without that fold."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,12 +25,12 @@ FOR_HYBRID = Settings(
 
 
 class Biencoders:
-    """Where none can be trained, the one that the source linker uses, if any, serves as it is."""
+    """Trains them. With too few labels or without torch, the source linker's, if any, is used as it is."""
 
-    def __init__(self, job: Job, least_mentions: int, *, wanted: bool) -> None:
+    def __init__(self, job: Job, min_mentions: int, *, wanted: bool) -> None:
         self._job = job
         self.inherited = scorer_of(job.store) if wanted else None
-        self.notes = _obstacles(job, least_mentions) if wanted else []
+        self.notes = _reasons_not_to_train(job, min_mentions) if wanted else []
         self._prepared = None
         if wanted and not self.notes:
             from ducklink.training.biencoder.fitting import prepare_static
@@ -42,7 +42,7 @@ class Biencoders:
             job.draft.drop(ROLE)
 
     def fit(self, documents: Sequence[Document], fold: int | None = None) -> Scorer | None:
-        """Without `fold` this is the linker's own, and is written to its folder."""
+        """Train on `documents`. Without `fold` this is the linker's own, and goes into its folder."""
         if self._prepared is None or not documents:
             return self.inherited
         from ducklink.training.biencoder.fitting import fit_static
@@ -50,14 +50,14 @@ class Biencoders:
         job, name = self._job, "all" if fold is None else f"fold {fold + 1}"
         folder = job.draft.new_part(ROLE) if fold is None else job.checkpoints / f"{ROLE} of {name}"
         complete = [document for document in documents if not document.partial]
-        # As in the paper: first everything, then the text that is labelled the way its user wants.
-        then = complete if len(complete) < len(documents) else ()
+        # As in the paper: train on everything, then fine-tune on the fully labelled documents.
+        fine_tune_on = complete if len(complete) < len(documents) else ()
         fit_static(
             job,
             documents,
             folder,
             FOR_HYBRID,
-            then=then,
+            fine_tune_on=fine_tune_on,
             prepared=self._prepared,
             name=name,
             precompute=fold is None,
@@ -65,11 +65,11 @@ class Biencoders:
         return load_scorer(job.store, Part(folder))
 
 
-def _obstacles(job: Job, least_mentions: int) -> list[str]:
+def _reasons_not_to_train(job: Job, min_mentions: int) -> list[str]:
     if not (find_spec("torch") and find_spec("accelerate")):
         return [
             "Only the ranker was fitted. To train the bi-encoder too, in a clone run: pip install '.[train]'"
         ]
-    if sum(len(document.mentions or ()) for document in job.train) < least_mentions:
-        return [f"Only the ranker was fitted: the bi-encoder needs {least_mentions:,} labelled mentions."]
+    if sum(len(document.mentions or ()) for document in job.train) < min_mentions:
+        return [f"Only the ranker was fitted: the bi-encoder needs {min_mentions:,} labelled mentions."]
     return []

@@ -59,9 +59,9 @@ def _fused(name: str, *tensors: Tensor) -> Any:
 
 
 def sample_negatives(distances: Tensor, member: Tensor, count: int, alpha: float) -> Tensor:
-    """A mask of `count` boxes for each point, or all that it is no member of if those are fewer.
+    """A (points, boxes) mask of `count` boxes that each point is not in, or of all such if those are fewer.
 
-    They are drawn without replacement from softmax(-alpha * distance), as the first to finish in a race.
+    They are drawn without replacement from softmax(-alpha * distance), by the Gumbel top-k trick.
     """
     if count >= distances.shape[1]:
         return ~member
@@ -84,7 +84,7 @@ def sampled_typing_loss(
 ) -> tuple[Tensor, Tensor]:
     """Each point's `typing_loss`, and the negative boxes that were drawn for it."""
     gpu = _gpu_kernels(distances.device)
-    if gpu and distances.shape[1] <= gpu.MOST_BOXES:
+    if gpu and distances.shape[1] <= gpu.MAX_BOXES:
         return _SampledLoss.apply(distances, member, gpu, (count, alpha, margin, sharpness))
     negative = sample_negatives(distances, member, count, alpha)
     return typing_loss(distances, member, negative, margin, sharpness), negative

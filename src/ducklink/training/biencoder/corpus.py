@@ -18,10 +18,10 @@ from ducklink.training.examples import read_examples
 
 @dataclass(frozen=True)
 class Corpus:
-    """Only mentions whose entity is in the KB."""
+    """The training mentions whose entity is in the KB."""
 
     inputs: Array
-    """What the towers keep of each mention. `take` shares it: mention `m` has `inputs[places[m]]`."""
+    """From `Towers.read`. Mention `m` has `inputs[places[m]]`, so that `take` need not copy them."""
     places: Array
     gold: Ragged
     candidates: Ragged
@@ -43,6 +43,7 @@ class Corpus:
 
 
 def read_corpus(store: Store, towers: Towers, documents: Sequence[Document]) -> Corpus:
+    """Tokenise labelled documents, and give each mention its encoder inputs, gold rows and candidates."""
     none = Ragged(np.zeros(1, np.int64), np.empty(0, np.int64))
     inputs, gold, candidates, owners = [], [none], [none], [none.values]
     labels, done = load_labels(store.snapshot), 0
@@ -64,7 +65,7 @@ def read_corpus(store: Store, towers: Towers, documents: Sequence[Document]) -> 
     )
 
 
-def limited(documents: Sequence[Document], mentions: int) -> list[Document]:
+def sample_documents(documents: Sequence[Document], mentions: int) -> list[Document]:
     """A sample of whole documents with about this many mentions, the same for every seed."""
     order = np.random.default_rng(0).permutation(len(documents))
     counts = np.cumsum([len(documents[place].mentions or ()) for place in order])

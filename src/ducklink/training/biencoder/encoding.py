@@ -1,4 +1,4 @@
-"""Encode many entities, sharing the work among the processes and keeping it through a kill."""
+"""Encode many entities, sharing the work among the processes and resuming it after a kill."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from safetensors.numpy import load_file, save_file
 from ducklink._core import progress
 from ducklink._core.arrays import Array
 from ducklink.embeddings.vectors import QuantisedVectors
-from ducklink.encoders.scorer import compact
+from ducklink.encoders.scorer import quantise_with_lengths
 from ducklink.formats.files import atomic_output
 from ducklink.training.biencoder.towers import Towers
 from ducklink.training.processes import join
@@ -17,7 +17,10 @@ BATCHES_PER_FILE = 16
 
 
 def encode_entities(towers: Towers, rows: Array, folder: Path) -> QuantisedVectors:
-    """`folder` must belong to these weights and rows alone: what it already holds is not encoded again."""
+    """The quantised vectors, of shape (rows, dim), of the entities at `rows`.
+
+    `folder` must belong to these weights and rows alone: what it already holds is not encoded again.
+    """
     state, size = join(), BATCHES_PER_FILE * towers.batch
     files = {start: folder / f"{start}.safetensors" for start in range(0, len(rows), size)}
     own = list(files.items())[state.process_index :: state.num_processes]
@@ -25,7 +28,7 @@ def encode_entities(towers: Towers, rows: Array, folder: Path) -> QuantisedVecto
     with progress.task("Encoding entities", len(own)) as advance:
         for start, file in own:
             if not file.exists():
-                vectors = compact(towers.entity_vectors(rows[start : start + size]))
+                vectors = quantise_with_lengths(towers.entity_vectors(rows[start : start + size]))
                 with atomic_output(file) as scratch:
                     save_file(vectors._asdict(), scratch)
             advance(1)

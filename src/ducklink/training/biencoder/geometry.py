@@ -24,7 +24,7 @@ def angles_of(vectors: Array) -> Array:
 
 @kernel
 def box_distances(points: Array, centres: Array, widths: Array) -> Array:
-    """One row a point, one column a box."""
+    """(points, boxes), from points of shape (points, d), and centres and widths of shape (boxes, d)."""
     distances = np.empty((len(points), len(centres)), points.dtype)
     lines = np.empty((3, points.shape[1]), points.dtype)
     inner, outer, kappa = lines[0], lines[1], lines[2]

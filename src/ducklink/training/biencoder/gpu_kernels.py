@@ -9,7 +9,7 @@ from ducklink.training.biencoder.geometry import TINY
 _TINY = tl.constexpr(TINY)
 _ROWS, _POINTS, _DIMS = 4, 16, 64
 _POINT_TILE, _BOX_TILE = (256, 16), (8, 128)
-MOST_BOXES = 8192
+MAX_BOXES = 8192
 """`sampled_typing_loss` holds all of a point's distances in registers."""
 
 

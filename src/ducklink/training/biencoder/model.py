@@ -27,7 +27,7 @@ _CHUNK = 50_000
 
 
 def earlier_part(store: Store, settings: Settings) -> Part | None:
-    """The linker's bi-encoder, if training is to go on from it."""
+    """The linker's bi-encoder, if it has the shape in `settings` and training is to continue from it."""
     part = store.snapshot.parts.get(ROLE)
     return part if part and not settings.afresh and part.json(SHAPE) == _shape(settings) else None
 
@@ -39,6 +39,7 @@ def _shape(settings: Settings) -> dict[str, Any]:
 
 
 def make_towers(store: Store, settings: Settings, earlier: Part | None) -> Towers:
+    """The encoders that `settings` describes, untrained or as pretrained."""
     if not settings.transformer.model:
         # Beside a ranker it is given spans alone, and the ranker weighs their fuller names.
         return StaticTowers(store, settings.static, fuller_names=not settings.beside_prior)
@@ -50,6 +51,7 @@ def make_towers(store: Store, settings: Settings, earlier: Part | None) -> Tower
 def make_model(
     store: Store, settings: Settings, types: DuckTypes, earlier: Part | None, device: torch.device
 ) -> Objective:
+    """The encoders and boxes on `device`, with the weights of `earlier` where there is such a part."""
     towers = make_towers(store, settings, earlier).to(device)
     weights = load(earlier.bytes(_WEIGHTS)) if earlier else {}
     if weights:
@@ -79,7 +81,7 @@ def write_part(
     types: DuckTypes,
     table: QuantisedVectors,
 ) -> None:
-    """`table` holds the vectors of all rows, or of none."""
+    """Write the encoders, their weights, the boxes, and `table`: all entities' vectors or none."""
     save_json(folder / SHAPE, _shape(settings))
     save_file({name: value.contiguous() for name, value in copy_weights(model).items()}, folder / _WEIGHTS)
     model.towers.export(folder)

@@ -12,7 +12,7 @@ from ducklink.training.biencoder.towers import Towers
 
 UNLISTED_RANK = 200
 """The rank that `beside_prior` gives an entity that is not among a mention's candidates."""
-_FIRST_RANK_WEIGHT = 1.5
+_INITIAL_RANK_WEIGHT = 1.5
 
 
 class Batch(NamedTuple):
@@ -26,15 +26,21 @@ class Batch(NamedTuple):
     candidates: Tensor
     """The same for its candidates, highest prior first."""
     member: Tensor
-    """(mentions + extra entities, boxes)"""
+    """(mentions + extra entities, boxes): whether each belongs in the box."""
     alpha: float
+    """How strongly negative boxes are drawn from the nearest ones."""
 
 
 class Objective(nn.Module):
+    """The loss of a `Batch`.
+
+    With `beside_prior`, a learnt multiple of each candidate's log rank is subtracted from its score.
+    """
+
     def __init__(self, towers: Towers, boxes: Boxes | None, *, beside_prior: bool) -> None:
         super().__init__()
         self.towers, self.boxes = towers, boxes
-        self.rank_weight = nn.Parameter(torch.tensor(_FIRST_RANK_WEIGHT)) if beside_prior else None
+        self.rank_weight = nn.Parameter(torch.tensor(_INITIAL_RANK_WEIGHT)) if beside_prior else None
 
     def forward(self, batch: Batch) -> Tensor:
         mentions, entities = (
@@ -60,7 +66,7 @@ class Objective(nn.Module):
 
     @staticmethod
     def _typing_loss(boxes: Boxes, batch: Batch, mentions: Tensor, gold: Tensor, extra: Tensor) -> Tensor:
-        """A mention has its entity's relations. Where that has none, both count as zero."""
+        """A mention has its entity's relations. If the entity has none, neither adds to the loss."""
         count, settings = len(mentions), boxes.settings
         member = torch.cat([batch.member[:count], batch.member])
         typed = member.any(1).nonzero()[:, 0]
@@ -70,7 +76,7 @@ class Objective(nn.Module):
 
 
 def _ranks(rows: Tensor, lists: Tensor, missing: int) -> Tensor:
-    """(lists, rows): where each of the sorted `rows` stands in each list."""
+    """(lists, rows): the index of each of the sorted `rows` in each list, or `missing`."""
     places = torch.searchsorted(rows, lists).clamp(max=len(rows) - 1)
     places = torch.where(rows[places] == lists, places, len(rows))
     ranks = torch.full((len(lists), len(rows) + 1), float(missing), device=rows.device)

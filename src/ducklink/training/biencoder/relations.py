@@ -8,11 +8,11 @@ import numpy as np
 from ducklink._core.arrays import Array, Ragged, group_lists, owners_of, take_lists
 from ducklink.kb.store import Store
 
-_LEAST_FACT = 5
+_MIN_FACT_ENTITIES = 5
 """A pair of a relation and an object must hold for this many entities to be a kind of thing."""
 
 
-class Label(NamedTuple):
+class BoxLabel(NamedTuple):
     """What one box stands for: a relation, or a relation with one particular object."""
 
     relation: str
@@ -29,10 +29,10 @@ def relation_sets(store: Store, rows: Array) -> Ragged:
     return group_lists(pairs >> 32, pairs & 0xFFFFFFFF, len(rows))
 
 
-def relation_labels(store: Store) -> list[Label]:
+def relation_labels(store: Store) -> list[BoxLabel]:
     """By the relation's number."""
     return [
-        Label(row["id"], None, row["name"] or row["id"].replace("_", " "), row["description"] or "")
+        BoxLabel(row["id"], None, row["name"] or row["id"].replace("_", " "), row["description"] or "")
         for row in store.segments[-1].table("relations").to_pylist()
     ]
 
@@ -46,7 +46,7 @@ def object_ids(store: Store, objects: Array) -> list[str]:
 
 @dataclass(frozen=True)
 class DuckTypes:
-    labels: list[Label]
+    labels: list[BoxLabel]
     """One a box: first the relations, then the facts."""
     boxes: Ragged
     """Each row's boxes, as training may see them."""
@@ -62,6 +62,14 @@ class DuckTypes:
 
 
 def choose_types(store: Store, relations: int | None, facts: int, held_out: float) -> DuckTypes:
+    """Choose the boxes, and list each entity's.
+
+    Args:
+        store: The KB.
+        relations: How many of the most frequent relations get a box, or None for all.
+        facts: How many of the most frequent pairs of a relation and an object get one too.
+        held_out: The fraction of entities whose boxes are hidden from training.
+    """
     sets = relation_sets(store, np.arange(store.rows))
     # The same entities whatever the seed, so that they stay unseen when the linker is trained again.
     hidden = np.random.default_rng(0).random(store.rows) < held_out
@@ -77,21 +85,21 @@ def choose_types(store: Store, relations: int | None, facts: int, held_out: floa
     )
 
 
-def _facts(store: Store, names: list[Label], limit: int) -> tuple[list[Label], Array]:
+def _facts(store: Store, names: list[BoxLabel], limit: int) -> tuple[list[BoxLabel], Array]:
     edges = store.edges(np.arange(store.rows if limit else 0))
     typed = (edges.relations >= 0) & ~np.isin(edges.objects, store.removed_rows)
     keys = edges.objects[typed].astype(np.int64) << 32 | edges.relations[typed]
-    kept, pairs = _most_frequent(owners_of(edges.offsets)[typed], keys, limit, _LEAST_FACT)
+    kept, pairs = _most_frequent(owners_of(edges.offsets)[typed], keys, limit, _MIN_FACT_ENTITIES)
     labels = []
     for key, id in zip(kept.tolist(), object_ids(store, kept >> 32), strict=True):
         relation = names[key & 0xFFFFFFFF]
         name = store.values("name", np.array([key >> 32]))[0] if key >= 0 else id.replace("_", " ")
-        labels.append(Label(relation.relation, id, f"{relation.name}: {name}", ""))
+        labels.append(BoxLabel(relation.relation, id, f"{relation.name}: {name}", ""))
     return labels, pairs
 
 
 def _most_frequent(rows: Array, keys: Array, limit: int | None, least: int) -> tuple[Array, Array]:
-    """The `limit` most frequent keys, and two rows: each entity that has one of them, and which."""
+    """The `limit` most frequent keys, and (2, pairs): each row that has one of them, and its index."""
     distinct, numbers, counts = np.unique(keys, return_inverse=True, return_counts=True)
     kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= least)][:limit]
     places = np.full(len(distinct), -1)

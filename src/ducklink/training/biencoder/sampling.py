@@ -14,6 +14,7 @@ from ducklink.training.loop import shuffled
 
 
 def without_gold(lists: Ragged, gold: Ragged) -> Ragged:
+    """Each mention's list without its gold rows."""
     wrong = ~is_gold(gold, lists.offsets, lists.values) & (lists.values >= 0)
     return group_lists(owners_of(lists.offsets)[wrong], lists.values[wrong], len(lists.offsets) - 1)
 
@@ -71,7 +72,7 @@ class Sampler:
     def _negatives(self, which: Array, rng: np.random.Generator) -> Array:
         stage = self._stage
         others = self._wrong.offsets[which + 1] - self._wrong.offsets[which] - stage.priors
-        # Squaring favours the higher priors, which are the likelier rivals.
+        # Squaring favours the higher priors, which are the harder negatives.
         drawn = (rng.random((len(which), stage.drawn)) ** 2 * others.clip(0)[:, None]).astype(np.int64)
         return np.hstack(
             [

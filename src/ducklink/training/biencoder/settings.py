@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-Count = Annotated[int, Meta(ge=0)]
-Size = Annotated[int, Meta(ge=1)]
+NonNegativeInt = Annotated[int, Meta(ge=0)]
+PositiveInt = Annotated[int, Meta(ge=1)]
 Length = Annotated[int, Meta(ge=16)]
-Amount = Annotated[float, Meta(ge=0)]
-Share = Annotated[float, Meta(ge=0, lt=1)]
+NonNegativeFloat = Annotated[float, Meta(ge=0)]
+Fraction = Annotated[float, Meta(ge=0, lt=1)]
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,10 @@ class Static:
     """A small network on each side, over the linker's own frozen token table."""
 
     dim: Annotated[int, Meta(ge=2)] = 320
-    wired: Count = 128
+    wired: NonNegativeInt = 128
     """This many dimensions start out comparing names, and as many comparing context with description."""
-    hidden: Size = 256
-    dropout: Share = 0.2
+    hidden: PositiveInt = 256
+    dropout: Fraction = 0.2
 
 
 @dataclass(frozen=True)
@@ -39,54 +39,54 @@ class Transformer:
 
 @dataclass(frozen=True)
 class Types:
-    weight: Amount = 2.0
+    weight: NonNegativeFloat = 2.0
     """λ_Duck. At 0 there are no boxes."""
     coordinates: Literal["polar", "cartesian"] = "polar"
-    width_penalty: Amount = 0.1
-    margin: Amount = 4.0
+    width_penalty: NonNegativeFloat = 0.1
+    margin: NonNegativeFloat = 4.0
     """γ"""
-    cartesian_margin: Amount = 10.0
+    cartesian_margin: NonNegativeFloat = 10.0
     """γ in Cartesian coordinates, where distances are on another scale."""
-    sharpness: Amount = 5.0
+    sharpness: NonNegativeFloat = 5.0
     """What distances and the margin are multiplied by, in the loss and in sampling. The paper has 1."""
     min_width: Annotated[float, Meta(ge=0, le=1)] = 0.05
-    negatives: Size = 8
+    negatives: PositiveInt = 8
     """k"""
     centred: bool = True
     """Whether boxes start narrow and in the middle of the space, where the vectors are."""
-    relations: Size | None = 300
+    relations: PositiveInt | None = 300
     """Only this many relations, the most frequent, get a box."""
-    facts: Count = 100
+    facts: NonNegativeInt = 100
     """Further boxes for the most frequent pairs of a relation and an object, such as "sport: cricket"."""
-    extra_entities: Count = 384
+    extra_entities: NonNegativeInt = 384
     """Typed entities, drawn from the whole KB, that join the typing loss in each batch."""
-    held_out: Share = 0.03
+    held_out: Fraction = 0.03
     """The share of typed entities whose relations are hidden, to test the boxes on."""
 
 
 @dataclass(frozen=True)
 class Stage:
-    epochs: Amount = 1.0
+    epochs: NonNegativeFloat = 1.0
     """At 0 the stage is left out."""
-    steps: Size | None = None
+    steps: PositiveInt | None = None
     """If given, it replaces `epochs`."""
-    batch: Size = 128
-    accumulation: Size = 1
-    priors: Count = 0
+    batch: PositiveInt = 128
+    accumulation: PositiveInt = 1
+    priors: NonNegativeInt = 0
     """Negatives for each mention: its wrong candidates with the highest prior."""
-    drawn: Count = 4
+    drawn: NonNegativeInt = 4
     """Negatives drawn from its other candidates."""
-    mined: Count = 0
+    mined: NonNegativeInt = 0
     """Negatives that the model, as it stands before the stage, scores highest."""
-    max_entities: Size | None = None
+    max_entities: PositiveInt | None = None
     """The most entities in one process's batch. Gold entities are never left out."""
-    alpha: Amount = 0.1
-    min_relations: Count = 0
+    alpha: NonNegativeFloat = 0.1
+    min_relations: NonNegativeInt = 0
     """Mentions of entities with fewer relations are left out."""
     context: Length = 128
     """A transformer's tokens for each mention."""
-    rate: Amount = 2e-3
-    warmup: Count = 20
+    rate: NonNegativeFloat = 2e-3
+    warmup: NonNegativeInt = 20
 
 
 @dataclass(frozen=True)
@@ -105,13 +105,13 @@ class Settings:
     """Among the mention's candidates, nearest the mention in the whole KB, or nearest its entity."""
     beside_prior: bool = False
     """Add each candidate's rank to its score in training, so that the vectors learn what the prior lacks."""
-    small_corpus: Count = 30_000
+    small_corpus: NonNegativeInt = 30_000
     """An epoch of a smaller corpus repeats it until it has this many mentions, but at most four times."""
     decay: bool = True
-    weight_decay: Amount = 2.0
-    validate_every: Size = 1_000
-    patience: Size | None = None
-    dev_mentions: Size = 6_000
+    weight_decay: NonNegativeFloat = 2.0
+    validate_every: PositiveInt = 1_000
+    patience: PositiveInt | None = None
+    dev_mentions: PositiveInt = 6_000
     """The most mentions to validate and calibrate on."""
     search: Literal["candidates", "kb"] = "candidates"
     """Where the linker looks for a mention that brings no candidates of its own."""

@@ -11,7 +11,7 @@ import torch
 from ducklink._core.arrays import Array, Ragged, best_in_lists, owners_of, take_lists
 from ducklink.embeddings.index import VectorIndex
 from ducklink.embeddings.vectors import QuantisedVectors
-from ducklink.encoders.scorer import compact, pair_products
+from ducklink.encoders.scorer import pair_products, quantise_with_lengths
 from ducklink.encoders.search import INDEX, nearest, write_index
 from ducklink.errors import InputError
 from ducklink.storage.parts import Part
@@ -25,8 +25,8 @@ from ducklink.training.biencoder.settings import Settings, Stage
 from ducklink.training.examples import is_gold
 from ducklink.training.job import Job
 
-_MOST_REPEATS = 4
-_LEAST_DEV_MENTIONS = 30
+_MAX_REPEATS = 4
+_MIN_DEV_MENTIONS = 30
 """With fewer, the choice of a checkpoint would be left to chance."""
 _BOX_RATE = 1e-3
 """With `centred`, the boxes learn at least this fast: a transformer's rate would hardly move them."""
@@ -43,7 +43,7 @@ class Stages:
 
     def run(self, name: str, stage: Stage) -> str:
         """Train one stage, whose checkpoints are known by `name`, and say how it went."""
-        settings, corpus = self.settings, self._typed_enough(stage)
+        settings, corpus = self.settings, self._with_enough_relations(stage)
         sampler = Sampler(
             self.model.towers,
             corpus,
@@ -53,7 +53,7 @@ class Stages:
             extra_entities=settings.types.extra_entities,
             seed=zlib.crc32(f"{self.job.seed} {name}".encode()),
         )
-        epoch = np.clip(settings.small_corpus, len(corpus), _MOST_REPEATS * len(corpus))
+        epoch = np.clip(settings.small_corpus, len(corpus), _MAX_REPEATS * len(corpus))
         steps = stage.steps or loop.steps_for(stage.epochs * epoch, stage.batch, stage.accumulation)
         schedule = loop.Schedule(
             steps,
@@ -64,27 +64,27 @@ class Stages:
             settings.validate_every,
             settings.patience,
         )
-        standing = loop.fit(
+        state = loop.fit(
             self.job,
             name,
             self.model,
             sampler,
             schedule,
-            validate=self.accuracy if len(self.dev) >= _LEAST_DEV_MENTIONS else None,
+            validate=self.accuracy if len(self.dev) >= _MIN_DEV_MENTIONS else None,
             optimiser=lambda _: self._optimiser(stage.rate),
             description=f"Training the bi-encoder ({name})",
         )
-        pace = standing.step / max(standing.seconds, 1e-9)
-        summary = f"{standing.step:,} steps ({pace:.2f} a second) on {len(corpus):,} mentions"
-        if standing.best_score is None:
+        pace = state.step / max(state.seconds, 1e-9)
+        summary = f"{state.step:,} steps ({pace:.2f} a second) on {len(corpus):,} mentions"
+        if state.best_score is None:
             return summary
-        return f"{summary}; dev accuracy {standing.best_score:.1%} at step {standing.best_step:,}"
+        return f"{summary}; dev accuracy {state.best_score:.1%} at step {state.best_step:,}"
 
     def accuracy(self) -> float:
         """The share of dev mentions whose best candidate is right."""
         towers, (offsets, rows) = self.model.towers, self.dev.candidates
         distinct, places = np.unique(rows, return_inverse=True)
-        entities = compact(towers.entity_vectors(distinct))
+        entities = quantise_with_lengths(towers.entity_vectors(distinct))
         scores = self._scores(self.dev, self.settings.transformer.context, entities, places)
         best = best_in_lists(scores, offsets, 1)[1]
         return float(is_gold(self.dev.gold, offsets, rows)[best].sum() / len(self.dev))
@@ -98,7 +98,7 @@ class Stages:
         )
         return torch.optim.AdamW(groups, weight_decay=self.settings.weight_decay, fused=True)
 
-    def _typed_enough(self, stage: Stage) -> Corpus:
+    def _with_enough_relations(self, stage: Stage) -> Corpus:
         if not stage.min_relations:
             return self.train
         counts = np.diff(relation_sets(self.job.store, self.train.targets).offsets)
@@ -133,15 +133,15 @@ class Stages:
             scores = self._scores(corpus, stage.context, encode_entities(towers, distinct, folder), places)
             offsets, best = best_in_lists(scores, corpus.candidates.offsets, wanted)
             return without_gold(Ragged(offsets, corpus.candidates.values[best]), corpus.gold)
-        living = np.setdiff1d(np.arange(self.job.store.rows), self.job.store.removed_rows)
-        table = encode_entities(towers, living, folder)
+        present = np.setdiff1d(np.arange(self.job.store.rows), self.job.store.removed_rows)
+        table = encode_entities(towers, present, folder)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             write_index(Path(scratch), table, self.job.seed)
             index = VectorIndex.load(Part(Path(scratch)), INDEX)
             if self.settings.mining == "mentions":
                 found = nearest(index, self._mentions(corpus, stage.context), wanted)
             else:
-                targets, owners = np.unique(np.searchsorted(living, corpus.targets), return_inverse=True)
+                targets, owners = np.unique(np.searchsorted(present, corpus.targets), return_inverse=True)
                 queries = QuantisedVectors(table.values[targets], table.scales[targets]).to_float()
                 found = take_lists(nearest(index, queries, wanted), owners)
-        return without_gold(Ragged(found.offsets, living[found.values]), corpus.gold)
+        return without_gold(Ragged(found.offsets, present[found.values]), corpus.gold)

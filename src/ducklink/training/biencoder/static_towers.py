@@ -14,23 +14,23 @@ from ducklink.encoders.static import Head
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
 from ducklink.storage.parts import save_arrays
-from ducklink.training.biencoder.relations import Label
+from ducklink.training.biencoder.relations import BoxLabel
 from ducklink.training.biencoder.settings import Static
 from ducklink.training.biencoder.towers import Towers
 from ducklink.training.examples import Examples
 
-Wire = tuple[tuple[int, float], tuple[int, float]]
-"""The pool, and its first gain, that feeds the name dimensions; the same for the context dimensions."""
-_MENTION_WIRES: list[Wire] = [((f.NAME, 0.6), (f.SECTION, 0.4)), ((f.SECTION, 0.1), (f.WINDOW, 0.2))]
-_ENTITY_WIRES: list[Wire] = [((0, 0.5), (1, 0.5))]
+Skip = tuple[tuple[int, float], tuple[int, float]]
+"""A skip connection: the pool and initial gain for the name dimensions, then for the context dimensions."""
+_MENTION_SKIPS: list[Skip] = [((f.NAME, 0.6), (f.SECTION, 0.4)), ((f.SECTION, 0.1), (f.WINDOW, 0.2))]
+_ENTITY_SKIPS: list[Skip] = [((0, 0.5), (1, 0.5))]
 
 
 class _Head(nn.Module):
-    """Trains a `encoders.static.Head`. Through its wires, it compares like with like before any training."""
+    """Trains an `encoders.static.Head`. Its skip connections compare names, and contexts, from the start."""
 
     sources: Tensor
 
-    def __init__(self, inputs: int, table: int, wires: Sequence[Wire], settings: Static) -> None:
+    def __init__(self, inputs: int, table: int, skips: Sequence[Skip], settings: Static) -> None:
         super().__init__()
         self.hidden, self.output = (
             nn.Linear(inputs, settings.hidden),
@@ -38,10 +38,10 @@ class _Head(nn.Module):
         )
         self.dropout = nn.Dropout(settings.dropout)
         wired = min(settings.wired, table)
-        sources = torch.zeros(len(wires) if wired else 0, settings.dim, dtype=torch.int64)
+        sources = torch.zeros(len(skips) if wired else 0, settings.dim, dtype=torch.int64)
         gains = torch.zeros(sources.shape)
-        for number, wire in enumerate(wires[: len(sources)]):
-            for half, (pool, gain) in enumerate(wire):
+        for number, skip in enumerate(skips[: len(sources)]):
+            for half, (pool, gain) in enumerate(skip):
                 outputs = slice(half * wired, (half + 1) * wired)
                 sources[number, outputs], gains[number, outputs] = pool * table + torch.arange(wired), gain
         self.register_buffer("sources", sources)
@@ -69,8 +69,8 @@ class StaticTowers(Towers):
             )
         self.store, self.dim, self.fuller_names = store, settings.dim, fuller_names
         table = store.encoder.dim
-        self.mention = _Head(f.mention_width(table), table, _MENTION_WIRES, settings)
-        self.entity = _Head(f.entity_width(store), table, _ENTITY_WIRES, settings)
+        self.mention = _Head(f.mention_width(table), table, _MENTION_SKIPS, settings)
+        self.entity = _Head(f.entity_width(store), table, _ENTITY_SKIPS, settings)
 
     def read(self, examples: Examples) -> Array:
         queries = examples.queries if self.fuller_names else None
@@ -86,7 +86,7 @@ class StaticTowers(Towers):
     def encode(self, inputs: Tensor, *, entities: bool) -> Tensor:
         return self.entity(inputs) if entities else self.mention(self.mention.dropout(inputs))
 
-    def relation_vectors(self, labels: Sequence[Label]) -> Tensor:
+    def relation_vectors(self, labels: Sequence[BoxLabel]) -> Tensor:
         encode = self.store.encoder.encode
         names, texts = (
             encode([label.name for label in labels]),

@@ -1,4 +1,4 @@
-"""What the trainer needs of a pair of encoders, whichever kind they are."""
+"""The trainable side of a bi-encoder. `encoders.protocol` is the side that linking runs."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -12,30 +12,36 @@ from accelerate.utils import send_to_device
 from torch import Tensor, nn
 
 from ducklink._core.arrays import Array
-from ducklink.training.biencoder.relations import Label
+from ducklink.training.biencoder.relations import BoxLabel
 from ducklink.training.examples import Examples
 
 
 class Towers(nn.Module, ABC):
+    """A mention encoder and an entity encoder in torch. Each kind of encoder subclasses it."""
+
     dim: int
     batch: int
     """How many to encode at once when no gradient is kept."""
 
     @abstractmethod
     def read(self, examples: Examples) -> Array:
-        """What is kept of each mention for `mention_inputs`."""
+        """Preprocess mentions once for all epochs, into an array with a row for each."""
 
     @abstractmethod
-    def mention_inputs(self, kept: Array, context: int) -> Any: ...
+    def mention_inputs(self, kept: Array, context: int) -> Any:
+        """The input of `encode` for some rows from `read`, with at most `context` tokens each."""
 
     @abstractmethod
-    def entity_inputs(self, rows: Array) -> Any: ...
+    def entity_inputs(self, rows: Array) -> Any:
+        """The input of `encode` for the entities at `rows` of the store."""
 
     @abstractmethod
-    def encode(self, inputs: Any, *, entities: bool) -> Tensor: ...
+    def encode(self, inputs: Any, *, entities: bool) -> Tensor:
+        """(batch, dim), from the entity encoder or the mention encoder."""
 
     @abstractmethod
-    def relation_vectors(self, labels: Sequence[Label]) -> Tensor: ...
+    def relation_vectors(self, labels: Sequence[BoxLabel]) -> Tensor:
+        """(labels, width): the frozen vectors from which the boxes are computed."""
 
     @abstractmethod
     def export(self, folder: Path) -> None:
@@ -47,9 +53,11 @@ class Towers(nn.Module, ABC):
         return torch.cat([vectors[:, :-1], vectors[:, -1:].abs()], dim=1)
 
     def mention_vectors(self, kept: Array, context: int) -> Array:
+        """(mentions, dim), in eval mode and without gradients."""
         return self._vectors(kept, lambda some: self.mention_inputs(some, context), entities=False)
 
     def entity_vectors(self, rows: Array) -> Array:
+        """(rows, dim), in eval mode and without gradients."""
         return self._vectors(rows, self.entity_inputs, entities=True)
 
     def _vectors(self, items: Array, inputs: Callable[[Array], Any], *, entities: bool) -> Array:

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from ducklink.encoders.transformer_passages import MARKERS, Passages
 from ducklink.errors import InputError, require_extra
 
-_FIRST_GAINS = (0.25, 0.25)
+_INITIAL_GAINS = (0.25, 0.25)
 """The weights of a span's own tokens and of its whole passage before training."""
 
 
@@ -63,10 +63,10 @@ class TokenEncoder(nn.Module):
         self.padding: int = model.config.pad_token_id or 0
         # RoBERTa and its kin number their positions from after the padding token.
         skipped = getattr(getattr(model, "embeddings", None), "padding_idx", -1) + 1
-        self.most_tokens: int = getattr(model.config, "max_position_embeddings", 1 << 30) - skipped
+        self.max_tokens: int = getattr(model.config, "max_position_embeddings", 1 << 30) - skipped
         self.heads = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(2 * head))
         with torch.no_grad():
-            for weight, gain in zip(self.heads.parameters(), _FIRST_GAINS, strict=False):
+            for weight, gain in zip(self.heads.parameters(), _INITIAL_GAINS, strict=False):
                 nn.init.eye_(weight).mul_(gain)
 
     def forward(self, tokens: Tensor) -> Tensor:

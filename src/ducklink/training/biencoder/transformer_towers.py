@@ -17,7 +17,7 @@ from ducklink.encoders.transformer_passages import Passage, Passages
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
 from ducklink.storage.parts import Part, save_json
-from ducklink.training.biencoder.relations import Label
+from ducklink.training.biencoder.relations import BoxLabel
 from ducklink.training.biencoder.settings import Settings
 from ducklink.training.biencoder.towers import Towers
 from ducklink.training.biencoder.transformer_model import (
@@ -37,7 +37,7 @@ class Inputs(NamedTuple):
     """(passages, length), padded."""
     present: Tensor
     pooling: Tensor
-    """Each token's share in its passage's vector."""
+    """Each token's weight in its passage's vector."""
 
 
 class TransformerTowers(Towers):
@@ -56,7 +56,7 @@ class TransformerTowers(Towers):
         self._entities: dict[int, Passage] = {}
         stages = (settings.first, settings.second, settings.third, settings.fine_tuning)
         lengths = (self.settings.context, self.settings.entity_length, self.settings.relation_length)
-        if (longest := max(*lengths, *(stage.context for stage in stages))) > self.mention.most_tokens:
+        if (longest := max(*lengths, *(stage.context for stage in stages))) > self.mention.max_tokens:
             raise InputError(
                 f"{self.settings.model} reads at most {self.mention.most_tokens} tokens, and the settings "
                 f"ask for {longest}. Lower each context and length in the config."
@@ -92,7 +92,7 @@ class TransformerTowers(Towers):
         encoder = self.entity if entities and self.entity is not None else self.mention
         return encoder.pooled(*inputs)
 
-    def relation_vectors(self, labels: Sequence[Label]) -> Tensor:
+    def relation_vectors(self, labels: Sequence[BoxLabel]) -> Tensor:
         """By the encoder as it stands before training."""
         length = self.settings.relation_length
         passages = self.passages.titled([(label.name, label.description) for label in labels], length)

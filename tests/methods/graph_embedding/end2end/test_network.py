@@ -5,46 +5,46 @@ import pytest
 import torch
 
 from ducklink.embeddings.vectors import quantise
-from ducklink.methods.graph_embedding.end2end.joint import disjoint
-from ducklink.methods.graph_embedding.end2end.network import Architecture, End2EndNetwork, margin_loss
-from ducklink.methods.graph_embedding.end2end.pages import (
+from ducklink.methods.graph_embedding.end2end.chunks import (
+    Chunk,
     Entities,
-    Page,
-    Spellings,
+    WordInputs,
     attend,
     collate,
-    score_pages,
+    score_chunks,
 )
+from ducklink.methods.graph_embedding.end2end.joint import disjoint
+from ducklink.methods.graph_embedding.end2end.network import Architecture, End2EndNetwork, margin_loss
 from ducklink.methods.graph_embedding.prior import Scored
 from ducklink.methods.graph_embedding.vectors import EntityVectors
 
 RANDOM = np.random.default_rng(0)
 ENTITIES = Entities(EntityVectors(quantise(RANDOM.normal(size=(30, 6))), np.zeros_like), None)
 LETTERS = RANDOM.integers(1, 99, (12, 5)) * (np.arange(5) <= RANDOM.integers(5, size=(12, 1)))
-SPELLINGS = Spellings(RANDOM.normal(size=(12, 4)).astype(np.float16), LETTERS)
+SPELLINGS = WordInputs(RANDOM.normal(size=(12, 4)).astype(np.float16), LETTERS)
 
 
-def make_page(length: int) -> Page:
+def make_chunk(length: int) -> Chunk:
     random = np.random.default_rng(length)
     priors = Scored(np.array([0, 3, 3, 5, 6]), random.integers(30, size=6), -3 * random.random(6, np.float32))
     words, attention = random.integers(12, size=length), random.random(6, np.float32)
-    return Page(False, SPELLINGS, words, np.array([0, 1, 2, 5]), np.array([0, 3, 4, 5]), priors, attention)
+    return Chunk(False, SPELLINGS, words, np.array([0, 1, 2, 5]), np.array([0, 3, 4, 5]), priors, attention)
 
 
-def reference_scores(network: End2EndNetwork, page: Page) -> list[float]:
+def reference_scores(network: End2EndNetwork, chunk: Chunk) -> list[float]:
     encoder, scorer, words = network.encoder, network.scorers[0], []
-    for word in page.words:
+    for word in chunk.words:
         _, (spelt, _) = encoder.spelling(encoder.characters(torch.tensor(LETTERS[word][LETTERS[word] > 0])))
         words.append(torch.cat([torch.tensor(SPELLINGS.vectors[word]).float(), *spelt]))
     v = torch.stack(words)
     x = torch.cat([encoder.rightwards(v)[0], encoder.leftwards(v.flip(0))[0].flip(0)], dim=1)
     pairs = []
-    for span, (q, r) in enumerate(zip(page.firsts, page.lasts, strict=True)):
+    for span, (q, r) in enumerate(zip(chunk.firsts, chunk.lasts, strict=True)):
         head = [scorer.head(x[q : r + 1])[:, 0].softmax(0) @ v[q : r + 1]] if scorer.head else []
         s = scorer.span(torch.cat([x[q], x[r], *head]))
-        for pair in range(*page.priors.offsets[span : span + 2]):
-            y = torch.tensor(ENTITIES(page.priors.rows[[pair]])[0])
-            features = [s @ y, page.priors.scores[pair], page.attention[pair]]
+        for pair in range(*chunk.priors.offsets[span : span + 2]):
+            y = torch.tensor(ENTITIES(chunk.priors.rows[[pair]])[0])
+            features = [s @ y, chunk.priors.scores[pair], chunk.attention[pair]]
             pairs.append((span, y, scorer.local(torch.tensor(features))))
     finals = []
     for span, y, local in pairs:
@@ -59,12 +59,12 @@ def reference_scores(network: End2EndNetwork, page: Page) -> list[float]:
 def test_a_padded_batch_scores_as_the_formulas_do(soft_head: bool) -> None:
     torch.manual_seed(0)
     network = End2EndNetwork(4, 6, Architecture(character_dim=3, context_units=5, soft_head=soft_head)).eval()
-    pages = [make_page(length) for length in (6, 17, 9)]
+    chunks = [make_chunk(length) for length in (6, 17, 9)]
     with torch.no_grad():
-        expected = [score for page in pages for score in reference_scores(network, page)]
-        voters = network.score(collate(pages, ENTITIES)).local >= 0.001
+        expected = [score for chunk in chunks for score in reference_scores(network, chunk)]
+        voters = network.score(collate(chunks, ENTITIES)).local >= 0.001
     assert 0 < voters.sum() < len(voters)
-    assert score_pages(network, pages, ENTITIES) == pytest.approx(expected, abs=1e-5)
+    assert score_chunks(network, chunks, ENTITIES) == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_loss_asks_a_margin_of_right_pairs_only() -> None:

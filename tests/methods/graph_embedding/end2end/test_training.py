@@ -11,8 +11,8 @@ from ducklink.embeddings.vectors import QuantisedVectors, quantise, unit
 from ducklink.formats.word2vec import write_word2vec
 from ducklink.graph.draws import draw_below
 from ducklink.methods.graph_embedding.end2end.joint import possible_spans
-from ducklink.methods.graph_embedding.end2end.lessons import _without_unlabelled
 from ducklink.methods.graph_embedding.end2end.method import load
+from ducklink.methods.graph_embedding.end2end.samples import _without_unlabelled
 from ducklink.methods.graph_embedding.end2end.text_vectors import _margin_gradient
 from ducklink.text.words import split_words
 from ducklink.training.labelled import set_aside_unlabelled
@@ -55,7 +55,7 @@ def test_a_word2vec_file_is_copied_in_and_read_by_letter_case(linker: Linker, tm
     write_word2vec(tmp_path / "words.txt", ["Paris", "toxic", "orbit"], vectors)
     trained = train(linker, tmp_path / "out", word2vec=str(tmp_path / "words.txt"))
     (tmp_path / "words.txt").unlink()
-    source = load(Linker.load(trained.path).store).pager.source
+    source = load(Linker.load(trained.path).store).chunker.source
     read = source.vocabulary(split_words(["toxic paris Paris"])).vectors
     assert read.tolist() == [vectors[1].tolist(), [0] * 4, vectors[0].tolist()]
 

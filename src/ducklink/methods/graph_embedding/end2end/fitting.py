@@ -1,4 +1,4 @@
-"""Train the network on lessons, and judge it on others."""
+"""Train the network, and evaluate it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,33 +7,33 @@ from functools import lru_cache
 import numpy as np
 import torch
 
+from ducklink.methods.graph_embedding.end2end.chunks import Entities, collate, score_chunks
 from ducklink.methods.graph_embedding.end2end.joint import best_scores, disjoint
-from ducklink.methods.graph_embedding.end2end.lessons import JOINT, RankingExamples
 from ducklink.methods.graph_embedding.end2end.network import Batch, End2EndNetwork
-from ducklink.methods.graph_embedding.end2end.pages import Entities, collate, score_pages
+from ducklink.methods.graph_embedding.end2end.samples import JOINT, Sample
 from ducklink.methods.graph_embedding.end2end.settings import Settings
-from ducklink.methods.graph_embedding.threshold import Judged
+from ducklink.methods.graph_embedding.threshold import LabelledScores
 from ducklink.training import loop
 from ducklink.training.job import Job
 
 _SHUFFLE_BUFFER = 500
-_JUDGED_TOGETHER = 8
+_EVALUATION_BATCH = 8
 
 
 def fit_network(
     job: Job,
     settings: Settings,
     entities: Entities,
-    train: Sequence[RankingExamples],
-    dev: Sequence[RankingExamples],
+    train: Sequence[Sample],
+    dev: Sequence[Sample],
 ) -> tuple[End2EndNetwork, int]:
-    """The network, and the steps that it took."""
+    """Train a new network, keeping its best weights on `dev`. Returns it with the number of steps taken."""
     with loop.session(job):
-        network = End2EndNetwork(train[0].page.spellings.vectors.shape[1], entities.dim, settings.network)
+        network = End2EndNetwork(train[0].chunk.word_inputs.vectors.shape[1], entities.dim, settings.network)
         steps = _fit(job, "end2end", network, settings, entities, train, dev)
         # Partly labelled documents are plentiful and drown the fully labelled ones, so end on those.
         fine_train, fine_dev = (
-            [lesson for lesson in lessons if not lesson.partial] for lessons in (train, dev)
+            [sample for sample in samples if not sample.partial] for samples in (train, dev)
         )
         if settings.fine_steps and 0 < len(fine_train) < len(train):
             fine = replace(settings, max_steps=settings.fine_steps, rate=settings.fine_rate)
@@ -47,21 +47,21 @@ def _fit(
     network: End2EndNetwork,
     settings: Settings,
     entities: Entities,
-    train: Sequence[RankingExamples],
-    dev: Sequence[RankingExamples],
+    train: Sequence[Sample],
+    dev: Sequence[Sample],
 ) -> int:
-    """The weights kept are those with the best F1 on `dev`, averaged over the kinds of lesson in it."""
+    """The weights kept are those with the best F1 on `dev`, averaged over the kinds of sample in it."""
     epoch_of = _epochs(train, settings.batch, job.seed)
     length = len(epoch_of(0))
 
     def batch(number: int) -> tuple[Batch, torch.Tensor]:
-        lessons = epoch_of(number // length)[number % length]
-        right = np.concatenate([lesson.right for lesson in lessons])
-        return collate([lesson.page for lesson in lessons], entities), torch.from_numpy(right)
+        samples = epoch_of(number // length)[number % length]
+        right = np.concatenate([sample.right for sample in samples])
+        return collate([sample.chunk for sample in samples], entities), torch.from_numpy(right)
 
     def validate() -> float:
-        judged = [judge(network, entities, dev, kind) for kind in sorted({lesson.kind for lesson in dev})]
-        return float(np.mean([pairs.sweep(mentions)[1] for pairs, mentions in judged]))
+        results = [evaluate(network, entities, dev, kind) for kind in sorted({sample.kind for sample in dev})]
+        return float(np.mean([pairs.sweep(mentions)[1] for pairs, mentions in results]))
 
     schedule = loop.Schedule(
         steps=min(loop.steps_for(settings.epochs * length, 1), settings.max_steps),
@@ -73,17 +73,15 @@ def _fit(
     return loop.fit(job, name, network, batch, schedule, validate=validate if job.dev else None).step
 
 
-def _epochs(
-    lessons: Sequence[RankingExamples], size: int, seed: int
-) -> Callable[[int], list[list[RankingExamples]]]:
-    """Each epoch's batches. Pages of like length go together, so that little of a batch is padding."""
+def _epochs(samples: Sequence[Sample], size: int, seed: int) -> Callable[[int], list[list[Sample]]]:
+    """Each epoch's batches. Chunks of like length go together, so that little of a batch is padding."""
 
     @lru_cache(maxsize=1)
-    def epoch(number: int) -> list[list[RankingExamples]]:
+    def epoch(number: int) -> list[list[Sample]]:
         random, batches = np.random.default_rng([seed, number]), []
-        shuffled = [lessons[place] for place in random.permutation(len(lessons))]
+        shuffled = [samples[place] for place in random.permutation(len(samples))]
         for joint in (False, True):
-            alike = [lesson for lesson in shuffled if lesson.page.joint == joint]
+            alike = [sample for sample in shuffled if sample.chunk.joint == joint]
             for buffer in _cut(alike, _SHUFFLE_BUFFER):
                 batches += _cut(sorted(buffer, key=_length), size)
         return [batches[place] for place in random.permutation(len(batches))]
@@ -91,26 +89,26 @@ def _epochs(
     return epoch
 
 
-def _cut(lessons: list[RankingExamples], size: int) -> list[list[RankingExamples]]:
-    return [lessons[start : start + size] for start in range(0, len(lessons), size)]
+def _cut(samples: list[Sample], size: int) -> list[list[Sample]]:
+    return [samples[start : start + size] for start in range(0, len(samples), size)]
 
 
-def _length(lesson: RankingExamples) -> int:
-    return len(lesson.page.words)
+def _length(sample: Sample) -> int:
+    return len(sample.chunk.words)
 
 
-def judge(
-    network: End2EndNetwork, entities: Entities, lessons: Sequence[RankingExamples], kind: int
-) -> tuple[Judged, int]:
-    """The scored spans of one kind of lesson, less those that lose an overlap, and the mentions to find."""
-    lessons = sorted((lesson for lesson in lessons if lesson.kind == kind), key=_length)
-    judged = []
-    for group in _cut(lessons, _JUDGED_TOGETHER):
-        scores = score_pages(network, [lesson.page for lesson in group], entities)
-        ends = np.cumsum([len(lesson.right) for lesson in group])
-        for (_, page, right, in_kb, *_), own in zip(group, np.split(scores, ends[:-1]), strict=True):
-            judged.append(Judged(page.priors.offsets, own, right, in_kb))
+def evaluate(
+    network: End2EndNetwork, entities: Entities, samples: Sequence[Sample], kind: int
+) -> tuple[LabelledScores, int]:
+    """Score the samples of one kind. Returns the spans that win their overlaps, and the gold count."""
+    samples = sorted((sample for sample in samples if sample.kind == kind), key=_length)
+    results = []
+    for group in _cut(samples, _EVALUATION_BATCH):
+        scores = score_chunks(network, [sample.chunk for sample in group], entities)
+        ends = np.cumsum([len(sample.right) for sample in group])
+        for (_, chunk, right, in_kb, *_), own in zip(group, np.split(scores, ends[:-1]), strict=True):
+            results.append(LabelledScores(chunk.priors.offsets, own, right, in_kb))
             if kind == JOINT:
-                best = best_scores(page.priors._replace(scores=own))
-                judged[-1] = judged[-1].take(disjoint(page.firsts, page.lasts + 1, best))
-    return Judged.join(judged), sum(lesson.mentions for lesson in lessons)
+                best = best_scores(chunk.priors._replace(scores=own))
+                results[-1] = results[-1].take(disjoint(chunk.firsts, chunk.lasts + 1, best))
+    return LabelledScores.join(results), sum(sample.mentions for sample in samples)

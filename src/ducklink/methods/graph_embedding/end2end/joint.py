@@ -1,4 +1,4 @@
-"""Joint detection: every run of words with a candidate is scored, and the best that do not overlap stay."""
+"""Joint detection: every span with a candidate is scored, and the best that do not overlap are kept."""
 
 from dataclasses import replace
 
@@ -16,20 +16,21 @@ from ducklink.text.words import PARAGRAPH
 
 MAX_SPAN_WORDS = 10
 JOINT_CANDIDATES = 6
-"""Most runs of words are no mention, and scoring thirty candidates for each would take most of the time."""
+"""Most spans are no mention, and scoring thirty candidates for each would take most of the time."""
 
 
 def possible_spans(tokenised: TokenisedBatch, labels: Labels | None) -> Spans:
+    """Every span of up to `MAX_SPAN_WORDS` words that may be a name, sorted by position."""
     store, words = tokenised.store, tokenised.words
     excluded = store.excluded(())
     sources = [Source(segment.names, mask) for segment, mask in zip(store.segments, excluded, strict=False)]
     sources += [Source(labels.names, excluded[1])] if labels else []
     style = read_casing(tokenised)
-    runs = find_runs(tokenised, style, sources, np.empty((0, 2), np.int64))
-    whole = sums(words.gaps == PARAGRAPH, runs.firsts + 1, runs.lasts) == 0
-    kept = whole & (runs.lasts - runs.firsts <= MAX_SPAN_WORDS)
-    texts = style.texts[runs.firsts[kept]]
-    starts, ends = (runs.places[kept] - words.text_starts[texts, None]).T
+    found = find_runs(tokenised, style, sources, np.empty((0, 2), np.int64))
+    whole = sums(words.gaps == PARAGRAPH, found.firsts + 1, found.lasts) == 0
+    kept = whole & (found.lasts - found.firsts <= MAX_SPAN_WORDS)
+    texts = style.texts[found.firsts[kept]]
+    starts, ends = (found.places[kept] - words.text_starts[texts, None]).T
     spans = tokenised.spans(texts, starts, ends)
     # A span that left its section could overlap one that is decided apart from it.
     spans = spans[spans.lasts <= tokenised.sections[spans.sections + 1]]
@@ -37,25 +38,26 @@ def possible_spans(tokenised: TokenisedBatch, labels: Labels | None) -> Spans:
 
 
 def best_scores(scored: Scored) -> Array:
+    """Each span's highest score, or -inf if it has no candidate."""
     return reduce_lists(np.maximum, scored.scores, scored.offsets, -np.inf)
 
 
 def disjoint(firsts: Array, lasts: Array, best: Array) -> Array:
-    """In order, the spans left when each, by falling score, is kept if it shares no word with a kept one."""
+    """The sorted indices of the spans kept by greedy non-maximum suppression over the scores `best`."""
     order = np.argsort(-best, kind="stable")
     order = order[np.isfinite(best[order])]
     origin = firsts.min()
-    return np.sort(order[_claim(firsts[order] - origin, lasts[order] - origin)])
+    return np.sort(order[_keep_greedily(firsts[order] - origin, lasts[order] - origin)])
 
 
-def trimmed(spans: Spans) -> Spans:
-    """Two neighbours may both lay claim to a mark between them. The first gets it."""
+def without_shared_punctuation(spans: Spans) -> Spans:
+    """Two adjacent spans may both include a punctuation mark between them. The first keeps it."""
     after = np.where(np.diff(spans.texts, prepend=-1) == 0, np.roll(spans.ends, 1), 0)
     return replace(spans, starts=np.maximum(spans.starts, after))
 
 
 @kernel
-def _claim(firsts: Array, lasts: Array) -> Array:
+def _keep_greedily(firsts: Array, lasts: Array) -> Array:
     taken, kept = np.zeros(lasts.max() if len(lasts) else 0, np.bool_), np.zeros(len(firsts), np.bool_)
     for span in range(len(firsts)):
         if not taken[firsts[span] : lasts[span]].any():

@@ -14,15 +14,15 @@ from ducklink.candidates.queries import Query, make_queries
 from ducklink.features.models import load_mlp, save_mlp
 from ducklink.kb.labels import Labels, load_labels
 from ducklink.kb.store import Store
+from ducklink.methods.graph_embedding.end2end.chunks import Chunker, Entities, score_chunks
 from ducklink.methods.graph_embedding.end2end.joint import (
     JOINT_CANDIDATES,
     best_scores,
     disjoint,
     possible_spans,
-    trimmed,
+    without_shared_punctuation,
 )
 from ducklink.methods.graph_embedding.end2end.network import End2EndNetwork
-from ducklink.methods.graph_embedding.end2end.pages import Entities, Pager, score_pages
 from ducklink.methods.graph_embedding.end2end.settings import Settings
 from ducklink.methods.graph_embedding.end2end.text_vectors import text_vectors
 from ducklink.methods.graph_embedding.end2end.words import WordSource
@@ -41,7 +41,7 @@ class End2End:
     """For given spans. In raw text, the linker's detector finds them."""
 
     network: End2EndNetwork
-    pager: Pager
+    chunker: Chunker
     entities: Entities
     prior: Prior
     labels: Labels | None
@@ -70,10 +70,10 @@ class End2End:
     ) -> Scored:
         named = find_named(tokenised.store, self.labels, queries, types)
         priors = self.prior.shortlist(named, JOINT_CANDIDATES if joint else CANDIDATES)
-        pages = self.pager.pages(tokenised, spans, priors, joint=joint)
-        # Page by page: a batch is rounded differently, which could turn a voter on or off.
+        chunks = self.chunker.chunks(tokenised, spans, priors, joint=joint)
+        # Chunk by chunk: a batch is rounded differently, which could turn a voter on or off.
         with torch_threads(1):  # More would round differently, and callers bring their own.
-            scores = [score_pages(self.network, [page], self.entities) for page in pages]
+            scores = [score_chunks(self.network, [chunk], self.entities) for chunk in chunks]
         return priors._replace(scores=np.concatenate(scores))
 
 
@@ -83,31 +83,32 @@ class JointEnd2End(End2End, Finder):
     def find(self, tokenised: TokenisedBatch, types: tuple[str, ...]) -> Iterator[tuple[Spans, Decision]]:
         if not len(tokenised.words.starts):
             return
-        every, threshold = possible_spans(tokenised, self.labels), self.thresholds[1]
-        queries = make_queries(tokenised, every)
-        for part in slices_of_sections(every):
-            scored = self._score(tokenised, every[part], queries[part], types, joint=True)
+        all_spans, threshold = possible_spans(tokenised, self.labels), self.thresholds[1]
+        queries = make_queries(tokenised, all_spans)
+        for part in slices_of_sections(all_spans):
+            scored = self._score(tokenised, all_spans[part], queries[part], types, joint=True)
             best = best_scores(scored)
-            kept = disjoint(every.firsts[part], every.lasts[part], best)
+            kept = disjoint(all_spans.firsts[part], all_spans.lasts[part], best)
             kept = kept[best[kept] >= threshold.value]
-            yield trimmed(every[part][kept]), threshold.decide(scored).take(kept)
+            yield without_shared_punctuation(all_spans[part][kept]), threshold.decide(scored).take(kept)
 
 
-def assemble(store: Store, parts: Mapping[str, Part], settings: Settings) -> tuple[Pager, Entities]:
+def assemble(store: Store, parts: Mapping[str, Part], settings: Settings) -> tuple[Chunker, Entities]:
     """What turns spans and rows into the network's input."""
     source = WordSource(store.encoder, parts.get(WORDS))
     text = None if settings.entities == "graph" else text_vectors(store, parts[TEXT], source)
     graph = None if settings.entities == "text" else graph_vectors(store, parts[GRAPH])
-    return Pager(source, text if settings.network.attention else None), Entities(text, graph)
+    return Chunker(source, text if settings.network.attention else None), Entities(text, graph)
 
 
 def load(store: Store) -> End2End:
+    """Load the method from the parts of a trained linker."""
     part = store.snapshot.parts[ROLE]
     settings = msgspec.convert(part.json("settings.json"), Settings)
-    pager, entities = assemble(store, store.snapshot.parts, settings)
+    chunker, entities = assemble(store, store.snapshot.parts, settings)
     return (JointEnd2End if settings.network.joint else End2End)(
-        load_network(part, lambda: End2EndNetwork(pager.source.dim, entities.dim, settings.network)),
-        pager,
+        load_network(part, lambda: End2EndNetwork(chunker.source.dim, entities.dim, settings.network)),
+        chunker,
         entities,
         Prior(load_mlp(part, "prior")),
         load_labels(store.snapshot),

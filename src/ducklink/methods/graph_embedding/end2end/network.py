@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pack_padded_sequence
 
-from ducklink.methods.graph_embedding.limits import Share, Width
+from ducklink.methods.graph_embedding.limits import Fraction, Width
 
 CHARACTERS = 1024
 VOTER_THRESHOLD = 0.001
@@ -30,11 +30,11 @@ class Architecture:
     voting: bool = True
     joint: bool = True
     """Whether the network also finds the mentions in raw text."""
-    dropout: Share = 0.5
+    dropout: Fraction = 0.5
 
 
 class Batch(NamedTuple):
-    """Some pages, all of one kind: their spans are given, or (`joint`) are every run that may be a name."""
+    """Some chunks, all of one kind: their spans are given, or (`joint`) are every span that may be a name."""
 
     joint: bool
     word_vectors: Tensor
@@ -42,10 +42,10 @@ class Batch(NamedTuple):
     characters: Tensor
     """(distinct words, longest), padded with 0"""
     tokens: Tensor
-    """(pages, longest): each page's words, as numbers of the distinct words"""
+    """(chunks, longest): each chunk's words, as numbers of the distinct words"""
     lengths: Tensor
-    pages: Tensor
-    """Each span's page."""
+    chunks: Tensor
+    """Each span's chunk."""
     firsts: Tensor
     lasts: Tensor
     """Each span's last word, included."""
@@ -68,13 +68,13 @@ class TokenEncoder(nn.Module):
         self.input_dim = word_dim + 2 * shape.character_dim
         self.characters = nn.Embedding(CHARACTERS, shape.character_dim)
         self.spelling = nn.LSTM(shape.character_dim, shape.character_dim, bidirectional=True)
-        # Two LSTMs over padded pages, as one over packed pages has no fast path on a CPU.
+        # Two LSTMs over padded chunks, as one over packed chunks has no fast path on a CPU.
         self.rightwards = nn.LSTM(self.input_dim, shape.context_units, batch_first=True)
         self.leftwards = nn.LSTM(self.input_dim, shape.context_units, batch_first=True)
         self.dropout = nn.Dropout(shape.dropout)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Each word before and after it has met its context: (pages, longest, dim) twice."""
+        """Each word's embedding and its BiLSTM state, both of shape (chunks, longest, dim)."""
         letters = (batch.characters > 0).sum(dim=1).cpu()
         packed = pack_padded_sequence(batch.characters, letters, batch_first=True, enforce_sorted=False)
         _, (spelt, _) = self.spelling(packed._replace(data=self.characters(packed.data)))
@@ -85,12 +85,12 @@ class TokenEncoder(nn.Module):
         return words, self.dropout(torch.cat([self.rightwards(words)[0], leftwards], dim=2))
 
 
-def _reversed(pages: Tensor, lengths: Tensor) -> Tensor:
-    """Each page back to front, with its padding still at the end."""
-    count, longest, _ = pages.shape
-    places = (lengths[:, None] - 1 - torch.arange(longest, device=pages.device)) % longest
-    places += longest * torch.arange(count, device=pages.device)[:, None]
-    return pages.flatten(0, 1).index_select(0, places.flatten()).view(pages.shape)
+def _reversed(chunks: Tensor, lengths: Tensor) -> Tensor:
+    """Each chunk back to front, with its padding still at the end."""
+    count, longest, _ = chunks.shape
+    places = (lengths[:, None] - 1 - torch.arange(longest, device=chunks.device)) % longest
+    places += longest * torch.arange(count, device=chunks.device)[:, None]
+    return chunks.flatten(0, 1).index_select(0, places.flatten()).view(chunks.shape)
 
 
 class Scorer(nn.Module):
@@ -112,11 +112,11 @@ class Scorer(nn.Module):
         return Scores(local, self.final(torch.stack([local, agreement(batch, local)], dim=1))[:, 0])
 
     def span_inputs(self, batch: Batch, words: Tensor, contexts: Tensor) -> Tensor:
-        inputs = [contexts[batch.pages, batch.firsts], contexts[batch.pages, batch.lasts]]
+        inputs = [contexts[batch.chunks, batch.firsts], contexts[batch.chunks, batch.lasts]]
         if self.head is not None:
             widest = int((batch.lasts - batch.firsts).max()) + 1
             places = batch.firsts[:, None] + torch.arange(widest, device=words.device)
-            inside = batch.pages[:, None], torch.minimum(places, batch.lasts[:, None])
+            inside = batch.chunks[:, None], torch.minimum(places, batch.lasts[:, None])
             logits = self.head(contexts)[inside].masked_fill((places != inside[1])[..., None], -torch.inf)
             inputs.append((logits.softmax(dim=1) * words[inside]).sum(dim=1))
         return torch.cat(inputs, dim=1)
@@ -130,11 +130,11 @@ def _affine(weights: list[float], bias: float) -> nn.Linear:
 
 @torch.no_grad()
 def agreement(batch: Batch, local: Tensor) -> Tensor:
-    """Each candidate's cosine with the sum of the good candidates of its page's other spans."""
+    """The paper's global voting: each candidate's cosine with the sum of the other spans' good candidates."""
     voters, dim = local >= VOTER_THRESHOLD, batch.entities.shape[1]
-    own = local.new_zeros(len(batch.pages), dim).index_add_(0, batch.spans[voters], batch.entities[voters])
-    totals = local.new_zeros(len(batch.lengths), dim).index_add_(0, batch.pages, own)
-    return (normalize(totals[batch.pages] - own)[batch.spans] * batch.entities).sum(dim=1)
+    own = local.new_zeros(len(batch.chunks), dim).index_add_(0, batch.spans[voters], batch.entities[voters])
+    totals = local.new_zeros(len(batch.lengths), dim).index_add_(0, batch.chunks, own)
+    return (normalize(totals[batch.chunks] - own)[batch.spans] * batch.entities).sum(dim=1)
 
 
 class End2EndNetwork(nn.Module):

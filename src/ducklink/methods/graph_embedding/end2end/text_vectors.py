@@ -1,6 +1,6 @@
 """Entity vectors in the space of the word vectors, after Ganea and Hofmann (2017).
 
-An entity is drawn towards the words of its own text, then towards those of the descriptions that cite it.
+An entity is drawn towards the words of its own text, then towards those of the descriptions that name it.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from ducklink.embeddings.vectors import QuantisedVectors, quantise, unit
 from ducklink.graph.draws import draw_below, new_key
 from ducklink.kb.store import Store
 from ducklink.methods.graph_embedding.end2end.words import WordSource
-from ducklink.methods.graph_embedding.limits import Amount, Count, Rate
+from ducklink.methods.graph_embedding.limits import NonNegativeInt, PositiveInt, Rate
 from ducklink.methods.graph_embedding.vectors import (
     TEXT,
     EntityVectors,
@@ -36,16 +36,16 @@ if TYPE_CHECKING:
 MARGIN, POSITIVES, NEGATIVES = 0.1, 20, 4
 _STOP_WORD = 0.42
 """Words less rare than this in the lexicon are left out."""
-_LEAST_COUNT, _COUNT_POWER = 100, 0.6
+_MIN_COUNT, _COUNT_POWER = 100, 0.6
 _NOISE_WORDS = 8192
 """Negative words come from one sample of this size, which is saved for the entities added later."""
 
 
 @dataclass(frozen=True)
 class TextSettings:
-    own_passes: Count = 20
+    own_passes: PositiveInt = 20
     """The paper makes 200 over whole articles; a description has far fewer words."""
-    citing_passes: Amount = 10
+    citing_passes: NonNegativeInt = 10
     rate: Rate = 0.1
 
 
@@ -106,9 +106,9 @@ def _read_corpus(store: Store, source: WordSource, chunks: Sequence[Array]) -> _
             forms = words.forms[firsts].tolist()
             renumbered = np.array([numbers.setdefault(form, len(numbers)) for form in forms], np.int32)
             tables.append(quantise(vectors[renumbered >= known]))
-            telling = store.lexicon.rarities(words.keys[firsts]).min(axis=1) > _STOP_WORD
-            telling = (telling & (words.shapes[firsts] != NUMBER)) | (lists is names)
-            kept = (telling & vectors.any(axis=1))[local]
+            informative = store.lexicon.rarities(words.keys[firsts]).min(axis=1) > _STOP_WORD
+            informative = (informative & (words.shapes[firsts] != NUMBER)) | (lists is names)
+            kept = (informative & vectors.any(axis=1))[local]
             lists.append(group_lists(owners_of(words.offsets)[kept], renumbered[local[kept]], len(rows)))
     tables.append(np.zeros((1, source.dim), np.int8))  # So that a KB without any word has one to draw.
     return _Corpus(join_lists(names), join_lists(texts), QuantisedVectors.of(np.concatenate(tables)))
@@ -116,7 +116,7 @@ def _read_corpus(store: Store, source: WordSource, chunks: Sequence[Array]) -> _
 
 def _draw_noise(corpus: _Corpus, random: np.random.Generator) -> QuantisedVectors:
     counts = np.bincount(corpus.texts.values, minlength=len(corpus.vectors.values))
-    weights = np.maximum(counts, _LEAST_COUNT) ** _COUNT_POWER
+    weights = np.maximum(counts, _MIN_COUNT) ** _COUNT_POWER
     drawn = random.choice(len(weights), _NOISE_WORDS, p=weights / weights.sum())
     return QuantisedVectors.of(corpus.vectors.values[drawn])
 
@@ -140,12 +140,12 @@ def _fit(
     named = QuantisedVectors.of(corpus.vectors.values[corpus.names.values[offsets[0] : offsets[-1]]])
     vectors = unit(reduce_lists(np.add, named.to_float(), offsets - offsets[0]))
     passes = settings.own_passes, settings.citing_passes
-    _descend(vectors, slots, rows ^ key, corpus, citing, noise, passes, settings.rate)
+    _adagrad(vectors, slots, rows ^ key, corpus, citing, noise, passes, settings.rate)
     return vectors
 
 
 @kernel
-def _descend(
+def _adagrad(
     vectors: Array,
     slots: Array,
     keys: Array,
@@ -164,8 +164,8 @@ def _descend(
         squares[:] = 1e-12
         for step in range(passes[0] + (passes[1] if len(citers) else 0)):
             draws = step * (POSITIVES * (NEGATIVES + 1) + 1)
-            page = slot if step < passes[0] else citers[draw_below(key, draws, len(citers))]
-            words = corpus.texts.values[corpus.texts.offsets[page] : corpus.texts.offsets[page + 1]]
+            source = slot if step < passes[0] else citers[draw_below(key, draws, len(citers))]
+            words = corpus.texts.values[corpus.texts.offsets[source] : corpus.texts.offsets[source + 1]]
             if len(words):
                 _margin_gradient(gradient, vector, words, corpus.vectors, noise, key, draws)
                 for i in range(dim):
@@ -195,10 +195,10 @@ def _margin_gradient(
         cosine, violations = _dot(vector, table, positive) / length, 0
         for number in range(1, NEGATIVES + 1):
             negative = draw_below(key, draws - number, len(noise.scales))
-            rival = _dot(vector, noise, negative) / length
-            if MARGIN - cosine + rival > 0:
+            negative_cosine = _dot(vector, noise, negative) / length
+            if MARGIN - cosine + negative_cosine > 0:
                 _add(gradient, noise, negative, 1)
-                along += rival - cosine
+                along += negative_cosine - cosine
                 violations += 1
         _add(gradient, table, positive, -violations)
     for i in range(len(vector)):

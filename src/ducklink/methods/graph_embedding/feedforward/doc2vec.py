@@ -20,7 +20,7 @@ from ducklink._core.threads import map_in_order
 from ducklink.embeddings.vectors import quantise, unit
 from ducklink.graph.draws import draw_below, new_key
 from ducklink.kb.store import Store
-from ducklink.methods.graph_embedding.limits import Count, Width
+from ducklink.methods.graph_embedding.limits import PositiveInt, Width
 from ducklink.methods.graph_embedding.vectors import (
     DOC2VEC,
     EntityVectors,
@@ -44,15 +44,15 @@ _RARE_WORD, _LARGE_CORPUS = 5, 10_000
 @dataclass(frozen=True)
 class Doc2VecSettings:
     dim: Width = 100
-    epochs: Count = 10
-    descriptions: Count = 100_000
+    epochs: PositiveInt = 10
+    descriptions: PositiveInt = 100_000
     """How many entities' texts it is trained on. Every entity's vector is then inferred."""
 
 
 @stored_as(
     vocabulary="vocabulary",
     outputs="outputs",
-    kept_shares="kept_shares",
+    keep_probabilities="kept_shares",
     noise="noise",
     constants="constants",
 )
@@ -60,7 +60,7 @@ class Doc2Vec(NamedTuple):
     vocabulary: HashIndex
     outputs: Array
     """Each word's output weights."""
-    kept_shares: Array
+    keep_probabilities: Array
     """The share of each word's occurrences that subsampling keeps."""
     noise: Array
     """Words, repeated in proportion to their chance of being a negative."""
@@ -73,7 +73,7 @@ class Doc2Vec(NamedTuple):
         texts = group_lists(owners_of(keys.offsets)[words >= 0], words[words >= 0], len(keys.offsets) - 1)
         key, epochs = self.constants.tolist()
         streams = hash_lists(texts).view(np.int64) ^ key
-        return unit(_infer(texts, streams, self.outputs, self.kept_shares, self.noise, epochs))
+        return unit(_infer(texts, streams, self.outputs, self.keep_probabilities, self.noise, epochs))
 
     def infer_texts(self, texts: Sequence[str]) -> Array:
         words = split_words(texts)
@@ -106,7 +106,7 @@ def train_doc2vec(texts: Sequence[str], settings: Doc2VecSettings, *, seed: int,
     exported = Doc2Vec(
         vocabulary=HashIndex.of(listed, np.arange(len(listed))),
         outputs=model.syn1neg,
-        kept_shares=(model.wv.expandos["sample_int"] / 2**32).astype(np.float32),
+        keep_probabilities=(model.wv.expandos["sample_int"] / 2**32).astype(np.float32),
         noise=np.searchsorted(model.cum_table, places * model.cum_table[-1] / _NOISE_WORDS).astype(np.int32),
         constants=np.array([new_key(np.random.default_rng(seed)), settings.epochs]),
     )
@@ -138,7 +138,7 @@ def description_vectors(store: Store, part: Part) -> EntityVectors:
 
 @kernel
 def _infer(
-    texts: Ragged, streams: Array, outputs: Array, kept_shares: Array, noise: Array, epochs: int
+    texts: Ragged, streams: Array, outputs: Array, keep_probabilities: Array, noise: Array, epochs: int
 ) -> Array:
     """Fit each text's vector to predict its words, with the output weights held still."""
     dim = outputs.shape[1]
@@ -150,7 +150,7 @@ def _infer(
             rate = FIRST_RATE + (LAST_RATE - FIRST_RATE) * epoch / max(epochs - 1, 1)
             for word in texts.values[texts.offsets[text] : texts.offsets[text + 1]]:
                 draws += NEGATIVES + 1
-                if draw_below(stream, draws, 1 << 24) >= kept_shares[word] * (1 << 24):
+                if draw_below(stream, draws, 1 << 24) >= keep_probabilities[word] * (1 << 24):
                     continue
                 change[:] = 0
                 for number in range(NEGATIVES + 1):

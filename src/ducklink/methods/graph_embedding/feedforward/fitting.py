@@ -9,20 +9,24 @@ import torch
 from ducklink._core.arrays import Array, Ragged, offsets_of, owners_of, take_lists
 from ducklink.evaluation import metrics
 from ducklink.methods.graph_embedding.feedforward.negatives import Negatives, NegativeSettings
-from ducklink.methods.graph_embedding.feedforward.network import Encoded, FeedForwardNetwork, InputEncoder
+from ducklink.methods.graph_embedding.feedforward.network import (
+    FeedForwardNetwork,
+    InputEncoder,
+    MentionVectors,
+)
 from ducklink.methods.graph_embedding.feedforward.settings import Settings
 from ducklink.training import loop
 from ducklink.training.examples import Examples
 from ducklink.training.job import Job
 
-_LEAST_STEPS = 25
+_MIN_STEPS_BETWEEN_VALIDATIONS = 25
 """Between validations. A network first learns to say no to every pair, and needs time to get past that."""
 
 
 class Pairs(NamedTuple):
     """Mention `m` has the pairs `offsets[m]:offsets[m + 1]`: its entity first, then its negatives."""
 
-    encoded: Encoded
+    encoded: MentionVectors
     offsets: Array
     rows: Array
 
@@ -31,7 +35,7 @@ class Pairs(NamedTuple):
         return np.isin(np.arange(len(self.rows)), self.offsets)
 
     def take(self, mentions: Array) -> "Pairs":
-        encoded = Encoded(*(vectors[mentions] for vectors in self.encoded))
+        encoded = MentionVectors(*(vectors[mentions] for vectors in self.encoded))
         return Pairs(encoded, *take_lists(Ragged(self.offsets, self.rows), mentions))
 
 
@@ -42,7 +46,7 @@ def draw_pairs(
     settings: NegativeSettings,
     random: np.random.Generator,
 ) -> Pairs:
-    """For every mention of an entity in the KB."""
+    """Pair every mention of an entity in the KB with that entity and with its negatives."""
     encoded, lists = [], []
     for examples in parts:
         (offsets, gold), lemmas = examples.gold, examples.tokenised.short_stems
@@ -52,7 +56,7 @@ def draw_pairs(
         for mention, first, last in zip(in_kb, spans.firsts, spans.lasts, strict=True):
             own = gold[offsets[mention] : offsets[mention + 1]]
             lists.append(np.append(own[0], negatives.draw(lemmas[first:last], own, settings, random)))
-    joined = Encoded(*map(np.concatenate, zip(*encoded, strict=True)))
+    joined = MentionVectors(*map(np.concatenate, zip(*encoded, strict=True)))
     return Pairs(joined, offsets_of([*map(len, lists)]), np.concatenate(lists))
 
 
@@ -67,6 +71,7 @@ def classify(
 def fit_network(
     job: Job, settings: Settings, features: InputEncoder, train: Pairs, dev: Pairs | None
 ) -> FeedForwardNetwork:
+    """Train a new network on `train`, and keep the weights with the best pair F1 on `dev`."""
     with loop.session(job):
         network = FeedForwardNetwork(features.dim, settings.hidden)
         owners, right = owners_of(train.offsets), torch.from_numpy(train.right)
@@ -80,7 +85,7 @@ def fit_network(
         schedule = loop.Schedule(
             steps=min(settings.epochs * epoch, settings.max_steps),
             rate=settings.rate,
-            validate_every=min(max(epoch, _LEAST_STEPS), settings.validate_every),
+            validate_every=min(max(epoch, _MIN_STEPS_BETWEEN_VALIDATIONS), settings.validate_every),
             patience=settings.patience,
         )
         validate = None if dev is None else lambda: float(classify(network, features, dev)[1].f1)

@@ -28,11 +28,13 @@ ROLE = "feedforward"
 
 @dataclass(frozen=True)
 class FeedForward:
+    """Scores each candidate with the network, mixed with the candidate's log prior."""
+
     network: FeedForwardNetwork
     features: InputEncoder
     prior: Prior
     labels: Labels | None
-    prior_share: float
+    prior_weight: float
     threshold: Threshold
 
     def decide(
@@ -42,28 +44,30 @@ class FeedForward:
         encoded = self.features.encode(tokenised, spans)
         with torch_threads(1):  # More would round differently, and callers bring their own.
             scores = self.network.score_pairs(self.features, encoded, priors.offsets, priors.rows)
-        return self.threshold.decide(priors._replace(scores=mix(scores, priors.scores, self.prior_share)))
+        return self.threshold.decide(priors._replace(scores=mix(scores, priors.scores, self.prior_weight)))
 
     def save(self, folder: Path, settings: Settings) -> None:
         save_weights(folder, self.network)
         save_mlp(folder, "prior", self.prior.network)
         save_json(folder / "settings.json", asdict(settings))
         save_json(
-            folder / "decision.json", {"prior_share": self.prior_share, "threshold": asdict(self.threshold)}
+            folder / "decision.json", {"prior_share": self.prior_weight, "threshold": asdict(self.threshold)}
         )
 
 
-def mix(scores: Array, log_priors: Array, prior_share: float) -> Array:
-    return (1 - prior_share) * scores + prior_share * log_priors
+def mix(scores: Array, log_priors: Array, prior_weight: float) -> Array:
+    return (1 - prior_weight) * scores + prior_weight * log_priors
 
 
 def assemble(store: Store, parts: Mapping[str, Part], inputs: Inputs) -> InputEncoder:
+    """What turns spans and rows into the network's input."""
     graph = graph_vectors(store, parts[GRAPH]) if GRAPH in parts else None
     model = parts[DOC2VEC].group("model", Doc2Vec)
     return InputEncoder(inputs, model, description_vectors(store, parts[DOC2VEC]), graph)
 
 
 def load(store: Store) -> FeedForward:
+    """Load the method from the parts of a trained linker."""
     part = store.snapshot.parts[ROLE]
     settings, decision = msgspec.convert(part.json("settings.json"), Settings), part.json("decision.json")
     features = assemble(store, store.snapshot.parts, settings.inputs)

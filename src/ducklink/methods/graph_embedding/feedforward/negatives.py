@@ -8,19 +8,19 @@ from scipy import sparse
 
 from ducklink._core.arrays import Array, Ragged, group_lists, owners_of
 from ducklink.kb.store import Store
-from ducklink.methods.graph_embedding.limits import Count
+from ducklink.methods.graph_embedding.limits import PositiveInt
 from ducklink.methods.graph_embedding.vectors import EntityVectors, entity_links
 
 Sampler = Literal["random", "closest"]
 
 _DAMPING, _ITERATIONS = 0.85, 50
-_SPARE = 3
+_OVERSAMPLING = 3
 """Pruning looks at this many times the entities wanted."""
 
 
 @dataclass(frozen=True)
 class NegativeSettings:
-    count: Count = 10
+    count: PositiveInt = 10
     sampler: Sampler = "closest"
     """`closest` ranks by shared lemmas × PageRank / the name's length."""
     nearest_cosine: float = 0.8
@@ -28,7 +28,7 @@ class NegativeSettings:
 
 
 def pagerank(graph: Ragged) -> Array:
-    """List `i` holds the nodes that `i` links to. A node without any hands its rank to all."""
+    """PageRank, where list `i` holds the nodes that `i` links to. A dangling node links to all."""
     nodes, degrees = len(graph.offsets) - 1, np.diff(graph.offsets)
     shares = 1 / degrees[owners_of(graph.offsets)]
     inflow = sparse.csc_array((shares, graph.values, graph.offsets), shape=(nodes, nodes))
@@ -46,8 +46,8 @@ class Negatives:
         offsets, lemmas = store.take_lists("name_terms", np.arange(store.rows))
         present = ~np.isin(owners_of(offsets), store.removed_rows)
         order = np.argsort(lemmas[present], kind="stable")
-        self._lemmas, self._holders = lemmas[present][order], owners_of(offsets)[present][order]
-        self._merits = pagerank(group_lists(*entity_links(store), store.rows)) / np.maximum(
+        self._lemmas, self._rows = lemmas[present][order], owners_of(offsets)[present][order]
+        self._base_scores = pagerank(group_lists(*entity_links(store), store.rows)) / np.maximum(
             np.diff(offsets), 1
         )
         self._graph = graph
@@ -56,22 +56,22 @@ class Negatives:
         self, lemmas: Array, gold: Array, settings: NegativeSettings, random: np.random.Generator
     ) -> Array:
         """Up to `settings.count` rows for one span. `gold` holds its acceptable rows, if any."""
-        rows, shared = self._sharing(np.unique(lemmas))
+        rows, shared = self._sharing_lemmas(np.unique(lemmas))
         wrong = ~np.isin(rows, gold)
         rows, shared = rows[wrong], shared[wrong]
         if settings.sampler == "random":
             return random.choice(rows, min(settings.count, len(rows)), replace=False)
-        rows = _best(rows, shared * self._merits[rows], _SPARE * settings.count)
+        rows = _best(rows, shared * self._base_scores[rows], _OVERSAMPLING * settings.count)
         if self._graph is not None and len(gold):
             rows = rows[(self._graph(rows) @ self._graph(gold).T).max(axis=1) <= settings.nearest_cosine]
         return rows[: settings.count]
 
-    def _sharing(self, lemmas: Array) -> tuple[Array, Array]:
+    def _sharing_lemmas(self, lemmas: Array) -> tuple[Array, Array]:
         ranges = zip(
             *(np.searchsorted(self._lemmas, lemmas, side) for side in ("left", "right")), strict=True
         )
-        holders = [self._holders[start:end] for start, end in ranges]
-        return np.unique(np.concatenate([self._holders[:0], *holders]), return_counts=True)
+        postings = [self._rows[start:end] for start, end in ranges]
+        return np.unique(np.concatenate([self._rows[:0], *postings]), return_counts=True)
 
 
 def _best(rows: Array, scores: Array, count: int) -> Array:

@@ -6,7 +6,7 @@ from ducklink.graph.deepwalk import WalkSettings
 from ducklink.methods.graph_embedding.feedforward.doc2vec import Doc2VecSettings
 from ducklink.methods.graph_embedding.feedforward.negatives import NegativeSettings
 from ducklink.methods.graph_embedding.feedforward.network import Inputs
-from ducklink.methods.graph_embedding.limits import Count, Rate, Width
+from ducklink.methods.graph_embedding.limits import PositiveInt, Rate, Width
 
 
 @dataclass(frozen=True)
@@ -18,14 +18,14 @@ class Settings:
     doc2vec: Doc2VecSettings = field(default_factory=Doc2VecSettings)
     prior: bool = True
     """Whether linking adds the prior to the network's score. The paper's network decides alone."""
-    epochs: Count = 100
-    max_steps: Count = 15_000
-    batch: Count = 256
+    epochs: PositiveInt = 100
+    max_steps: PositiveInt = 15_000
+    batch: PositiveInt = 256
     """Pairs."""
     rate: Rate = 0.005
-    validate_every: Count = 1_000
+    validate_every: PositiveInt = 1_000
     """Steps; or an epoch, if that is shorter."""
-    patience: Count = 10
+    patience: PositiveInt = 10
 
 
 PRESETS = {

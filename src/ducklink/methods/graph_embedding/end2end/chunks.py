@@ -1,4 +1,4 @@
-"""What the network reads: a page is the words around one section's spans, with their candidates."""
+"""What the network reads: a chunk is the words around one section's spans, with their candidates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,8 +20,8 @@ from ducklink.text.words import Words, split_words
 ATTENTION_WORDS, ATTENDED_WORDS = 100, 10
 """K and R: the words read on each side of a span, and how many of them count."""
 _WORD_LETTERS = 20
-_STAND_IN = "0"
-"""The text of a page that has no word."""
+_PLACEHOLDER = "0"
+"""The text of a chunk that has no word."""
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,21 @@ class Entities:
         return unit(np.concatenate([half(rows) for half in (self.text, self.graph) if half], axis=1))
 
 
-class Spellings(NamedTuple):
-    """The distinct words of the pages that were made together."""
+class WordInputs(NamedTuple):
+    """The distinct words of the chunks that were made together."""
 
     vectors: Array
     characters: Array
 
 
-class Page(NamedTuple):
+class Chunk(NamedTuple):
+    """The words around one section's spans, with the spans' candidates.
+
+    `words` index `word_inputs`, and `firsts` and `lasts` index `words`. `attention` has one value a pair.
+    """
+
     joint: bool
-    spellings: Spellings
+    word_inputs: WordInputs
     words: Array
     firsts: Array
     lasts: Array
@@ -58,19 +63,19 @@ class Page(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Pager:
+class Chunker:
     source: WordSource
     attended: EntityVectors | None
     """The text vectors, if there is attention."""
 
-    def pages(self, tokenised: TokenisedBatch, spans: Spans, priors: Scored, *, joint: bool) -> list[Page]:
+    def chunks(self, tokenised: TokenisedBatch, spans: Spans, priors: Scored, *, joint: bool) -> list[Chunk]:
         """One for each section that has spans, so their spans and pairs follow each other as given."""
         bounds = list(pairwise([*np.flatnonzero(np.diff(spans.sections, prepend=-1)).tolist(), len(spans)]))
         crops = [_crop(tokenised, spans[start:end]) for start, end in bounds]
         words = split_words([text for _, text in crops])
         numbers, firsts, vectors = self.source.vocabulary(words)
-        spellings = Spellings(vectors.astype(np.float16), _characters(words, firsts))
-        pages = []
+        word_inputs = WordInputs(vectors.astype(np.float16), _characters(words, firsts))
+        chunks = []
         for number, ((start, end), (origin, _)) in enumerate(zip(bounds, crops, strict=True)):
             own = numbers[words.offsets[number] : words.offsets[number + 1]].astype(np.int32)
             first = (spans.firsts[start:end] - origin).clip(0, len(own) - 1)
@@ -81,8 +86,8 @@ class Pager:
             attention = np.zeros(len(listed.rows), np.float32)
             if self.attended:
                 attention = attend(vectors[own], first, last, listed.offsets, self.attended(listed.rows))
-            pages.append(Page(joint, spellings, own, first, last, listed, attention))
-        return pages
+            chunks.append(Chunk(joint, word_inputs, own, first, last, listed, attention))
+        return chunks
 
 
 def _crop(tokenised: TokenisedBatch, spans: Spans) -> tuple[int, str]:
@@ -91,7 +96,7 @@ def _crop(tokenised: TokenisedBatch, spans: Spans) -> tuple[int, str]:
     first = max(int(spans.firsts.min()) - ATTENTION_WORDS, tokenised.sections[section])
     last = min(int(spans.lasts.max()) + ATTENTION_WORDS, tokenised.sections[section + 1])
     if first >= last:
-        return first, _STAND_IN
+        return first, _PLACEHOLDER
     origin = words.text_starts[spans.texts[0]]
     return first, tokenised.texts[spans.texts[0]][
         words.starts[first] - origin : words.ends[last - 1] - origin
@@ -113,47 +118,48 @@ def attend(words: Array, firsts: Array, lasts: Array, offsets: Array, entities: 
         products = words[start : lasts[span] + 1 + ATTENTION_WORDS] @ entities[pairs].T
         products = np.concatenate([products[: firsts[span] - start], products[lasts[span] + 1 - start :]])
         if len(products):
-            merits = products.max(axis=1)
-            least = max(np.sort(merits)[-ATTENDED_WORDS:][0], 1e-6)
-            merits -= 50 * (merits < least)
-            weights = np.exp(merits - merits.max())
+            relevance = products.max(axis=1)
+            least = max(np.sort(relevance)[-ATTENDED_WORDS:][0], 1e-6)
+            relevance -= 50 * (relevance < least)
+            weights = np.exp(relevance - relevance.max())
             features[pairs] = weights @ products / weights.sum()
     return features
 
 
-def collate(pages: Sequence[Page], entities: Entities) -> Batch:
-    tokens = np.zeros((len(pages), max(len(page.words) for page in pages)), np.int64)
+def collate(chunks: Sequence[Chunk], entities: Entities) -> Batch:
+    """Pad chunks of one kind into a batch of tensors."""
+    tokens = np.zeros((len(chunks), max(len(chunk.words) for chunk in chunks)), np.int64)
     vectors, characters, known = [], [], 0
-    for number, page in enumerate(pages):
-        distinct, inverse = np.unique(page.words, return_inverse=True)
+    for number, chunk in enumerate(chunks):
+        distinct, inverse = np.unique(chunk.words, return_inverse=True)
         tokens[number, : len(inverse)] = known + inverse
-        vectors.append(page.spellings.vectors[distinct])
-        characters.append(page.spellings.characters[distinct])
+        vectors.append(chunk.word_inputs.vectors[distinct])
+        characters.append(chunk.word_inputs.characters[distinct])
         known += len(distinct)
-    counts = np.concatenate([np.diff(page.priors.offsets) for page in pages])
+    counts = np.concatenate([np.diff(chunk.priors.offsets) for chunk in chunks])
 
     def joined(arrays: Sequence[Array]) -> torch.Tensor:
         return torch.from_numpy(np.concatenate(arrays))
 
     return Batch(
-        joint=pages[0].joint,
+        joint=chunks[0].joint,
         word_vectors=joined(vectors).float(),
         characters=joined(characters).long(),
         tokens=torch.from_numpy(tokens),
-        lengths=torch.tensor([len(page.words) for page in pages]),
-        pages=joined([np.full(len(page.firsts), number) for number, page in enumerate(pages)]),
-        firsts=joined([page.firsts for page in pages]),
-        lasts=joined([page.lasts for page in pages]),
+        lengths=torch.tensor([len(chunk.words) for chunk in chunks]),
+        chunks=joined([np.full(len(chunk.firsts), number) for number, chunk in enumerate(chunks)]),
+        firsts=joined([chunk.firsts for chunk in chunks]),
+        lasts=joined([chunk.lasts for chunk in chunks]),
         spans=torch.from_numpy(np.repeat(np.arange(len(counts)), counts)),
-        entities=torch.from_numpy(entities(np.concatenate([page.priors.rows for page in pages]))),
-        log_priors=joined([page.priors.scores for page in pages]),
-        attention=joined([page.attention for page in pages]),
+        entities=torch.from_numpy(entities(np.concatenate([chunk.priors.rows for chunk in chunks]))),
+        log_priors=joined([chunk.priors.scores for chunk in chunks]),
+        attention=joined([chunk.attention for chunk in chunks]),
     )
 
 
-def score_pages(network: End2EndNetwork, pages: Sequence[Page], entities: Entities) -> Array:
+def score_chunks(network: End2EndNetwork, chunks: Sequence[Chunk], entities: Entities) -> Array:
     """The final score of every pair."""
-    device, (joint, *tensors) = next(network.parameters()).device, collate(pages, entities)
+    device, (joint, *tensors) = next(network.parameters()).device, collate(chunks, entities)
     with torch.no_grad():
         batch = Batch._make([joint, *(tensor.to(device) for tensor in tensors)])
         return network.score(batch).final.float().cpu().numpy()
