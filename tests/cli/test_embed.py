@@ -42,7 +42,9 @@ def test_a_seed_and_one_thread_give_the_same_file(edges, tmp_path):
     assert (tmp_path / "one.vec").read_bytes() == (tmp_path / "two.vec").read_bytes()
 
 
-@pytest.mark.parametrize(("name", "message"), [("edges.csv", "replace"), (".", "folder"), ("a.bin", "text")])
+@pytest.mark.parametrize(
+    ("name", "message"), [("edges.csv", "also an input"), (".", "folder"), ("a.bin", "text")]
+)
 def test_an_unusable_output_is_refused_and_nothing_changes(edges, tmp_path, name, message):
     before = edges.read_bytes()
     with pytest.raises(InputError, match=message):

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import subprocess
@@ -12,6 +13,7 @@ from ducklink.cli.app import app
 from ducklink.cli.terminal import show_documents
 from ducklink.errors import InputError
 from ducklink.formats.corpus.reading import read_documents
+from ducklink.pipeline import Pipeline
 
 TEXT = "From Paris we drove to Dallas, Texas."
 MAIN = "from ducklink.cli.app import main; main()"
@@ -109,11 +111,85 @@ def test_the_output_never_replaces_an_input_or_the_linker(run, linker, corpus, t
     assert corpus.read_bytes() == before
 
 
-def test_bad_input_leaves_an_earlier_output_whole(run, tmp_path):
-    (tmp_path / "out.jsonl").write_text("earlier")
-    with pytest.raises(InputError):
-        run("--out", tmp_path / "out.jsonl", stdin='{"text": "Paris"}\n{')
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+@pytest.mark.parametrize(
+    ("name", "header", "line", "broken"),
+    [
+        ("in.jsonl", "", '{{"id": "{}", "text": "Lyon"}}', "{broken"),
+        ("in.csv", "id,text\n", "{},Lyon", "a,b,c"),
+        ("in.csv", "id,text\n", '{},"Lyon"', 'a,"b'),
+    ],
+)
+def test_a_bad_last_line_keeps_the_finished_work_and_the_earlier_output(
+    run, tmp_path, name, header, line, broken
+):
+    source, out = tmp_path / name, tmp_path / "out.jsonl"
+    good = header + "".join(f"{line.format(number)}\n" for number in range(300))
+    source.write_text(good + broken)
+    out.write_text("earlier")
+    out.chmod(0o600)
+    with pytest.raises(InputError, match=r"line 30[12]: .*300 documents are kept in .*\.partial"):
+        run(source, "--out", out)
+    (journal,) = tmp_path.glob("*.partial")
+    assert (out.read_text(), journal.stat().st_mode & 0o777) == ("earlier", 0o600)
+
+    journal.write_bytes(journal.read_bytes().replace(b'{"id"', b'{"kept":true,"id"'))
+    source.write_text(good + line.format(300))
+    run(source, "--out", out)
+    found = [(record["id"], "kept" in record) for record in records(out.read_text())]
+    assert found == [(str(number), number < 300) for number in range(301)]
+    assert (sorted(tmp_path.iterdir()), out.stat().st_mode & 0o777) == ([source, out], 0o600)
+
+
+def test_a_failed_batch_shifts_no_links_onto_other_documents(run, tmp_path, monkeypatch):
+    names = ["Lyon", "Dallas", "Austin"] * 1000
+    (tmp_path / "in.txt").write_text("".join(f"{name} {number}\n" for number, name in enumerate(names)))
+    arguments = tmp_path / "in.txt", "--format", "lines", "--threads", 2, "--out", tmp_path / "out.jsonl"
+    link = Pipeline.link
+
+    def failing(self, documents, options):
+        if any(document.text.endswith(" 2000") for document in documents):
+            raise MemoryError
+        return link(self, documents, options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Pipeline, "link", failing)
+        with pytest.raises(MemoryError):
+            run(*arguments)
+    (journal,) = tmp_path.glob("*.partial")
+    assert 0 < len(records(journal.read_text())) <= 2000
+    run(*arguments)
+    found = records((tmp_path / "out.jsonl").read_text())
+    assert [*map(entities, found)] == [[name.lower()] for name in names]
+
+
+def test_no_command_writes_over_any_linkers_own_files(linker, linker_copy, corpus, tmp_path):
+    (tmp_path / "edges.txt").write_text("1 2\n2 3\n")
+    (tmp_path / "link.html").symlink_to(linker_copy / "ducklink.json")
+    own = [linker_copy / "ducklink.json", tmp_path / "link.html", next(linker_copy.glob("parts/*/*.json"))]
+    commands = [
+        ["link", linker.path, corpus, "--out"],
+        ["evaluate", linker.path, corpus, "--report"],
+        ["embed", tmp_path / "edges.txt", "--out"],
+    ]
+    for command, out in itertools.product(commands, [*own, linker_copy / "parts" / "new.txt"]):
+        result = CliRunner().invoke(app, [*map(str, command), str(out)])
+        assert "linker's folder" in str(result.exception)
+
+
+def test_a_file_of_the_users_own_in_a_linkers_folder_may_be_written_again(run, linker_copy):
+    for text in ("Lyon", "Dallas"):
+        run("--text", text, "--out", linker_copy / "out.jsonl")
+    assert entities(*records((linker_copy / "out.jsonl").read_text())) == ["dallas"]
+
+
+def test_the_encoding_of_files_and_pipes_can_be_named(run, tmp_path):
+    (tmp_path / "in.csv").write_bytes("text\nZürich\n".encode("cp1252"))
+    with pytest.raises(InputError, match="--encoding"):
+        run(tmp_path / "in.csv")
+    piped = run("--encoding", "cp1252", stdin="Zürich".encode("cp1252"))
+    assert [*map(entities, records(run(tmp_path / "in.csv", "--encoding", "cp1252") + piped))] == [
+        ["zurich"]
+    ] * 2
 
 
 def test_a_killed_run_resumes_only_if_nothing_changed(run, linker, corpus, tmp_path):
@@ -125,9 +201,12 @@ def test_a_killed_run_resumes_only_if_nothing_changed(run, linker, corpus, tmp_p
     (journal,) = tmp_path.glob("*.partial")
     # A mark that only a resumed run can carry over, and a last line cut short.
     left = journal.read_bytes().replace(b'{"id":"0",', b'{"id":"0","kept":true,')[:-7]
+    (digests,) = tmp_path.glob(".*.inputs")
+    digested = digests.read_bytes()
 
     def rerun(*options):
         journal.write_bytes(left)
+        digests.write_bytes(digested)
         run(corpus, "--out", out, *options)
         found = records(out.read_text())
         assert [record["id"] for record in found] == [str(n) for n in range(600)]

@@ -5,7 +5,7 @@ import lzma
 import pytest
 
 from ducklink.errors import InputError
-from ducklink.formats.files import TruncatedError, atomic_output, format_suffix, open_text
+from ducklink.formats.files import TruncatedError, check_encoding, format_suffix, open_text
 
 TEXT = "Zürich\r\n東京\rend\n" * 50
 CODECS = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
@@ -37,7 +37,7 @@ def test_an_archive_is_read_whole_or_is_an_error(tmp_path, suffix):
 
 def test_an_encoding_is_never_guessed(tmp_path):
     (tmp_path / "a.txt").write_bytes("one\ntwo\nZürich\n".encode("cp1252"))
-    with pytest.raises(InputError, match=r"a\.txt, line 3: .*Save the file as UTF-8"):
+    with pytest.raises(InputError, match=r"a\.txt, line 3: .*--encoding"):
         read(tmp_path / "a.txt")
 
 
@@ -45,20 +45,21 @@ def test_the_format_suffix_looks_past_compression():
     assert [format_suffix(name) for name in ("A.CSV.gz", "a.tsv", "a.gz")] == [".csv", ".tsv", ""]
 
 
-def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
-    def write_half():
-        with atomic_output(tmp_path / "a.txt") as scratch:
-            scratch.write_text("half")
-            raise KeyboardInterrupt
-
-    (tmp_path / "a.txt").write_text("old")
-    with pytest.raises(KeyboardInterrupt):
-        write_half()
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.txt", "old")]
+@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman", "utf-16-le", "UTF8"])
+def test_a_named_encoding_is_used_unless_the_file_has_a_byte_order_mark(tmp_path, encoding):
+    for saved_as in (encoding, "utf-8-sig", "utf-16"):
+        (tmp_path / "a.txt").write_bytes("Zürich’s".encode(saved_as))
+        with open_text(tmp_path / "a.txt", encoding) as file:
+            assert file.read() == "Zürich’s"
 
 
-def test_writing_goes_through_a_symbolic_link(tmp_path):
-    (tmp_path / "link").symlink_to(tmp_path / "real")
-    with atomic_output(tmp_path / "link") as scratch:
-        scratch.write_text("new")
-    assert (tmp_path / "real").read_text() == "new"
+def test_utf_16_without_its_mark_is_not_taken_for_utf_8(tmp_path):
+    (tmp_path / "a.txt").write_bytes("Paris".encode("utf-16-le"))
+    with pytest.raises(InputError, match="--encoding utf-16-le"):
+        read(tmp_path / "a.txt")
+
+
+@pytest.mark.parametrize("name", ["ansii", "base64", "", "a\0"])
+def test_an_unknown_encoding_is_refused(name):
+    with pytest.raises(InputError, match="There is no encoding"):
+        check_encoding(name)

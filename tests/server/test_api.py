@@ -72,7 +72,7 @@ def test_types_narrow_the_answer(client):
         ("/link", b'{"text": "\\ud800"}', "surrogate|truncated"),
         ("/link", b'[{"text": "a"}, {"txt": "a"}]', "Document 2.*`text`"),
         ("/link", b'{"text": "a", "mentions": [{"start": 0, "end": 9}]}', "outside its text"),
-        ("/link", b"[" * 100_000, "recursion"),
+        ("/link", b"[" * 100_000, "nested more than"),
         ("/link?top_k=-1", b'{"text": "a"}', "top_k"),
         ("/link?type=nonesuch", b"[]", "nonesuch"),
         ("/explain?start=3&end=99", b'{"text": "Paris"}', "outside its text"),

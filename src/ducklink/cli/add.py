@@ -17,6 +17,7 @@ def add(
         list[Path], typer.Argument(help="Entities, aliases, edges or relations, as for build.")
     ],
     language: reading.Language = None,
+    encoding: reading.Encoding = None,
     allow_truncated: reading.AllowTruncated = False,
     columns: reading.Columns = None,
     list_separator: reading.ListSeparator = "|",
@@ -28,6 +29,7 @@ def add(
 
     options = reading.source_options(
         language=language,
+        encoding=encoding,
         allow_truncated=allow_truncated,
         columns=columns,
         list_separator=list_separator,

@@ -25,6 +25,7 @@ def build(
     seed: Seed = 0,
     threads: Threads = None,
     language: reading.Language = None,
+    encoding: reading.Encoding = None,
     allow_truncated: reading.AllowTruncated = False,
     columns: reading.Columns = None,
     list_separator: reading.ListSeparator = "|",
@@ -37,6 +38,7 @@ def build(
 
     options = reading.source_options(
         language=language,
+        encoding=encoding,
         allow_truncated=allow_truncated,
         columns=columns,
         list_separator=list_separator,

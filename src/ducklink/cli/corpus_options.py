@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from ducklink.formats.corpus.options import CorpusFormat
+from ducklink.formats.corpus.registry import CorpusFormat
 
 _PANEL = "Reading documents"
+ENCODING_HELP = "The encoding of text files without a byte-order mark, such as cp1252. UTF-8 by default."
 
 Format = Annotated[
     CorpusFormat | None,
@@ -34,3 +35,4 @@ LabelColumn = Annotated[
 IdColumn = Annotated[
     str | None, typer.Option(help="The column that identifies a row.", rich_help_panel=_PANEL)
 ]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help=ENCODING_HELP, rich_help_panel=_PANEL)]

@@ -6,7 +6,10 @@ from typing import Annotated
 import typer
 
 from ducklink._core import progress
+from ducklink.cli.corpus_options import ENCODING_HELP
+from ducklink.cli.outputs import check_output
 from ducklink.errors import InputError
+from ducklink.formats.files import format_suffix
 
 _READING = "Reading the edges"
 
@@ -43,6 +46,9 @@ def embed(
             "--adjacency", help="A line is a node and all its neighbours.", rich_help_panel=_READING
         ),
     ] = False,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help=ENCODING_HELP, rich_help_panel=_READING)
+    ] = None,
 ) -> None:
     """Learn a vector for each node of a graph with DeepWalk."""
     from ducklink._core.threads import usable_cores
@@ -52,8 +58,11 @@ def embed(
     from ducklink.graph.deepwalk import WalkSettings, deepwalk
 
     settings = WalkSettings(dim=dim, walks=walks, length=length, window=window, hub_damping=hub_damping)
-    options = EdgeListOptions("\t" if delimiter == r"\t" else delimiter, header, comments, adjacency)
-    _check_output(out, edges)
+    delimiter = "\t" if delimiter == r"\t" else delimiter
+    options = EdgeListOptions(delimiter, header, comments, adjacency, encoding)
+    check_output(out, [edges])
+    if format_suffix(out) == ".bin":
+        raise InputError("The vectors are text, but readers take .bin as binary. Use .vec or .txt.", path=out)
     ids, subjects, objects, notes = read_edge_list(edges, options)
     words = as_words(ids)  # before training, which a clash would waste
     graph = undirected_adjacency(subjects, objects, len(ids))
@@ -65,15 +74,3 @@ def embed(
         progress.note(note)
     write_word2vec(out, words, deepwalk(graph, settings, seed=seed, threads=threads or usable_cores()))
     progress.note(f"Wrote {len(ids):,} vectors, from {len(graph.values) // 2:,} distinct edges, to {out}.")
-
-
-def _check_output(out: Path, edges: Path) -> None:
-    """Fail now, not after the training."""
-    from ducklink.formats.files import format_suffix, is_stream, writable_target
-
-    if is_stream(out):
-        return
-    if writable_target(out) == edges.resolve():
-        raise InputError("The vectors would replace the edges. Give --out another name.", path=out)
-    if format_suffix(out) == ".bin":
-        raise InputError("The vectors are text, but readers take .bin as binary. Use .vec or .txt.", path=out)

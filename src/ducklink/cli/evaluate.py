@@ -8,11 +8,12 @@ import typer
 
 from ducklink._core import progress
 from ducklink.cli import corpus_options
-from ducklink.cli.outputs import quiet_on_closed_pipe, refuse_overwriting
+from ducklink.cli.outputs import check_output, quiet_on_closed_pipe
 from ducklink.errors import InputError
 from ducklink.formats.corpus.options import CorpusOptions
 from ducklink.formats.corpus.reading import corpus_files, read_documents
-from ducklink.formats.files import atomic_output, display_name
+from ducklink.formats.files import display_name
+from ducklink.storage.atomic import atomic_output
 
 if TYPE_CHECKING:
     from ducklink.evaluation import Evaluation
@@ -42,6 +43,7 @@ def evaluate(
     name_column: corpus_options.NameColumn = None,
     label_column: corpus_options.LabelColumn = None,
     id_column: corpus_options.IdColumn = None,
+    encoding: corpus_options.Encoding = None,
 ) -> None:
     """Score a linker on labelled documents, and show what it gets wrong."""
     from ducklink.evaluation.comparison import compare
@@ -49,11 +51,15 @@ def evaluate(
     from ducklink.linker import Linker
 
     options = CorpusOptions(
-        format=format, name_column=name_column, label_column=label_column, id_column=id_column
+        format=format,
+        name_column=name_column,
+        label_column=label_column,
+        id_column=id_column,
+        encoding=encoding,
     )
     corpora = [(display_name(path), corpus_files([path], options)) for path in files]
     if report is not None:
-        refuse_overwriting(report, (path for _, paths in corpora for path in paths), linker)
+        check_output(report, (path for _, paths in corpora for path in paths))
     this, other = Linker.load(linker), None if against is None else Linker.load(against)
     sections = []
     for name, paths in corpora:

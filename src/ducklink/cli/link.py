@@ -1,12 +1,11 @@
 """`ducklink link`: documents in, links out."""
 
-import hashlib
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from importlib import import_module
-from itertools import islice, tee
+from itertools import tee
 from pathlib import Path
 from typing import Annotated
 
@@ -14,16 +13,17 @@ import typer
 
 from ducklink._core import progress
 from ducklink.cli import corpus_options
-from ducklink.cli.outputs import files_read, quiet_on_closed_pipe, refuse_overwriting
+from ducklink.cli.outputs import check_output, quiet_on_closed_pipe
 from ducklink.cli.run_options import without_scipy_blas
 from ducklink.errors import InputError
 from ducklink.formats.corpus.journal import journal_for
 from ducklink.formats.corpus.jsonl import JsonObject, linked_to_json
 from ducklink.formats.corpus.options import CorpusOptions, OutputFormat
 from ducklink.formats.corpus.reading import corpus_files, read_documents
-from ducklink.formats.corpus.writing import UriOf, output_format, publish, write_stream
-from ducklink.formats.files import STANDARD_INPUT, is_stream, writable_target
+from ducklink.formats.corpus.writing import UriOf, output_format, write_file, write_stream
+from ducklink.formats.files import STANDARD_INPUT
 from ducklink.records import Document, Link
+from ducklink.storage.atomic import is_stream, writable_target
 
 LinkMany = Callable[[Iterable[Document]], Iterable[Sequence[Link]]]
 
@@ -50,6 +50,7 @@ def link(
     text_column: corpus_options.TextColumn = None,
     name_column: corpus_options.NameColumn = None,
     id_column: corpus_options.IdColumn = None,
+    encoding: corpus_options.Encoding = None,
 ) -> None:
     """Find the mentions in documents, or take the given ones, and link them to entities."""
     # Only for this import: the libraries of the neural methods may need SciPy later.
@@ -58,22 +59,28 @@ def link(
     from ducklink.linker import Linker
 
     options = CorpusOptions(
-        format=format, text_column=text_column, name_column=name_column, id_column=id_column
+        format=format,
+        text_column=text_column,
+        name_column=name_column,
+        id_column=id_column,
+        encoding=encoding,
     )
     files = _input_files(inputs, text, options)
     documents = read_documents(files, options) if text is None else iter([_typed_document(text)])
     if out is not None:
-        refuse_overwriting(out, files, linker)
+        check_output(out, files)
         to = to or output_format(out)
     loaded = Linker.load(linker)
     link_many = partial(loaded.link_many, nil=not no_nil, top_k=top_k, types=types or None, threads=threads)
     uri_of = cache(lambda entity: loaded.entity(entity).uri)
     if out is None or to is None or is_stream(out):
         with quiet_on_closed_pipe():
-            _print(_linked(link_many, documents), out, to, uri_of)
+            _print((record for _, record in _linked(link_many, documents)), out, to, uri_of)
     else:
-        job = _job(files, [linker.resolve(), loaded.version, no_nil, top_k, types, options])
-        _save(link_many, documents, writable_target(out), job, to, uri_of)
+        from importlib.metadata import version
+
+        settings = [version("ducklink"), loaded.version, no_nil, top_k, types]
+        _save(link_many, documents, writable_target(out), settings, to, uri_of)
 
 
 def _input_files(inputs: list[Path] | None, text: str | None, options: CorpusOptions) -> list[Path]:
@@ -101,11 +108,12 @@ def _typed_document(text: str) -> Document:
     return Document(text)
 
 
-def _linked(link_many: LinkMany, documents: Iterable[Document]) -> Iterator[JsonObject]:
+def _linked(link_many: LinkMany, documents: Iterable[Document]) -> Iterator[tuple[Document, JsonObject]]:
+    """Each document with its output record. The first failure ends it, so the two never fall out of step."""
     asked, answered = tee(documents)
-    # The linker goes first, so that it is the one to meet a bad document, having answered all before it.
+    # The linker reads ahead, and raises a reading error only after answering the documents before it.
     for links, document in zip(link_many(asked), answered, strict=True):
-        yield linked_to_json(document, links)
+        yield document, linked_to_json(document, links)
 
 
 def _print(records: Iterable[JsonObject], out: Path | None, form: OutputFormat | None, uri_of: UriOf) -> None:
@@ -122,30 +130,26 @@ def _print(records: Iterable[JsonObject], out: Path | None, form: OutputFormat |
         write_stream(records, sys.stdout.buffer, form or OutputFormat.JSONL, uri_of)
 
 
-def _job(files: list[Path], settings: list[object]) -> str | None:
-    """A digest of all that the output depends on; `None` for a pipe, which may bring anything next time."""
-    if not files or not all(str(path) != STANDARD_INPUT and path.is_file() for path in files):
-        return None
-    from importlib.metadata import version
-
-    states = [(path, path.resolve(), path.stat()) for path in files_read(files)]
-    stamps = [
-        (path, real, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for path, real, state in states
-    ]
-    return hashlib.blake2b(ascii([version("ducklink"), settings, stamps]).encode(), digest_size=8).hexdigest()
-
-
 def _save(
     link_many: LinkMany,
-    documents: Iterator[Document],
+    documents: Iterable[Document],
     target: Path,
-    job: str | None,
+    settings: object,
     form: OutputFormat,
     uri_of: UriOf,
 ) -> None:
-    with journal_for(target, job) as journal:
-        if done := journal.recover():
-            progress.note(f"Resuming after {done:,} documents.")
-        journal.extend(_linked(link_many, islice(documents, done, None)))
-        publish(journal, target, form, uri_of)
+    with journal_for(target, settings) as journal:
+        try:
+            documents = journal.resume(documents)
+            if journal.count:
+                progress.note(f"Resuming after {progress.counted(journal.count, 'documents')}.")
+            journal.extend(_linked(link_many, documents))
+            write_file(journal.path, target, form, uri_of)
+        except InputError as error:
+            if not journal.count:
+                raise
+            raise InputError(
+                f"{error} The links of {progress.counted(journal.count, 'documents')} are kept in "
+                f"{journal.path}, and the same command resumes after them."
+            ) from error
     progress.note(f"Wrote {target}.")

@@ -1,4 +1,4 @@
-"""Guards for what commands write."""
+"""Checks on where a command is about to write."""
 
 import os
 import sys
@@ -8,34 +8,50 @@ from pathlib import Path
 
 from ducklink.errors import InputError
 from ducklink.formats.files import STANDARD_INPUT
+from ducklink.storage.atomic import is_stream, writable_target
 
 
-def files_read(files: Iterable[Path]) -> Iterator[Path]:
-    """The files, with the other half of each that is one of a brat pair."""
-    for path in files:
-        yield path
-        if path.suffix in (".txt", ".ann"):
-            other = path.with_suffix(".ann" if path.suffix == ".txt" else ".txt")
-            yield from [other] if other.exists() else []
+def check_output(out: Path, inputs: Iterable[Path]) -> None:
+    """Raise unless `out` can be written without loss. Call it before the work, not after.
 
-
-def refuse_overwriting(out: Path, inputs: Iterable[Path], linker: Path) -> None:
-    """Raise if `out` is one of the inputs under any name, or a file of the linker."""
-    if not out.is_file():
+    Args:
+        out: The file to write. It may be neither a folder nor one of any linker's own files.
+        inputs: The files that the command reads. `out` may be none of them, under any name.
+    """
+    if is_stream(out):
         return
-    if linker.resolve() in out.resolve().parents:
-        raise InputError("This file is in the linker's folder. Write somewhere else.", path=out)
+    refuse_linker_file(out)
+    if not writable_target(out).exists():
+        return
     written = out.stat()
-    for path in files_read(inputs):
+    for path in _with_brat_pairs(inputs):
         with suppress(OSError):  # Standard input need not be a file at all.
             read = os.fstat(sys.stdin.fileno()) if str(path) == STANDARD_INPUT else path.stat()
             if os.path.samestat(read, written):
                 raise InputError("This file is also an input and would be lost. Write to another.", path=out)
 
 
+def refuse_linker_file(out: Path) -> None:
+    """Raise if `out` is, or lies within, what ducklink itself keeps in some linker's folder."""
+    from ducklink.storage.folder import is_own
+    from ducklink.storage.parts import MANIFEST
+
+    target = out.resolve()
+    for path in (target, *target.parents):
+        if is_own(path, path.parent) and (path.parent / MANIFEST).is_file():
+            raise InputError("This path belongs to a linker's folder. Write somewhere else.", path=out)
+
+
+def _with_brat_pairs(files: Iterable[Path]) -> Iterator[Path]:
+    for path in files:
+        yield path
+        if path.suffix in (".txt", ".ann"):
+            yield path.with_suffix(".ann" if path.suffix == ".txt" else ".txt")
+
+
 @contextmanager
 def quiet_on_closed_pipe() -> Iterator[None]:
-    """A reader such as `head` that has had enough is no error."""
+    """End the block without an error if the reader of standard output, such as `head`, closes it."""
     try:
         yield
         sys.stdout.flush()

@@ -6,7 +6,10 @@ from typing import Annotated, Any
 import typer
 
 from ducklink._core import progress
+from ducklink.cli.corpus_options import Encoding
+from ducklink.cli.outputs import refuse_linker_file
 from ducklink.errors import InputError
+from ducklink.formats.files import check_encoding, format_suffix
 
 ray = typer.Typer(help="Bulk jobs on a Ray cluster, over JSON Lines or Parquet.", no_args_is_help=True)
 
@@ -38,11 +41,24 @@ def link(
     address: _Address = None,
     workers: _Workers = None,
     batch_size: _BatchSize = 2_000,
+    encoding: Encoding = None,
 ) -> None:
     """Link documents, with the same answers as `ducklink link`."""
     from ducklink.integrations.ray_batches import LinkBatch
 
-    _run(LinkBatch, linker, inputs, out, address, workers, batch_size, nil=nil, top_k=top_k, types=types)
+    _run(
+        LinkBatch,
+        linker,
+        inputs,
+        out,
+        address,
+        workers,
+        batch_size,
+        encoding,
+        nil=nil,
+        top_k=top_k,
+        types=types,
+    )
 
 
 @ray.command()
@@ -53,11 +69,12 @@ def encode(
     address: _Address = None,
     workers: _Workers = None,
     batch_size: _BatchSize = 20_000,
+    encoding: Encoding = None,
 ) -> None:
     """Give each entity's name and description a vector from the linker's encoder."""
     from ducklink.integrations.ray_batches import EncodeBatch
 
-    _run(EncodeBatch, linker, inputs, out, address, workers, batch_size)
+    _run(EncodeBatch, linker, inputs, out, address, workers, batch_size, encoding)
 
 
 def _run(
@@ -68,11 +85,14 @@ def _run(
     address: str | None,
     workers: int | None,
     batch_size: int,
+    encoding: str | None,
     **arguments: Any,
 ) -> None:
     from ducklink._core.threads import usable_cores
     from ducklink.integrations.ray_cluster import cluster
 
+    check_encoding(encoding)
+    refuse_linker_file(out)
     files, parquet = _input_files(inputs)
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError("This exists already, so it is left alone. Choose another --out.", path=out)
@@ -92,14 +112,13 @@ def _run(
             workers=workers or room,
             room=room,
             batch_size=batch_size,
+            encoding=encoding,
         )
     progress.say(f"Wrote {out}.")
 
 
 def _input_files(inputs: list[Path]) -> tuple[list[Path], bool]:
     """The files, and whether they are Parquet. Hidden files and the markers of Spark are passed over."""
-    from ducklink.formats.files import format_suffix
-
     files = []
     for path in inputs:
         inside = (file for file in sorted(path.rglob("*")) if not file.name.startswith((".", "_")))

@@ -22,10 +22,12 @@ def remove(
     ] = None,
     edges: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of edges to remove.")] = None,
     columns: reading.Columns = None,
+    encoding: reading.Encoding = None,
 ) -> None:
     """Remove entities, aliases or edges from a linker's knowledge base."""
     if not (ids or aliases or edges):
         raise InputError("There is nothing to remove. Give ids, --aliases FILE or --edges FILE.")
     from ducklink.lifecycle import edit
 
-    progress.say(edit.remove(linker, ids or (), aliases, edges, reading.source_options(columns=columns)))
+    options = reading.source_options(columns=columns, encoding=encoding)
+    progress.say(edit.remove(linker, ids or (), aliases, edges, options))

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ducklink.cli.corpus_options import ENCODING_HELP
 from ducklink.errors import InputError
 from ducklink.formats.files import open_text
 from ducklink.formats.kb.options import SourceOptions
@@ -21,6 +22,7 @@ Language = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help=ENCODING_HELP, rich_help_panel=_PANEL)]
 AllowTruncated = Annotated[
     bool,
     typer.Option(
@@ -67,6 +69,7 @@ LinksCorpus = Annotated[
 def source_options(
     *,
     language: str | None = None,
+    encoding: str | None = None,
     allow_truncated: bool = False,
     columns: list[str] | None = None,
     list_separator: str = "|",
@@ -74,14 +77,16 @@ def source_options(
     sitelinked: bool = False,
     links_corpus: Path | None = None,
 ) -> SourceOptions:
+    """`SourceOptions` from the values of the options above, as they were typed."""
     mapping: dict[str, str | list[str]] = {}
     for value in columns or ():
         mapping |= _parse_pairs(value) if "=" in value else _read_mapping(Path(value))
     return SourceOptions(
         language=language,
+        encoding=encoding,
         allow_truncated=allow_truncated,
         columns=mapping,
-        list_separator=list_separator,
+        list_separator={r"\n": "\n", r"\t": "\t"}.get(list_separator, list_separator),
         classes=[name.strip() for value in classes or () for name in value.split(",")],
         sitelinked=sitelinked,
         links_corpus=links_corpus,
@@ -100,7 +105,7 @@ def _read_mapping(path: Path) -> dict[str, str | list[str]]:
     try:
         with open_text(path) as stream:
             mapping = tomllib.loads(stream.read())
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f'This is not TOML ({error}). Write lines such as id = "Code".', path=path) from None
     if isinstance(mapping.get("edges"), dict):
         mapping |= {f"edges.{relation}": theirs for relation, theirs in mapping.pop("edges").items()}

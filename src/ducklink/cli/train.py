@@ -32,6 +32,7 @@ def train(
     text_column: corpus.TextColumn = None,
     name_column: corpus.NameColumn = None,
     label_column: corpus.LabelColumn = None,
+    encoding: corpus.Encoding = None,
 ) -> None:
     """Make a better linker from labelled text, or from the knowledge base alone."""
     from ducklink.formats.corpus.options import CorpusOptions
@@ -50,7 +51,11 @@ def train(
         seed=seed,
         threads=threads or share_of_cores(),
         reading=CorpusOptions(
-            format=format, text_column=text_column, name_column=name_column, label_column=label_column
+            format=format,
+            text_column=text_column,
+            name_column=name_column,
+            label_column=label_column,
+            encoding=encoding,
         ),
     )
     if is_first_process():

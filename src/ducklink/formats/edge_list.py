@@ -11,9 +11,9 @@ import polars as pl
 from ducklink._core import progress
 from ducklink._core.arrays import Array
 from ducklink.errors import InputError
-from ducklink.formats.delimited import BLOCK_CHARACTERS, read_rows
-from ducklink.formats.edge_list_layout import ATTRIBUTES, WHITESPACE, find_delimiter, is_header, named_ends
-from ducklink.formats.files import StrPath, display_name, open_text
+from ducklink.formats.delimited import BLOCK_CHARACTERS, RowReader
+from ducklink.formats.edge_list_layout import ATTRIBUTES, WHITESPACE, edge_delimiter, is_header, named_ends
+from ducklink.formats.files import StrPath, check_encoding, display_name, open_text
 
 _COMMENT_MARKS = ("#", "%")
 _SAMPLE_CHARACTERS = 1 << 14
@@ -31,8 +31,11 @@ class EdgeListOptions:
     """Whether a line that starts with `#` or `%` is a comment."""
     adjacency: bool = False
     """Whether a line is a node followed by all its neighbours."""
+    encoding: str | None = None
+    """The encoding of text files that have no byte-order mark, such as `cp1252`. UTF-8 by default."""
 
     def __post_init__(self) -> None:
+        check_encoding(self.encoding)
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise InputError(f"{self.delimiter!r} cannot be a delimiter. Give one character, such as ','.")
 
@@ -48,8 +51,10 @@ class EdgeList(NamedTuple):
 
 
 def read_edge_list(path: StrPath, options: EdgeListOptions | None = None) -> EdgeList:
-    reader = _Reader(Path(display_name(path)), options or EdgeListOptions())
-    with open_text(path) as stream:
+    """Read a graph's edges from a file, compressed or not, or from standard input for `-`."""
+    options = options or EdgeListOptions()
+    reader = _Reader(Path(display_name(path)), options)
+    with open_text(path, options.encoding) as stream:
         edges = reader.edges(stream)
     ids = _distinct_ids(edges)
     reader.check_comments(ids)
@@ -76,7 +81,7 @@ class _Reader:
         if (first := next(blocks, None)) is not None:
             first = self._without_title(first)
             blocks = chain([first], blocks)
-            edges = self._fans(blocks) if self._options.adjacency else self._pairs(blocks, *first.row(0))
+            edges = self._adjacent(blocks) if self._options.adjacency else self._pairs(blocks, *first.row(0))
         if edges is None or edges.is_empty():
             hint = " If ids start with # or %, pass --no-comments." if self._comments else ""
             raise InputError(f"There are no edges. Write two node ids on each line.{hint}", path=self._path)
@@ -98,8 +103,8 @@ class _Reader:
         """Blocks of `line` and its stripped `cells`, without blank lines and comments."""
         first_line, head = self._skip_preamble(stream)
         sample = [line for line in head if line.strip() and not line.lstrip().startswith(self._marks)]
-        delimiter = self._options.delimiter or find_delimiter(sample)
-        blocks = read_rows(head, stream, delimiter, first_line=first_line, path=self._path)
+        delimiter = self._options.delimiter or edge_delimiter(sample)
+        blocks = RowReader(head, stream, delimiter, first_line=first_line, path=self._path, notes=self.notes)
         with progress.task("Reading edges") as advance:
             for rows in _split_at_spaces(head, stream, first_line) if delimiter == WHITESPACE else blocks:
                 advance(rows.height)
@@ -130,7 +135,7 @@ class _Reader:
                 break
         return rows
 
-    def _fans(self, blocks: Iterator[pl.DataFrame]) -> pl.DataFrame:
+    def _adjacent(self, blocks: Iterator[pl.DataFrame]) -> pl.DataFrame:
         """The edges of an adjacency list. Each node also gets a loop, which keeps one without neighbours."""
         rows = pl.concat(blocks).slice(1 if self._options.header else 0)
         self._refuse(rows, _CELLS.list.first() == "", "The first cell is empty. Start with the node's id.")
@@ -197,7 +202,7 @@ class _Reader:
 
 
 def _split_at_spaces(head: list[str], rest: TextIO, line: int) -> Iterator[pl.DataFrame]:
-    """Like `read_rows`, for runs of white space. An id in double quotes may hold spaces."""
+    """Like `RowReader`, for runs of white space. An id in double quotes may hold spaces."""
     cells = pl.col("text").str.replace(ATTRIBUTES, "").str.extract_all(r'"[^"]*"|[^ \t\r\n]+')
     unquoted = cells.list.eval(pl.element().str.replace(r'^"(.*)"$', "${1}"))
     block = head

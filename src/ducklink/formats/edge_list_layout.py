@@ -1,16 +1,16 @@
-"""What an edge list leaves unsaid: its delimiter, whether it has a header, and which columns to use."""
+"""The layout of an edge list: its delimiter, whether it has a header, and which columns to use."""
 
 import re
 from collections.abc import Sequence
 
 import polars as pl
 
+from ducklink.formats.delimited import find_delimiter
+
 WHITESPACE = " "
 ATTRIBUTES = r"\s\{(?:'.*)?\}\s*$"
 """The dictionary that NetworkX writes after each edge."""
 
-# On a tie the first wins: commas are the likeliest to be part of a name or a number.
-_DELIMITERS = "\t;|,"
 _END_NAMES = (
     ("source", "target"),
     ("subject", "object"),
@@ -24,12 +24,9 @@ _END_NAMES = (
 )
 
 
-def find_delimiter(lines: Sequence[str]) -> str:
-    """The one that splits the most lines, or white space if none splits more than half."""
-    lines = [re.sub(rf'{ATTRIBUTES}|"[^"]*"', "_", line.strip()) for line in lines]
-    splits = {mark: sum(mark in line for line in lines) for mark in _DELIMITERS}
-    best = max(splits, key=splits.__getitem__)
-    return best if 2 * splits[best] > len(lines) else WHITESPACE
+def edge_delimiter(lines: Sequence[str]) -> str:
+    """The delimiter of these lines, or else `WHITESPACE`."""
+    return find_delimiter([re.sub(ATTRIBUTES, "", line.strip()) for line in lines]) or WHITESPACE
 
 
 def named_ends(cells: Sequence[str]) -> tuple[int, int] | None:

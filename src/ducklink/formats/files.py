@@ -1,12 +1,11 @@
-"""Opening users' files, compressed or not, and writing files that appear whole or not at all."""
+"""Opening users' files, compressed or not."""
 
 import codecs
 import gzip
 import io
 import os
-import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TextIO
@@ -24,7 +23,9 @@ COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _MARKED_ENCODINGS = (
     ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
     ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+    ((codecs.BOM_UTF8,), "utf-8-sig"),
 )
+_NOT_TEXT = "This is not text in UTF-8. Save it so, or pass its encoding, as in --encoding utf-16-le."
 
 
 class TruncatedError(InputError):
@@ -46,7 +47,7 @@ class _CheckedStream(io.RawIOBase):
         try:
             count = self._stream.readinto1(buffer)
         except EOFError as error:
-            if count := self._salvage(buffer):
+            if count := self._read_last_block(buffer):
                 return count
             message = "The compressed file is truncated. Download or copy it again."
             raise TruncatedError(message, path=self._path) from error
@@ -56,7 +57,7 @@ class _CheckedStream(io.RawIOBase):
         self._delivered += count
         return count
 
-    def _salvage(self, buffer: Any) -> int:
+    def _read_last_block(self, buffer: Any) -> int:
         """The fast gzip reader drops its last block when a file breaks off. Python's own hands it over."""
         count = 0
         if Path(self._path).is_file():
@@ -72,6 +73,21 @@ class _CheckedStream(io.RawIOBase):
 def display_name(path: StrPath) -> str:
     """What to call `path` in a message."""
     return "standard input" if os.fspath(path) == STANDARD_INPUT else os.fspath(path)
+
+
+@contextmanager
+def located(source: str, line: int | None = None, *, within: str = "") -> Iterator[None]:
+    """Put the file, the line and the record `within` it in front of any `InputError` from the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{within}: {error}" if within else str(error), path=source, line=line) from None
+
+
+def listed(items: Sequence[object], most: int = 20) -> str:
+    """The first `most` items for a message, and how many more there are."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + more
 
 
 def format_suffix(path: StrPath) -> str:
@@ -95,71 +111,58 @@ def open_binary(path: StrPath) -> Iterator["io.BufferedReader[Any]"]:
         yield checked
 
 
+def check_encoding(name: str | None) -> None:
+    """Raise unless `name` is `None` or a text encoding that Python knows."""
+    try:
+        "".encode("utf-8" if name is None else name)
+    except (LookupError, ValueError):
+        raise InputError(
+            f"There is no encoding {name!r}. Give one such as cp1252, latin-1, shift_jis or utf-16-le."
+        ) from None
+
+
+def encoding_of(head: bytes, encoding: str | None) -> str:
+    """What a file's byte-order mark says, or else the user's `encoding`, or else UTF-8. Never a guess."""
+    marked = (name for marks, name in _MARKED_ENCODINGS if head.startswith(marks))
+    return next(marked, codecs.lookup(encoding or "utf-8").name)
+
+
 @contextmanager
-def open_text(path: StrPath) -> Iterator[TextIO]:
-    """A file as UTF-8, or as what its byte-order mark says. Line endings stay as they are."""
+def open_text(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
+    """Open a text file, decompressed, with its line endings as they are.
+
+    Args:
+        path: A file, or `-` for standard input.
+        encoding: The encoding of a file that has no byte-order mark. UTF-8 by default.
+    """
     with open_binary(path) as stream:
-        head = stream.peek(4)
-        encoding = next((name for marks, name in _MARKED_ENCODINGS if head.startswith(marks)), "utf-8-sig")
+        head = stream.peek(4)[:4]
+        encoding = encoding_of(head, encoding)
+        is_wide = encoding.startswith(("utf-16", "utf-32"))
+        # UTF-16 without its mark is often valid UTF-8, with a zero byte beside each letter.
+        if b"\0" in head and not is_wide:
+            raise InputError(_NOT_TEXT, path=display_name(path))
         try:
             yield io.TextIOWrapper(stream, encoding, newline="")
         except UnicodeDecodeError as error:
             raise InputError(
-                f"The byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}. "
-                "Save the file as UTF-8.",
+                f"The byte 0x{error.object[error.start]:02X} is not valid {encoding.removesuffix('-sig')}. "
+                "Save the file as UTF-8, or pass its encoding, as in --encoding cp1252.",
                 path=display_name(path),
-                line=_first_undecodable_line(path) if encoding == "utf-8-sig" else None,
+                line=None if is_wide else _first_undecodable_line(path, encoding),
             ) from error
+        except UnicodeError as error:  # such as utf-16 for a file that does not tell its byte order
+            raise InputError(_NOT_TEXT, path=display_name(path)) from error
 
 
-def _first_undecodable_line(path: StrPath) -> int | None:
+def _first_undecodable_line(path: StrPath, encoding: str) -> int | None:
     """Decoding runs a block ahead of the reader, so finding the line takes a second pass."""
     if not Path(path).is_file():
         return None
     with open_binary(path) as stream:
         for number, line in enumerate(stream, 1):
             try:
-                line.decode()
+                line.decode(encoding)
             except UnicodeDecodeError:
                 return number
     return None
-
-
-@contextmanager
-def atomic_output(path: StrPath) -> Iterator[Path]:
-    """A scratch path to write to, which replaces `path` if the block succeeds and vanishes if not.
-
-    The scratch name ends as `path` does, so writers that go by the suffix work. A device or a named pipe
-    cannot be replaced and is handed out itself.
-    """
-    if is_stream(path):
-        yield Path(path)
-        return
-    target = writable_target(path)
-    scratch = target.with_name(f".{secrets.token_hex(4)}.{target.name}")
-    try:
-        yield scratch
-        replace_durably(scratch, target)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
-def is_stream(path: StrPath) -> bool:
-    """Whether `path` is a device or a pipe, such as /dev/stdout."""
-    return Path(path).is_char_device() or Path(path).is_fifo()
-
-
-def writable_target(path: StrPath) -> Path:
-    """The file that writing to `path` means, behind any symbolic link, with its folder made."""
-    target = Path(path).resolve()
-    if target.is_dir():
-        raise InputError("This is a folder. Name a file to write.", path=path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    return target
-
-
-def replace_durably(scratch: Path, target: Path) -> None:
-    """Rename, with the data on disk first, so that a power cut cannot leave `target` empty."""
-    with scratch.open("r+b") as file:
-        os.fsync(file.fileno())
-    scratch.replace(target)

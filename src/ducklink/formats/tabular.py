@@ -4,30 +4,26 @@ Batches have the file's own column names plus `LINE`. Parquet keeps its types. E
 exactly as written, so `007` and `NA` survive; an empty cell is null, and a JSON list is its JSON text.
 """
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import msgspec
 import polars as pl
 
 from ducklink.errors import InputError
-from ducklink.formats import delimited
+from ducklink.formats import delimited, headers, json_tables
 from ducklink.formats.files import StrPath, format_suffix, open_binary, open_text
-
-LINE = "__line__"
-"""Where a row starts in its file, from 1: the line, or the row of a sheet, Parquet file or JSON array."""
+from ducklink.formats.grid import LINE, Grid
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", *JSON_LINES_SUFFIXES, *EXCEL_SUFFIXES)
+FORMULA_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
+"""What a spreadsheet shows in a cell whose formula failed."""
 
-_HEADER_SEARCH_LINES = 200
 _PARQUET_BATCH_ROWS = 100_000
-_BATCH_CELLS = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -39,50 +35,40 @@ class Sheet:
     name: str | None
     batches: Iterator[pl.DataFrame]
     """At least one, unless there is no header. In JSON Lines, each has the keys that its own lines use."""
+    notes: list[str] = field(default_factory=list)
+    """What was skipped or could be read in two ways, as sentences. Complete once `batches` is used up."""
 
 
-def column_key(name: str) -> str:
-    """What two spellings of one header share: `Other IDs` and `other_ids`."""
-    return re.sub(r"[\s_-]+", "_", name.strip().removeprefix("#").strip().casefold())
+def read_sheets(
+    path: StrPath, known: Collection[str] = (), *, header: bool = True, encoding: str | None = None
+) -> Iterator[Sheet]:
+    """Each table of a file, in the format that its suffix names; delimited text if it names none.
 
-
-def read_table(path: StrPath, known: Collection[str] = (), *, header: bool = True) -> Iterator[pl.DataFrame]:
-    """Batches of a file's table; of a workbook, its first sheet that has one of the `known` columns."""
-    keys = set(map(column_key, known))
-    fallback = None
-    for sheet in read_sheets(path, known, header=header):
-        if (first := next(sheet.batches, None)) is None:
-            continue
-        if sheet.name is None or not keys or keys & set(map(column_key, first.columns)):
-            yield first
-            yield from sheet.batches
-            return
-        fallback = first if fallback is None else fallback
-    if fallback is not None:
-        yield fallback
-
-
-def read_sheets(path: StrPath, known: Collection[str] = (), *, header: bool = True) -> Iterator[Sheet]:
-    """Each table of a file.
-
-    The header is the row near the top with the most `known` names, and what stands above it is a title.
-    Without a `header`, columns are named by position, from "1".
+    Args:
+        path: The file, or `-` for standard input.
+        known: The columns that the caller can use. They help to find the header below a title.
+        header: Without one, columns are named by position, from "1".
+        encoding: The encoding of a text file that has no byte-order mark.
     """
     path = Path(path)
-    keys = set(map(column_key, known)) if header else None
-    suffix = format_suffix(path)
-    if suffix in EXCEL_SUFFIXES:
+    keys = set(map(headers.column_key, known)) if header else None
+    notes: list[str] = []
+    if format_suffix(path) in EXCEL_SUFFIXES:
         yield from _read_workbook(path, keys)
     elif is_parquet(path):
         yield Sheet(str(path), None, _read_parquet(path))
-    elif suffix in JSON_LINES_SUFFIXES:
-        yield Sheet(str(path), None, _read_json_lines(path))
+    elif is_json(path):
+        yield Sheet(str(path), None, _read_json(path, encoding))
     else:
-        yield Sheet(str(path), None, _read_delimited(path, keys))
+        yield Sheet(str(path), None, _read_delimited(path, keys, encoding, notes), notes)
 
 
 def is_parquet(path: Path) -> bool:
     return format_suffix(path) in (".parquet", ".pq")
+
+
+def is_json(path: Path) -> bool:
+    return format_suffix(path) in JSON_LINES_SUFFIXES
 
 
 def scan_parquet(path: Path) -> pl.LazyFrame:
@@ -110,181 +96,55 @@ def _read_parquet(path: Path) -> Iterator[pl.DataFrame]:
         yield frame.slice(start, _PARQUET_BATCH_ROWS).collect()
 
 
-def _read_json_lines(path: Path) -> Iterator[pl.DataFrame]:
-    decode = msgspec.json.Decoder(dict[str, Any]).decode
-    number = 0
-    with open_text(path) as stream:
-        while block := stream.readlines(delimited.BLOCK_CHARACTERS):
-            if number == 0 and block[0].lstrip().startswith("["):
-                yield _read_json_array("".join(block) + stream.read(), path)
-                return
-            numbers, records = [], []
-            for line in block:
-                number += 1
-                if line.isspace():
-                    continue
-                try:
-                    records.append(decode(line))
-                except msgspec.DecodeError as error:
-                    message = f"This line is not a JSON object ({error}). Write one whole object a line."
-                    raise InputError(message, path=path, line=number) from None
-                numbers.append(number)
-            for run in _runs_of_few_cells(records):
-                yield records_frame(records[run]).with_columns(pl.Series(LINE, numbers[run], pl.Int64))
-
-
-def _runs_of_few_cells(records: Sequence[dict[str, Any]]) -> Iterator[slice]:
-    """Where records differ in their keys, a table of them is mostly gaps, and far larger than they are."""
-    rows = max(_BATCH_CELLS // max(len(_keys_of(records)), 1), 1)
-    return (slice(start, start + rows) for start in range(0, len(records), rows))
-
-
-def _keys_of(records: Sequence[dict[str, Any]]) -> dict[str, None]:
-    return dict.fromkeys(chain.from_iterable(records))
-
-
-def _read_json_array(text: str, path: Path) -> pl.DataFrame:
-    try:
-        records = msgspec.json.decode(text, type=list[dict[str, Any]])
-    except msgspec.DecodeError as error:
-        message = f"This is not a JSON array of objects ({error}). Write one whole object a line."
-        raise InputError(message, path=path, line=1) from None
-    return with_lines(records_frame(records).lazy()).collect()
-
-
-def records_frame(records: Sequence[dict[str, Any]]) -> pl.DataFrame:
-    """Records as columns of text, since one key may hold a number here and a string there."""
-    columns: dict[str, list[str | None]] = {key: [None] * len(records) for key in _keys_of(records)}
-    for row, record in enumerate(records):
-        for key, value in record.items():
-            columns[key][row] = _as_text(value)
-    return pl.DataFrame([pl.Series(key, cells, pl.String) for key, cells in columns.items()])
-
-
-def _as_text(value: object) -> str | None:
-    if value is None or isinstance(value, str):
-        return value or None
-    if isinstance(value, float):
-        return None if value != value else str(int(value) if value.is_integer() else value)
-    return msgspec.json.encode(value, enc_hook=_plain).decode()
-
-
-def _plain(value: Any) -> object:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+def _read_json(path: Path, encoding: str | None) -> Iterator[pl.DataFrame]:
+    for lines, records in json_tables.read_records(path, encoding):
+        yield json_tables.records_frame(records).with_columns(pl.Series(LINE, lines, pl.Int64))
 
 
 def _read_workbook(path: Path, keys: set[str] | None) -> Iterator[Sheet]:
-    import fastexcel
+    from ducklink.formats.workbooks import read_workbook
 
-    with open_binary(path) as stream:
-        content = stream.read()
-    try:
-        workbook = fastexcel.read_excel(content)
-        for name in workbook.sheet_names:
-            cells = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            label = f"{path}, sheet {name}"
-            yield Sheet(label, name, _read_cells(cells, keys, label))
-    except fastexcel.FastExcelError as error:
-        message = f"This is not a readable workbook ({str(error).splitlines()[0]}). Save it again as .xlsx."
-        raise InputError(message, path=path) from error
+    for name, is_hidden, rows in read_workbook(path):
+        grid = Grid(f"{path}, {'hidden ' * is_hidden}sheet {name}", keys, [])
+        yield Sheet(grid.label, name, _read_cells(rows, grid), grid.notes)
 
 
-def _read_cells(cells: pl.DataFrame, keys: set[str] | None, label: str) -> Iterator[pl.DataFrame]:
-    if cells.is_empty():
-        return
-    top = [[cell or "" for cell in row] for row in cells.head(_HEADER_SEARCH_LINES).iter_rows()]
-    at = max(range(len(top)), key=lambda index: _header_score(top[index], keys))
-    names = _column_names(top[at], keys, label, at + 1)
-    cells.columns = names
-    rows = with_lines(cells.lazy()).slice(0 if keys is None else at + 1)
-    yield _without_blanks(rows.collect(), names)
+def _read_cells(rows: list[list[str]], grid: Grid) -> Iterator[pl.DataFrame]:
+    first = next((at for at, row in enumerate(rows) if any(map(str.strip, row))), None)
+    if first is not None:
+        start = first + grid.find_start(rows[first : first + headers.SEARCH_ROWS], first_line=first + 1)
+        lines = pl.int_range(start + 1, len(rows) + 1, eager=True)
+        yield from grid.batches([pl.DataFrame({"line": lines, "cells": delimited.text_lists(rows[start:])})])
 
 
-def _read_delimited(path: Path, keys: set[str] | None) -> Iterator[pl.DataFrame]:
-    with open_text(path) as stream:
-        top = list(islice(stream, _HEADER_SEARCH_LINES))
-        if not any(line.strip() for line in top):
+def _read_delimited(
+    path: Path, keys: set[str] | None, encoding: str | None, notes: list[str]
+) -> Iterator[pl.DataFrame]:
+    with open_text(path, encoding) as stream:
+        first_line, first = next(((n, line) for n, line in enumerate(stream, 1) if line.strip()), (0, ""))
+        if not first:
             return
-        if any("\0" in line for line in top):
-            message = "This is not text in UTF-8, or UTF-16 with a byte-order mark. Save it as UTF-8."
-            raise InputError(message, path=path)
-        # `max` keeps the first of equals, so the file's suffix settles a tie.
-        delimiters = ("\t" if format_suffix(path) in (".tsv", ".tab") else "") + delimited.DELIMITERS
-        choices = (
-            (at, delimiter, delimited.split_line(line, delimiter))
-            for at, line in enumerate(top)
-            for delimiter in delimiters
-        )
-        at, delimiter, cells = _best_header(choices, keys)
-        names = _column_names(cells, keys, str(path), at + 1)
-        start = at if keys is None else at + 1
-        blocks = delimited.read_rows(top[start:], stream, delimiter, first_line=start + 1, path=path)
-        if keys and not keys & set(map(column_key, names)):
-            # Let the caller object to the header before any row is blamed for not matching it.
-            yield _spread(delimited.ROWS.to_frame(), names, delimiter, path)
-        yield _spread(next(blocks, delimited.ROWS.to_frame()), names, delimiter, path)
-        for rows in blocks:
-            yield _spread(rows, names, delimiter, path)
-
-
-def _best_header(
-    choices: Iterable[tuple[int, str, list[str]]], keys: set[str] | None
-) -> tuple[int, str, list[str]]:
-    """The first line that scores best, split by the delimiter that gives it the most cells."""
-    return max(choices, key=lambda choice: (_header_score(choice[2], keys), -choice[0], len(choice[2])))
-
-
-def _header_score(cells: Sequence[str], keys: set[str] | None) -> tuple[int, int]:
-    """Known names count first. Failing those, a header has several cells, and in a comment no prose."""
-    filled = [cell for cell in cells if cell.strip()]
-    if known := len((keys or set()) & set(map(column_key, filled))):
-        return known, 0
-    if filled and filled[0].startswith("#"):
-        return 0, 2 if len(filled) > 2 and all(
-            len(cell.removeprefix("#").split()) == 1 for cell in filled
-        ) else 0
-    return 0, min(len(filled), 2)
-
-
-def _column_names(cells: Sequence[str], keys: set[str] | None, label: str, line: int) -> list[str]:
-    """Distinct names. A column with none goes by its position."""
-    names: list[str] = []
-    used: set[str] = set()
-    used_keys: set[str] = set()
-    for position, cell in enumerate(cells, 1):
-        name = "" if keys is None else cell.strip()
-        name = (name.removeprefix("# ") if position == 1 else name) or str(position)
-        if keys and (key := column_key(name)) in keys:
-            if key in used_keys:
-                message = f"Two columns are named {name!r}. Rename or remove one."
-                raise InputError(message, path=label, line=line)
-            used_keys.add(key)
-        names.append(f"{name} ({position})" if name in used else name)
-        used.add(names[-1])
-    return names
-
-
-def _spread(rows: pl.DataFrame, names: list[str], delimiter: str, path: Path) -> pl.DataFrame:
-    """Cells into columns. A row may leave out empty cells at its end, but one lone cell is a broken line."""
-    cells, width = pl.col("cells"), len(names)
-    if (rows["cells"].list.len() != width).any():
-        first = cells.list.first().fill_null("").str.strip_chars()
-        is_lone = (cells.list.len() == 1) & (width > 1)
-        rows = rows.filter(~(is_lone & first.str.starts_with("#")))
-        has_surplus = cells.list.slice(width).list.join("").str.strip_chars() != ""
-        for line, found in rows.filter(has_surplus | (is_lone & (first != ""))).head(1).iter_rows():
-            raise InputError(
-                f"Expected {width} cells separated by {delimiter!r}, found {len(found)}. "
-                "Repair or remove the line; a cell that holds the separator needs double quotes around it.",
-                path=path,
-                line=line,
+        top = [first, *islice(stream, headers.SEARCH_ROWS - 1)]
+        for number in (number for number, line in enumerate(top, first_line) if "\0" in line):
+            message = "There is a NUL character, so this may not be text. Remove it, or pass --encoding."
+            raise InputError(message, path=path, line=number)
+        filled = [line for line in top if line.strip()]
+        delimiter = delimited.find_delimiter(filled, partial(headers.count_known, keys=keys or ()))
+        delimiter = delimiter or ("\t" if format_suffix(path) in (".tsv", ".tab") else ",")
+        grid = Grid(str(path), keys, notes, delimiter)
+        start = grid.find_start(_top_rows(top, delimiter, keys or ()), first_line=first_line)
+        yield from grid.batches(
+            delimited.RowReader(
+                top[start:], stream, delimiter, first_line=first_line + start, path=path, notes=notes
             )
-    columns = (cells.list.get(index, null_on_oob=True).alias(name) for index, name in enumerate(names))
-    return _without_blanks(rows.select(pl.col("line").alias(LINE), *columns), names)
+        )
 
 
-def _without_blanks(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    """Empty cells become null, and rows of nothing else go."""
-    cells = [pl.nth(rows.get_column_index(name)) for name in names]
-    rows = rows.with_columns(pl.when(cell.str.strip_chars() != "").then(cell) for cell in cells)
-    return rows.filter(pl.any_horizontal(cell.is_not_null() for cell in cells))
+def _top_rows(lines: list[str], delimiter: str, keys: Collection[str]) -> list[list[str]]:
+    """Above a header without spaces after its delimiters, `Exported on March 3, 2024` is one cell."""
+    rows = [delimited.split_line(line, delimiter) for line in lines]
+    is_spaced = [line.count(delimiter) == line.count(f"{delimiter} ") for line in lines]
+    header = next((at for at, row in enumerate(rows) if headers.count_known(row, keys)), 0)
+    if not is_spaced[header]:
+        rows[:header] = [[lines[at]] if is_spaced[at] else rows[at] for at in range(header)]
+    return rows

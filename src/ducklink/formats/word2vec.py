@@ -12,7 +12,8 @@ from xopen import xopen
 
 from ducklink._core.arrays import Array
 from ducklink.errors import InputError
-from ducklink.formats.files import StrPath, atomic_output, format_suffix, open_binary, open_text
+from ducklink.formats.files import StrPath, format_suffix, open_binary, open_text
+from ducklink.storage.atomic import atomic_output
 
 _BLOCK_VALUES = 1 << 22
 _SEPARATOR = re.compile(r"[ \t\n\r\f\v]")

@@ -1,9 +1,7 @@
 """Run a `BatchWorker` over JSON Lines or Parquet files on a Ray cluster. Ray must be started first."""
 
 import logging
-import shutil
 import sys
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -18,9 +16,11 @@ from ray.data.datasource import BlockBasedFileDatasink
 from ray.exceptions import RayTaskError
 
 from ducklink.errors import DucklinkError, InputError
-from ducklink.formats.corpus.jsonl import decode_json, encode_line
+from ducklink.formats.corpus.jsonl import encode_line
 from ducklink.formats.files import open_text
+from ducklink.formats.json_text import decode_json
 from ducklink.integrations.ray_batches import BatchWorker
+from ducklink.storage.atomic import atomic_folder
 
 _IO_CPUS = 0.25
 """The CPUs that a task of reading or writing claims."""
@@ -38,6 +38,7 @@ def run(
     workers: int,
     room: int,
     batch_size: int,
+    encoding: str | None = None,
 ) -> None:
     """Run a job. `out` appears once it is whole; its files, sorted by name, hold the rows in input order.
 
@@ -50,16 +51,16 @@ def run(
         workers: The most worker processes.
         room: How many fit the cluster now. More start only if it grows: reading needs CPUs too.
         batch_size: About how many rows go into a task and an output file.
+        encoding: The encoding of JSON Lines without a byte-order mark.
     """
     context = ray.data.DataContext.get_current()
     context.execution_options.preserve_order = context.raise_original_map_exception = True
-    staging = out.with_name(f".{out.name}.{uuid.uuid4().hex[:8]}")
     for handler in logging.getLogger("ray.data").handlers:
         handler.addFilter(_is_not_about_input)
     paths = ray.data.from_items([{"path": str(file)} for file in files], override_num_blocks=len(files))
     rows = paths.map_batches(
         _read,  # type: ignore[arg-type]  # Ray's annotation leaves out fn_args
-        fn_args=(worker, parquet),
+        fn_args=(worker, parquet, encoding),
         batch_size=None,
         batch_format="pyarrow",
         num_cpus=_IO_CPUS,
@@ -74,20 +75,17 @@ def run(
         num_cpus=1,
     )
     try:
-        staging.mkdir(parents=True)
-        if parquet:
-            answered.write_parquet(str(staging), ray_remote_args={"num_cpus": _IO_CPUS})
-        else:
-            sink = _LineSink(str(staging), file_format="jsonl")
-            answered.write_datasink(sink, ray_remote_args={"num_cpus": _IO_CPUS})
-        _number_parts(staging)
-        staging.replace(out)
+        with atomic_folder(out) as staging:
+            if parquet:
+                answered.write_parquet(str(staging), ray_remote_args={"num_cpus": _IO_CPUS})
+            else:
+                sink = _LineSink(str(staging), file_format="jsonl")
+                answered.write_datasink(sink, ray_remote_args={"num_cpus": _IO_CPUS})
+            _number_parts(staging)
     except RayTaskError as error:
         if isinstance(error.cause, DucklinkError):
             raise error.cause from None
         raise
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
 
 
 def _is_not_about_input(record: logging.LogRecord) -> bool:
@@ -101,19 +99,21 @@ def _number_parts(folder: Path) -> None:
         file.rename(folder / f"part-{number:08}{file.suffix}")
 
 
-def _read(files: pa.Table, worker: type[BatchWorker], parquet: bool) -> Iterator[pa.Table]:
+def _read(
+    files: pa.Table, worker: type[BatchWorker], parquet: bool, encoding: str | None
+) -> Iterator[pa.Table]:
     """Rows that know their file and their place in it.
 
     Ray's own readers do not tell the place. They would also force one schema on all JSON documents, or
     split a line at a U+2028 inside it.
     """
     for path in files["path"].to_pylist():
-        for table in _read_rows(path, worker) if parquet else _read_lines(path):
+        for table in _read_rows(path, worker) if parquet else _read_lines(path, encoding):
             yield table.append_column(_PATH, pa.repeat(path, len(table)))
 
 
-def _read_lines(path: str) -> Iterator[pa.Table]:
-    with open_text(path) as stream:
+def _read_lines(path: str, encoding: str | None) -> Iterator[pa.Table]:
+    with open_text(path, encoding) as stream:
         numbered = ((number, line) for number, line in enumerate(stream, 1) if line.strip())
         while batch := list(islice(numbered, _ROWS_AT_ONCE)):
             numbers, lines = zip(*batch, strict=True)

@@ -25,7 +25,7 @@ from ducklink.kb.names import NameIndex
 from ducklink.kb.profiles import Profiler, Profiles, centre_of
 from ducklink.kb.rows import Rows
 from ducklink.kb.usage import empty_usage
-from ducklink.storage.draft import flush
+from ducklink.storage.atomic import flush
 from ducklink.storage.parts import Part, save_arrays
 from ducklink.text.lexicon import Lexicon
 

@@ -9,12 +9,12 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import (
     checked,
-    decode_json,
     document_from_json,
     encode_line,
     linked_to_json,
 )
-from ducklink.formats.corpus.marks import located
+from ducklink.formats.files import located
+from ducklink.formats.json_text import decode_json
 from ducklink.inspection.connections import Connections
 from ducklink.inspection.findings import Explanation, Member, Portrait, Subgraph
 from ducklink.linker import Linker

@@ -10,7 +10,8 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from ducklink.errors import InputError
-from ducklink.formats.corpus.jsonl import checked, decode_json
+from ducklink.formats.corpus.jsonl import checked
+from ducklink.formats.json_text import decode_json
 from ducklink.linker import Linker
 from ducklink.server import matching, shapes
 from ducklink.server.api import known_id

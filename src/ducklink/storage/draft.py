@@ -13,6 +13,7 @@ from typing import Any
 
 from ducklink._core import progress
 from ducklink.errors import LinkerFolderError
+from ducklink.storage.atomic import flush, replace_durably, sync
 from ducklink.storage.checksums import Checksum
 from ducklink.storage.folder import (
     DRAFT,
@@ -113,9 +114,8 @@ class Draft:
         self._set_permissions()
         for part in (self._root / PARTS).iterdir():
             part.rename(parts / part.name)
-        _sync(parts)
-        (self._root / MANIFEST).replace(self.target / MANIFEST)
-        _sync(self.target)
+        sync(parts)
+        replace_durably(self._root / MANIFEST, self.target / MANIFEST)
         _delete_unused_parts(self.target)
 
     def _manifest(self, settings: Mapping[str, Any]) -> Manifest:
@@ -296,18 +296,3 @@ def _check_replaceable(target: Path) -> None:
     raise LinkerFolderError(
         f"{target} exists and is not a linker, so it is left alone. Choose another --out."
     )
-
-
-def flush(folder: Path) -> None:
-    """Put the files on disk before anything names them, so that a power cut cannot leave them empty."""
-    for path in folder.rglob("*"):
-        _sync(path)
-
-
-def _sync(path: Path) -> None:
-    if os.name == "posix" or path.is_file():
-        descriptor = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -9,7 +9,7 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 
-from ducklink.formats.files import atomic_output
+from ducklink.storage.atomic import atomic_output
 
 Weights = dict[str, torch.Tensor]
 

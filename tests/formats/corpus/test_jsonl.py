@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ducklink.errors import InputError
-from ducklink.formats.corpus.jsonl import decode_json, document_from_json, encode_line, linked_to_json
+from ducklink.formats.corpus.jsonl import document_from_json, encode_line, linked_to_json
+from ducklink.formats.json_text import decode_json
 from ducklink.records import Alternative, Link
 
 
@@ -81,3 +82,10 @@ def test_a_copy_may_tidy_the_spaces_of_a_mention_but_not_without_bound():
     assert spaced(1000).mentions[0].end == 1007
     with pytest.raises(InputError, match="not 'New York'"):
         spaced(1002)
+
+
+@pytest.mark.parametrize("depth", [201, 990, 50_000])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_deep_nesting_is_refused_in_one_line(read, name, depth):
+    with pytest.raises(InputError, match="nested more than 200 levels"):
+        read(name, '{"text": "a", "more": %s}' % ("[" * depth + "]" * depth))

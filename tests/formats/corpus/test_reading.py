@@ -4,8 +4,8 @@ import pytest
 
 from ducklink.errors import InputError
 from ducklink.formats.corpus.labels import spellings
-from ducklink.formats.corpus.options import CorpusFormat
 from ducklink.formats.corpus.reading import read_documents
+from ducklink.formats.corpus.registry import CorpusFormat
 
 
 def marks(document):

@@ -9,9 +9,11 @@ import pytest
 from ducklink.errors import InputError
 from ducklink.formats.corpus.journal import journal_for
 from ducklink.formats.corpus.options import OutputFormat
-from ducklink.formats.corpus.writing import output_format, publish, write_stream
+from ducklink.formats.corpus.writing import output_format, write_file, write_stream
+from ducklink.records import Document, Mention
 
-JOB, OTHER_JOB = "a" * 16, "b" * 16
+JOB, OTHER_JOB = "some settings", "other settings"
+DOCUMENTS = [Document("=1+1", [Mention(0, 4)], "a"), Document("")]
 MENTION = {"start": 0, "end": 4, "text": "=1+1", "entity": "007", "name": "@home", "score": 0.5}
 RECORDS = [
     {"id": "a", "text": "=1+1", "row": {"name": "-cmd", "lat": "-5.2", "+x": 1}, "mentions": [MENTION]},
@@ -27,7 +29,7 @@ def written(form, records=RECORDS):
 
 def interrupt(target, job):
     with journal_for(target, job) as journal:
-        journal.extend(RECORDS)
+        journal.extend(zip(DOCUMENTS, RECORDS, strict=True))
         raise KeyboardInterrupt
 
 
@@ -60,19 +62,29 @@ def test_a_journal_resumes_after_its_last_whole_record(tmp_path, torn):
         interrupt(target, JOB)
     with journal_for(target, JOB) as journal:
         journal.path.write_bytes(journal.path.read_bytes() + torn)
-        assert journal.recover() == 2
-        journal.extend(RECORDS[:1])
-        publish(journal, target, OutputFormat.JSONL, str)
+        assert [*journal.resume(DOCUMENTS * 2)] == DOCUMENTS
+        journal.extend([(DOCUMENTS[0], RECORDS[0])])
+        write_file(journal.path, target, OutputFormat.JSONL, str)
     assert [*map(json.loads, gzip.decompress(target.read_bytes()).splitlines())] == RECORDS + RECORDS[:1]
     assert list(tmp_path.iterdir()) == [target]
 
 
-@pytest.mark.parametrize(("first", "second"), [(JOB, OTHER_JOB), (None, None)])
-def test_another_job_starts_afresh(tmp_path, first, second):
+@pytest.mark.parametrize(
+    ("job", "documents", "kept"),
+    [
+        (OTHER_JOB, DOCUMENTS, 0),
+        (JOB, DOCUMENTS[:1], 1),
+        (JOB, DOCUMENTS[::-1], 0),
+        (JOB, [DOCUMENTS[0], Document("changed"), DOCUMENTS[1]], 1),
+        (JOB, [Document("=1+1", [Mention(0, 4, candidates={"x": 1})], "a"), DOCUMENTS[1]], 0),
+    ],
+)
+def test_a_record_is_reused_only_for_its_own_document_and_settings(tmp_path, job, documents, kept):
     with pytest.raises(KeyboardInterrupt):
-        interrupt(tmp_path / "out.jsonl", first)
-    with journal_for(tmp_path / "out.jsonl", second) as journal:
-        assert journal.recover() == 0
+        interrupt(tmp_path / "out.jsonl", JOB)
+    with journal_for(tmp_path / "out.jsonl", job) as journal:
+        assert [*journal.resume(documents)] == documents[kept:]
+        assert [*map(json.loads, journal.path.read_bytes().splitlines())] == RECORDS[:kept]
     assert list(tmp_path.iterdir()) == []
 
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from ducklink.errors import InputError
-from ducklink.formats import delimited, tabular
+from ducklink.formats import delimited, json_tables
 
 CLEAN = "id,name,aliases,popularity\n007,NA,Bond|James,12.5\n7,null,,\n"
 RECORDS = [
@@ -114,7 +114,7 @@ def test_a_neo4j_export_holds_nodes_and_relationships(read, write):
     kb = read(write("export.csv", rows))
     assert (kb.names, kb.edges) == ({"0": "Ada", "1": "Pies"}, {("0", "WROTE", "1")})
     assert kb.entities["0"]["types"] == ["Person", "Chef"]
-    assert kb.notes == ""
+    assert kb.notes.endswith("export.csv (3 rows of edges and entities).")
 
 
 @pytest.mark.parametrize(
@@ -150,9 +150,94 @@ def test_an_edit_needs_neither_names_nor_entities(read, write):
     assert read(write("b.csv", "entity,alias\n1,x\n"), edit=True).aliases == [("1", "x", None)]
 
 
-@pytest.mark.parametrize("limit", [(delimited, "BLOCK_CHARACTERS"), (tabular, "_BATCH_CELLS")])
+@pytest.mark.parametrize("limit", [(delimited, "BLOCK_CHARACTERS"), (json_tables, "_BATCH_CELLS")])
 def test_edges_that_follow_the_nodes_in_a_later_batch_are_read(read, write, monkeypatch, limit):
     monkeypatch.setattr(*limit, 1)
     records = [{"id": "a", "name": "A"}, {"id": "b", "name": "B", "size": 1}, {"subject": "a", "object": "b"}]
     kb = read(write("graph.jsonl", "\n".join(map(json.dumps, records))))
     assert (kb.names, kb.edges) == ({"a": "A", "b": "B"}, {("a", None, "b")})
+
+
+@pytest.mark.parametrize(
+    ("name", "copy"),
+    [
+        *(
+            ("entities.csv", f"entities{end}")
+            for end in (".bak.csv", ".csv.bak", ".csv~", ".v1.csv", ".2023.csv")
+        ),
+        *(("people.csv", f"people{end}.csv") for end in ("_old", " (1)", " - Copy", " copy 2", ".backup")),
+        ("people.csv", "Copy of people.csv"),
+        ("people.csv", "_more.csv"),
+    ],
+)
+def test_a_copy_in_a_folder_is_not_read_and_the_report_names_both(read, write, name, copy):
+    path = write(f"kb/{name}", "id,name\n1,New\n")
+    other = write(f"kb/{copy}", "id,name\n1,Old\n2,Gone\n")
+    kb = read(path.parent)
+    assert kb.names == {"1": "New"}
+    assert kb.notes == f"Read {path} (1 row of entities).\nNot read, unless named as a source: {other}."
+    both = read(path.parent, other)
+    assert both.names == {"1": "New", "2": "Gone"}
+    assert both.notes.endswith("merged with the earlier source winning: 1.")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("entities.csv", "entities-2.csv"), ("entities.en.csv", "entities.fr.csv"), ("a.csv", "b_old.csv")],
+)
+def test_the_parts_of_a_table_are_all_read(read, write, names):
+    paths = [write(f"kb/{name}", f"id,name\n{number},a\n") for number, name in enumerate(names)]
+    kb = read(paths[0].parent)
+    assert (len(kb.entities), all(str(path) in kb.notes for path in paths)) == (2, True)
+
+
+def test_a_lone_file_is_read_whatever_its_name(read, write):
+    assert read(write("kb/entities.csv.bak", "id,name\n1,a\n").parent).names == {"1": "a"}
+
+
+def test_a_file_that_is_named_twice_is_read_once(read, write):
+    path = write("kb/aliases.csv", "entity,alias,count\n1,x,2\n")
+    assert read(path.parent, path, edit=True).aliases == [("1", "x", 2)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "hint"),
+    [("a; b", "';'"), ('"a, b"', "','"), ('"a\nb"', r"'\n'"), ("a|b; c", None), ("\"['a', 'b']\"", None)],
+)
+def test_another_list_separator_is_pointed_out(read, write, cell, hint):
+    notes = read(write("a.csv", f"id,name,aliases\n1,A,{cell}\n")).notes
+    assert f"--list-separator {hint}" in notes if hint else "--list-separator" not in notes
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "id,name\n1,Zürich\n"),
+        ("a.jsonl", '{"id": 1, "name": "Zürich"}\n'),
+        ("a.obo", "[Term]\nid: X:1\nname: Zürich\n"),
+        ("a.ttl", '<http://a.example/1> <http://www.w3.org/2000/01/rdf-schema#label> "Zürich" .'),
+        ("a.jsonld", '{"@context": "https://schema.org", "@id": "http://a.example/1", "name": "Zürich"}'),
+        ("a.json", '{"type": "item", "id": "Q1", "labels": {"en": {"value": "Zürich"}}}\n'),
+        ("a.txt", "CH.ZH\tZürich\tZurich\t1\n"),
+    ],
+)
+def test_every_text_format_takes_an_encoding_and_points_to_it(read, write, name, content):
+    for encoding in ("utf-16-le", "cp1252"):
+        path = write(name, content.encode(encoding))
+        assert [*read(path, encoding=encoding).names.values()] == ["Zürich"]
+    with pytest.raises(InputError, match="--encoding"):
+        read(path)
+
+
+@pytest.mark.parametrize("depth", [300, 50_000])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", "%s"),
+        ("a.jsonl", '{"id": 1, "name": "a", "more": %s}'),
+        ("a.jsonld", '{"@id": "a", "more": %s}'),
+    ],
+)
+def test_deeply_nested_json_is_refused(read, write, name, content, depth):
+    with pytest.raises(InputError, match="nested more than 200"):
+        read(write(name, content % ("[" * depth + "]" * depth)))

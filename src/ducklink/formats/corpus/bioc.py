@@ -12,7 +12,8 @@ import msgspec
 from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import checked
 from ducklink.formats.corpus.labels import concept_spellings
-from ducklink.formats.corpus.marks import check_span, located, merged, offset, quotes
+from ducklink.formats.corpus.marks import check_span, merged, offset, quotes
+from ducklink.formats.files import located
 from ducklink.records import Document, Mention
 
 # BioC leaves the key of the concept id to each corpus.

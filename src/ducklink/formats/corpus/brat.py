@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ducklink.errors import InputError
 from ducklink.formats.corpus.labels import spellings
-from ducklink.formats.corpus.marks import check_span, located, merged
-from ducklink.formats.files import open_text
+from ducklink.formats.corpus.marks import check_span, merged
+from ducklink.formats.files import located, open_text
 from ducklink.records import Document, Mention
 
 _SPAN = re.compile(r"(T\S+)\t\S+ (\d+ \d+(?:;\d+ \d+)*)(?:\t(.*))?")
@@ -17,15 +17,15 @@ _NOTE = re.compile(r"#\S*\t\S+ (\S+)(?:\t(.*))?")
 _OTHER = re.compile(r"[REAM*]\S*\t.*")
 
 
-def read(path: Path) -> Document:
+def read(path: Path, encoding: str | None) -> Document:
     """A span's label is its normalisation, or failing that its note, where people put ids without one."""
     annotations = path.with_suffix(".ann")
-    with open_text(path.with_suffix(".txt")) as file:
+    with open_text(path.with_suffix(".txt"), encoding) as file:
         text = file.read()
     spans: dict[str, tuple[int, int]] = {}
     ids: defaultdict[str, list[str]] = defaultdict(list)
     notes: defaultdict[str, list[str]] = defaultdict(list)
-    with open_text(annotations) as file:
+    with open_text(annotations, encoding) as file:
         for number, line in enumerate((line.rstrip("\r\n") for line in file), 1):
             with located(str(annotations), number):
                 if span := _SPAN.fullmatch(line):

@@ -1,21 +1,12 @@
-"""Files of JSON records: ducklink's own, KILT, BLINK, Prodigy and BioC, told apart by their keys."""
+"""Files of JSON records: one a line, or one value over many lines."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ducklink.formats.corpus import bioc, blink, kilt, prodigy
-from ducklink.formats.corpus.jsonl import decode_json, document_from_json
-from ducklink.formats.corpus.marks import located
-from ducklink.formats.corpus.options import CorpusFormat
+from ducklink.formats.corpus.registry import RECORD_READERS, CorpusFormat, format_of_record
+from ducklink.formats.files import located
+from ducklink.formats.json_text import decode_json
 from ducklink.records import Document
-
-DIALECTS: dict[CorpusFormat, Callable[[Any], list[Document]]] = {
-    CorpusFormat.JSONL: lambda value: [document_from_json(value)],
-    CorpusFormat.KILT: kilt.documents,
-    CorpusFormat.BLINK: blink.documents,
-    CorpusFormat.PRODIGY: prodigy.documents,
-    CorpusFormat.BIOC: bioc.documents,
-}
 
 
 def read_lines(lines: Iterable[str], source: str, dialect: CorpusFormat | None) -> Iterator[Document]:
@@ -38,17 +29,4 @@ def read_whole(text: str, source: str, dialect: CorpusFormat | None) -> Iterator
 
 
 def _documents(value: Any, dialect: CorpusFormat | None) -> list[Document]:
-    return DIALECTS[dialect or _dialect(value)](value)
-
-
-def _dialect(value: Any) -> CorpusFormat:
-    if not isinstance(value, dict) or "mentions" in value:
-        return CorpusFormat.JSONL
-    if "text" in value:
-        is_task = "_task_hash" in value or ("spans" in value and "answer" in value)
-        return CorpusFormat.PRODIGY if is_task else CorpusFormat.JSONL
-    if "input" in value:
-        return CorpusFormat.KILT
-    if "context_left" in value:
-        return CorpusFormat.BLINK
-    return CorpusFormat.BIOC if value.keys() & {"documents", "passages", "PubTator3"} else CorpusFormat.JSONL
+    return RECORD_READERS[dialect or format_of_record(value)](value)

@@ -1,6 +1,5 @@
 """ducklink's own format: one JSON object per document, the same shape in and out."""
 
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, TypeVar
@@ -35,22 +34,6 @@ class _Document(msgspec.Struct):
     id: str | int | None = None
     mentions: list[_Mention] | None = None
     partial: bool | None = None
-
-
-def decode_json(data: str | bytes) -> Any:
-    try:
-        return msgspec.json.decode(data)
-    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-        remedy = "Write each document as one complete JSON object, and null for NaN."
-        raise InputError(f"{error}{_excerpt(data, str(error))}. {remedy}") from None
-
-
-def _excerpt(data: str | bytes, message: str) -> str:
-    """msgspec gives a byte offset, which few editors can go to."""
-    if not (position := re.search(r"\(byte (\d+)\)", message)):
-        return ""
-    encoded, at = data.encode() if isinstance(data, str) else data, int(position[1])
-    return f" near {encoded[max(at - 20, 0) : at + 20].decode(errors='ignore').strip()!r}"
 
 
 def checked(value: Any, shape: type[Shape], remedy: str) -> Shape:

@@ -1,22 +1,12 @@
 """What the corpus formats share: checking a marked span and making documents of marks."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 from ducklink.errors import InputError
 from ducklink.records import Mention, require_inside
 
 _MOST_TIDIED = 1000
 """A mention's copy may be this many characters shorter, so checking one takes time linear in the copy."""
-
-
-@contextmanager
-def located(source: str, line: int | None = None, *, within: str = "") -> Iterator[None]:
-    """Give a place to the errors of code that does not know where its input came from."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{within}: {error}" if within else str(error), path=source, line=line) from None
 
 
 def offset(value: str) -> int:

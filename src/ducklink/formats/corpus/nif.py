@@ -13,7 +13,8 @@ import pyoxigraph as rdf
 from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import JsonObject
 from ducklink.formats.corpus.labels import spellings
-from ducklink.formats.corpus.marks import check_span, located, merged, offset
+from ducklink.formats.corpus.marks import check_span, merged, offset
+from ducklink.formats.files import located
 from ducklink.records import Document, Mention
 
 NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"

@@ -3,20 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-
-class CorpusFormat(StrEnum):
-    JSONL = "jsonl"
-    KILT = "kilt"
-    BLINK = "blink"
-    PRODIGY = "prodigy"
-    BIOC = "bioc"
-    CONLL = "conll"
-    NIF = "nif"
-    PUBTATOR = "pubtator"
-    BRAT = "brat"
-    TABLE = "table"
-    TEXT = "text"
-    LINES = "lines"
+from ducklink.errors import InputError
+from ducklink.formats.corpus.registry import CorpusFormat
+from ducklink.formats.files import check_encoding
 
 
 class OutputFormat(StrEnum):
@@ -28,6 +17,8 @@ class OutputFormat(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class CorpusOptions:
+    """How `read_documents` and `Linker.train` read files."""
+
     format: CorpusFormat | None = None
     """By default, told from each file's name and first line."""
     text_column: str | None = None
@@ -38,3 +29,14 @@ class CorpusOptions:
     """The column that holds each bare name's right entity."""
     id_column: str | None = None
     """The column that identifies a row."""
+    encoding: str | None = None
+    """The encoding of text files that have no byte-order mark, such as `cp1252`. UTF-8 by default."""
+
+    def __post_init__(self) -> None:
+        check_encoding(self.encoding)
+        if self.format is not None:
+            if self.format not in list(CorpusFormat):
+                raise InputError(
+                    f"There is no format {self.format!r}. Choose from {', '.join(CorpusFormat)}."
+                )
+            object.__setattr__(self, "format", CorpusFormat(self.format))

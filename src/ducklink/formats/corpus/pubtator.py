@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from ducklink.errors import InputError
 from ducklink.formats.corpus.labels import concept_spellings
-from ducklink.formats.corpus.marks import check_span, located, merged, offset
+from ducklink.formats.corpus.marks import check_span, merged, offset
+from ducklink.formats.files import located
 from ducklink.records import Document, Mention
 
 PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)")

@@ -1,43 +1,37 @@
 """From paths to documents: which files a folder holds, and which format each is in."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
 from ducklink._core import progress
 from ducklink.errors import InputError
-from ducklink.formats.corpus import bioc, brat, conll, json_records, pubtator
-from ducklink.formats.corpus.options import CorpusFormat, CorpusOptions
+from ducklink.formats.corpus import bioc, brat, json_records, registry
+from ducklink.formats.corpus.options import CorpusOptions
+from ducklink.formats.corpus.registry import CorpusFormat
 from ducklink.formats.files import (
     STANDARD_INPUT,
     StrPath,
     display_name,
     format_suffix,
+    listed,
     open_binary,
     open_text,
 )
 from ducklink.records import Document
 
-_JSON_LINES_SUFFIXES = frozenset({".jsonl", ".ndjson"})
-_TEXT_SUFFIXES = frozenset({".txt", ".text", ".md"})
-_BINARY_TABLE_SUFFIXES = frozenset({".parquet", ".pq", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
-_FORMAT_BY_SUFFIX = {
-    ".conll": CorpusFormat.CONLL,
-    ".pubtator": CorpusFormat.PUBTATOR,
-    **dict.fromkeys((".ttl", ".nt", ".nif"), CorpusFormat.NIF),
-    **dict.fromkeys((".csv", ".tsv", *_BINARY_TABLE_SUFFIXES), CorpusFormat.TABLE),
-}
-_KNOWN_SUFFIXES = {".json", ".xml", *_JSON_LINES_SUFFIXES, *_TEXT_SUFFIXES, *_FORMAT_BY_SUFFIX}
-
-_JSON_OPENING = re.compile(r"\s*(\{|\[\s*(\{|$))")
-_JSON_RECORD = re.compile(r'\s*\{\s*"')
-_TURTLE_OPENING = re.compile(r"\s*(@prefix|PREFIX)\s+\S*:\s*<")
-
 
 def read_documents(paths: Iterable[StrPath], options: CorpusOptions | None = None) -> Iterator[Document]:
-    """The documents of files and folders, lazily and in order. `-` is standard input."""
+    """Read documents lazily and in order.
+
+    Args:
+        paths: Files in any corpus format, folders of them, or `-` for standard input.
+        options: The format, the encoding and a table's columns, where the defaults do not fit.
+
+    Raises:
+        InputError: At once for a path that does not exist, and otherwise on reaching a broken record.
+    """
     options = options or CorpusOptions()
     return chain.from_iterable(_read_file(path, options) for path in corpus_files(paths, options))
 
@@ -53,20 +47,24 @@ def corpus_files(paths: Iterable[StrPath], options: CorpusOptions) -> list[Path]
 
 
 def _folder_files(folder: Path, options: CorpusOptions) -> list[Path]:
-    found = []
+    found, linked_folders = [], []
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        found += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
-    is_annotated = any(path.suffix == ".ann" for path in found)
-    wanted = {".txt"} if is_annotated else _KNOWN_SUFFIXES
+        linked_folders += [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
+        # Excel keeps a lock file `~$NAME` beside a workbook that is open.
+        found += [Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))]
+    is_brat = any(path.suffix == ".ann" for path in found)
+    wanted = {".txt"} if is_brat else registry.KNOWN_SUFFIXES
     files = [path for path in found if format_suffix(path) in wanted]
     if options.format and not files:
         files = found
     if not files:
         known = ", ".join(sorted(wanted))
         raise InputError(f"This folder holds no {known} file. Name the files, or pass --format.", path=folder)
-    if skipped := [path for path in sorted({*found} - {*files}) if path.suffix not in (".ann", ".partial")]:
-        progress.note(f"{folder}: left out {len(skipped)} files of other kinds, such as {skipped[0].name}.")
+    unread = [path for path in sorted({*found} - {*files}) if path.suffix != ".ann"] + linked_folders
+    for what, paths in (("Reading", files), ("Not read, unless named as an input:", unread)):
+        if paths:
+            progress.note(f"{folder}: {what} {listed([path.relative_to(folder) for path in paths])}.")
     return files
 
 
@@ -74,43 +72,32 @@ def _read_file(path: Path, options: CorpusOptions) -> Iterator[Document]:
     suffix, source = format_suffix(path), display_name(path)
     chosen = options.format or _format_by_name(path, options)
     if chosen is CorpusFormat.BRAT:
-        yield brat.read(path)
+        yield brat.read(path, options.encoding)
     elif chosen is CorpusFormat.TABLE:
         yield from _read_table(path, options)
     elif suffix == ".xml" and chosen in (None, CorpusFormat.BIOC):
         with open_binary(path) as stream:
             yield from bioc.read_xml(stream, source)
     else:
-        with open_text(path) as file:
+        with open_text(path, options.encoding) as file:
             first, lines = _peek(file)
-            chosen = chosen or _format_by_content(first, suffix)
+            chosen = chosen or registry.format_of_file(first, suffix)
             if chosen is CorpusFormat.TABLE:
                 yield from _read_table(path, options)
+            elif chosen in registry.LINE_READERS:
+                yield from registry.LINE_READERS[chosen](lines, source)
+            elif _is_one_json_value(first, suffix):
+                yield from json_records.read_whole("".join(lines), source, chosen)
             else:
-                yield from _read_lines(first, lines, path, chosen)
+                yield from json_records.read_lines(lines, source, chosen)
 
 
 def _format_by_name(path: Path, options: CorpusOptions) -> CorpusFormat | None:
     if path.suffix == ".ann" or (path.suffix == ".txt" and path.with_suffix(".ann").exists()):
         return CorpusFormat.BRAT
-    if options.text_column or options.name_column or format_suffix(path) in _BINARY_TABLE_SUFFIXES:
+    if options.text_column or options.name_column or format_suffix(path) in registry.BINARY_TABLE_SUFFIXES:
         return CorpusFormat.TABLE
     return None
-
-
-def _format_by_content(first: str, suffix: str) -> CorpusFormat | None:
-    """`None` stands for any JSON. AIDA comes as `.tsv` and PubTator as `.txt`, so their tests go first."""
-    if suffix in _JSON_LINES_SUFFIXES or suffix == ".json":
-        return None
-    if first.startswith(conll.DOCUMENT_START):
-        return CorpusFormat.CONLL
-    if pubtator.PASSAGE.match(first):
-        return CorpusFormat.PUBTATOR
-    if suffix in _FORMAT_BY_SUFFIX:
-        return _FORMAT_BY_SUFFIX[suffix]
-    if (_JSON_RECORD if suffix in _TEXT_SUFFIXES else _JSON_OPENING).match(first):
-        return None
-    return CorpusFormat.NIF if _TURTLE_OPENING.match(first) else CorpusFormat.TEXT
 
 
 def _peek(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
@@ -123,29 +110,11 @@ def _peek(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
     return "", iter(head)
 
 
-def _read_lines(
-    first: str, lines: Iterator[str], path: Path, chosen: CorpusFormat | None
-) -> Iterable[Document]:
-    source, is_piped = display_name(path), str(path) == STANDARD_INPUT
-    match chosen:
-        case CorpusFormat.TEXT if is_piped:
-            return [Document(text)] if (text := "".join(lines)) else []
-        case CorpusFormat.TEXT:
-            return [Document("".join(lines), id=source)]
-        case CorpusFormat.LINES:
-            return (Document(line.rstrip("\r\n"), id=str(number)) for number, line in enumerate(lines, 1))
-        case CorpusFormat.CONLL:
-            return conll.read(lines, source)
-        case CorpusFormat.PUBTATOR:
-            return pubtator.read(lines, source)
-        case CorpusFormat.NIF:
-            from ducklink.formats.corpus.nif import parse_nif
-
-            return parse_nif("".join(lines), source)
-    opens_one_value = first.strip() == "{" or first.lstrip().startswith("[")
-    if first.strip() == "[" or (opens_one_value and format_suffix(path) not in _JSON_LINES_SUFFIXES):
-        return json_records.read_whole("".join(lines), source, chosen)
-    return json_records.read_lines(lines, source, chosen)
+def _is_one_json_value(first_line: str, suffix: str) -> bool:
+    opening = first_line.strip()
+    if suffix in registry.JSON_LINES_SUFFIXES:
+        return opening == "["
+    return opening == "{" or opening.startswith("[")
 
 
 def _read_table(path: Path, options: CorpusOptions) -> Iterator[Document]:

@@ -7,12 +7,14 @@ from typing import IO
 
 from xopen import xopen
 
+from ducklink._core import progress
 from ducklink.errors import InputError
 from ducklink.formats.corpus import rows
-from ducklink.formats.corpus.journal import Journal
+from ducklink.formats.corpus.journal import JsonLinesFile
 from ducklink.formats.corpus.jsonl import JsonObject, encode_line
 from ducklink.formats.corpus.options import OutputFormat
-from ducklink.formats.files import COMPRESSION_SUFFIXES, atomic_output, format_suffix, replace_durably
+from ducklink.formats.files import COMPRESSION_SUFFIXES, format_suffix
+from ducklink.storage.atomic import atomic_output, publish
 
 UriOf = Callable[[str], str]
 
@@ -36,6 +38,14 @@ def output_format(path: Path) -> OutputFormat:
 
 
 def write_stream(records: Iterable[JsonObject], output: IO[bytes], form: OutputFormat, uri_of: UriOf) -> None:
+    """Write linked documents to a stream: JSON Lines as they come, the other formats at the end.
+
+    Args:
+        records: The documents, as `linked_to_json` gives them.
+        output: Where to write. It is left open.
+        form: The format to write.
+        uri_of: Gives the IRI of an entity id, for NIF.
+    """
     if form is OutputFormat.JSONL:
         for record in records:
             output.write(encode_line(record))
@@ -43,30 +53,33 @@ def write_stream(records: Iterable[JsonObject], output: IO[bytes], form: OutputF
         return
     # A table's columns are known only once every document has been seen.
     with tempfile.TemporaryDirectory() as folder:
-        journal = Journal(Path(folder, "linked.jsonl"))
-        journal.extend(records)
-        _convert(journal, output, form, uri_of)
+        path = Path(folder, "linked.jsonl")
+        with path.open("wb") as file, progress.task("Documents linked") as advance:
+            for record in records:
+                file.write(encode_line(record))
+                advance(1)
+        _convert(JsonLinesFile(path), output, form, uri_of)
     output.flush()
 
 
-def publish(journal: Journal, target: Path, form: OutputFormat, uri_of: UriOf) -> None:
-    """Make `target` of a finished journal. It appears whole or not at all."""
+def write_file(linked: Path, target: Path, form: OutputFormat, uri_of: UriOf) -> None:
+    """Make `target`, atomically, of the finished JSON Lines file `linked`, which may be used up."""
     if form is OutputFormat.JSONL and target.suffix not in COMPRESSION_SUFFIXES:
-        replace_durably(journal.path, target)
+        publish(linked, target)
         return
     with atomic_output(target) as scratch, xopen(scratch, "wb", threads=0) as output:
-        _convert(journal, output, form, uri_of)
+        _convert(JsonLinesFile(linked), output, form, uri_of)
 
 
-def _convert(journal: Journal, output: IO[bytes], form: OutputFormat, uri_of: UriOf) -> None:
+def _convert(records: JsonLinesFile, output: IO[bytes], form: OutputFormat, uri_of: UriOf) -> None:
     match form:
         case OutputFormat.JSONL:
-            output.writelines(map(encode_line, journal))
+            output.writelines(map(encode_line, records))
         case OutputFormat.CSV:
-            rows.write_csv(journal, output)
+            rows.write_csv(records, output)
         case OutputFormat.PARQUET:
-            rows.write_parquet(journal, output)
+            rows.write_parquet(records, output)
         case OutputFormat.NIF:
             from ducklink.formats.corpus.nif import write_nif
 
-            write_nif(journal, uri_of, output)
+            write_nif(records, uri_of, output)

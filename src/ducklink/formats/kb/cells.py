@@ -39,6 +39,17 @@ def as_list(cell: pl.Expr, kind: pl.DataType, separator: str) -> pl.Expr:
     return items.list.eval(pl.element().str.strip_chars()).list.filter(pl.element() != "").fill_null([])
 
 
+def other_separator(texts: pl.Series, separator: str) -> tuple[str, str] | None:
+    """If no cell has `separator`: another common one that some have, and such a cell."""
+    texts = texts.str.strip_chars()
+    texts = texts.filter(~texts.str.contains(_LOOKS_LIKE_A_LIST))
+    if not texts.str.contains(separator, literal=True).any():
+        for other in "|;\n,":
+            if len(having := texts.filter(texts.str.contains(other, literal=True))):
+                return other, having[0]
+    return None
+
+
 def _parse_lists(texts: pl.Series) -> pl.Series:
     if texts.null_count() == len(texts):
         return pl.Series(dtype=pl.List(pl.String)).extend_constant(None, len(texts))
@@ -55,11 +66,11 @@ def _as_json(text: str | None) -> str | None:
         return None
     try:
         items = msgspec.json.decode(text)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         try:
             # Pandas writes an array's items with no commas, which Python would join into one string.
             items = ast.literal_eval(text.replace("' '", "', '").replace("'\n '", "', '"))
-        except (ValueError, SyntaxError):
+        except (ValueError, SyntaxError, RecursionError, MemoryError):
             return None
     return msgspec.json.encode([str(item) for item in items if item is not None]).decode()
 

@@ -11,13 +11,13 @@ import msgspec
 
 from ducklink._core import progress
 from ducklink.errors import InputError
-from ducklink.formats.files import TruncatedError, open_binary, open_text
+from ducklink.formats.files import TruncatedError, encoding_of, open_binary, open_text
+from ducklink.formats.json_text import TOO_DEEP
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.spill import Spill
 
 Record = TypeVar("Record")
 
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _HEAD_BYTES = 1 << 16
 _XML_CHUNK_BYTES = 1 << 18
 _XML_PROLOG = r"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
@@ -36,13 +36,13 @@ def reading(path: Path, spill: Spill, options: SourceOptions) -> Iterator[progre
         spill.note(f"{path.name} is truncated, and was read up to where it breaks off.")
 
 
-def head_of(path: Path) -> str:
+def head_of(path: Path, encoding: str | None = None) -> str:
     """The start of a file, only to recognise its format. Its reader reports what is wrong with it."""
     head = b""
     with suppress(TruncatedError), open_binary(path) as stream:
         while len(head) < _HEAD_BYTES and (chunk := stream.read1(_HEAD_BYTES)):
             head += chunk
-    return head.decode("utf-16" if head.startswith(_UTF16_MARKS) else "utf-8-sig", "replace")
+    return head.decode(encoding_of(head, encoding), "replace")
 
 
 def xml_root(head: str) -> str | None:
@@ -55,14 +55,14 @@ def truncated(path: Path, sign: str, line: int | None = None) -> TruncatedError:
     return TruncatedError(f"The dump is truncated: {sign}. Download it again.", path=path, line=line)
 
 
-def byte_lines(path: Path) -> Iterator[bytes]:
+def byte_lines(path: Path, encoding: str | None) -> Iterator[bytes]:
     """Lines in UTF-8, which spares a JSON parser the cost of decoding what it will skip."""
     with open_binary(path) as stream:
-        if not stream.peek(2).startswith(_UTF16_MARKS):
+        if encoding_of(stream.peek(4), encoding).startswith("utf-8"):
             yield stream.readline().removeprefix(codecs.BOM_UTF8)
             yield from stream
             return
-    with open_text(path) as text:
+    with open_text(path, encoding) as text:
         yield from map(str.encode, text)
 
 
@@ -91,10 +91,15 @@ def decode_line(decoder: msgspec.json.Decoder[Record], line: bytes, path: Path, 
         end -= 1
     try:
         return decoder.decode(memoryview(line)[:end])
+    except RecursionError:
+        raise InputError(TOO_DEEP, path=path, line=number) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         if not line.endswith(b"\n") and not isinstance(error, msgspec.ValidationError):
             raise truncated(path, "it ends within a record", number) from None
-        message = f"This is not a whole record of the dump ({error}). Remove the line, or download it again."
+        remedy = "Remove the line, or download it again"
+        if isinstance(error, UnicodeDecodeError) or "UTF-8" in str(error):
+            remedy = "Save the file as UTF-8, or pass its --encoding"
+        message = f"This is not a whole record of the dump ({error}). {remedy}."
         raise InputError(message, path=path, line=number) from None
 
 

@@ -54,7 +54,7 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
     }
     for path in paths:
         with dumps.reading(path, spill, options) as advance:
-            for layout, rows in _rows(path):
+            for layout, rows in _rows(path, options.encoding):
                 files[layout].add(rows)
                 advance(len(rows))
     areas = _areas(files)
@@ -81,9 +81,9 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
         parts.discard()
 
 
-def _rows(path: Path) -> Iterator[tuple[str, pl.DataFrame]]:
+def _rows(path: Path, encoding: str | None) -> Iterator[tuple[str, pl.DataFrame]]:
     layout, first_line = None, 1
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         for block in dumps.line_blocks(stream, _BLOCK_CHARACTERS):
             layout = layout or layout_of("".join(block[:200]))
             assert layout is not None, "the file was recognised by the same lines"

@@ -49,7 +49,7 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
     with spill.buffer("entities") as entities:
         for path in paths:
             with dumps.reading(path, spill, options) as advance:
-                for number, line in enumerate(dumps.byte_lines(path), 1):
+                for number, line in enumerate(dumps.byte_lines(path, options.encoding), 1):
                     if not line.isspace():
                         page = dumps.decode_line(decoder, line, path, number)
                         _add_page(page, entities, links, spill, with_text=corpus is not None)

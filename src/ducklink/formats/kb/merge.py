@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from ducklink.errors import InputError
+from ducklink.formats.grid import LINE
 from ducklink.formats.kb.classes import belonging_to, instances_of
 from ducklink.formats.kb.spill import SOURCE, Spill, in_ranges
-from ducklink.formats.tabular import LINE
 from ducklink.kb.schema import SCHEMAS, TableName, Tables
 
 _LISTS = ("aliases", "types", "other_ids")
@@ -15,11 +15,20 @@ _OWN_ID = "__own_id__"
 
 
 def merge(spill: Spill, *, classes: Sequence[str], edit: bool) -> Tables:
+    """Join the rows that were read into the four tables.
+
+    Args:
+        spill: The rows of all sources.
+        classes: If any, only their instances are kept.
+        edit: Whether the rows change an existing KB, and so need neither names nor entities.
+    """
     rows = _with_shared_ids(spill.scan("entities"))
     aliases, edges, notes = spill.scan("aliases"), spill.scan("edges"), spill.notes()
     if classes:
         rows = instances_of(classes, rows, edges)
-    entities = _one_row_per_id("entities", rows, spill)
+    entities, shared = _one_row_per_id("entities", rows, spill)
+    if shared:
+        notes += (f"Entities in several sources, merged with the earlier source winning: {shared:,}.",)
     if classes:
         aliases, edges = belonging_to(entities, aliases, "entity"), belonging_to(entities, edges, "subject")
     if not edit:
@@ -36,7 +45,7 @@ def merge(spill: Spill, *, classes: Sequence[str], edit: bool) -> Tables:
             raise InputError(
                 "\n".join((problem, *notes)), path=", ".join(dict.fromkeys(spill.labels)) or None
             )
-    relations = _one_row_per_id("relations", _with_own_id(spill.scan("relations")), spill)
+    relations, _ = _one_row_per_id("relations", _with_own_id(spill.scan("relations")), spill)
     return Tables(entities, aliases, edges, relations, notes)
 
 
@@ -91,8 +100,9 @@ def _final_ids(claims: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame({"old": olds, "new": [final(old) for old in olds]})
 
 
-def _one_row_per_id(table: TableName, rows: pl.LazyFrame, spill: Spill) -> pl.LazyFrame:
-    merged = spill.new_parts(SCHEMAS[table])
+def _one_row_per_id(table: TableName, rows: pl.LazyFrame, spill: Spill) -> tuple[pl.LazyFrame, int]:
+    """The merged rows, and how many ids came from more than one source."""
+    merged, shared = spill.new_parts(SCHEMAS[table]), 0
     for piece in in_ranges(rows, "id", spill.folder):
         if not piece["id"].is_sorted():
             piece = piece.sort("id", maintain_order=True)
@@ -103,10 +113,11 @@ def _one_row_per_id(table: TableName, rows: pl.LazyFrame, spill: Spill) -> pl.La
         if repeats.any():
             repeated = piece.filter(repeats)
             _refuse_duplicates(repeated, spill)
+            shared += int((repeated.group_by("id").agg(pl.col(SOURCE).n_unique())[SOURCE] > 1).sum())
             single = piece.filter(~repeats).select(SCHEMAS[table].names())
             piece = single.merge_sorted(_unite(repeated, table), "id")
         merged.add(piece)
-    return merged.scan()
+    return merged.scan(), shared
 
 
 def _refuse_duplicates(rows: pl.DataFrame, spill: Spill) -> None:

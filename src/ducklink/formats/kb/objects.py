@@ -10,8 +10,8 @@ from typing import Any
 import polars as pl
 
 from ducklink.errors import InputError
+from ducklink.formats.json_tables import records_frame
 from ducklink.formats.kb.tables import TableReader, table_named
-from ducklink.formats.tabular import records_frame
 from ducklink.kb.schema import SCHEMAS
 
 

@@ -40,7 +40,7 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
         for path in paths:
             default_namespace: list[str] = []
             with dumps.reading(path, spill, options) as advance:
-                for kind, stanza in _stanzas(path):
+                for kind, stanza in _stanzas(path, options.encoding):
                     advance(1)
                     if kind is None:
                         default_namespace = stanza["default-namespace"]
@@ -70,10 +70,10 @@ def _add_term(term: _Stanza, namespaces: list[str], terms: RowBuffer, edges: Row
     edges.extend((identifier, *pair) for pair in dict.fromkeys(pairs))
 
 
-def _stanzas(path: Path) -> Iterator[tuple[str | None, _Stanza]]:
+def _stanzas(path: Path, encoding: str | None) -> Iterator[tuple[str | None, _Stanza]]:
     """The header, whose kind is `None`, then each stanza."""
     kind, stanza, start = None, _Stanza(list), 1
-    with open_text(path) as stream:
+    with open_text(path, encoding) as stream:
         for number, whole_line in enumerate(stream, 1):
             line = whole_line.strip()
             if line.startswith("[") and line.endswith("]"):

@@ -6,12 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ducklink.errors import InputError
+from ducklink.formats.files import check_encoding
 
 
 @dataclass(frozen=True, kw_only=True)
 class SourceOptions:
+    """The keyword arguments of `Linker.build` and `Linker.add` that concern reading."""
+
     language: str | None = None
     """The language of names and descriptions, such as `fr`. By default a Wikipedia dump's own, or `en`."""
+    encoding: str | None = None
+    """The encoding of text files that have no byte-order mark, such as `cp1252`. UTF-8 by default."""
     allow_truncated: bool = False
     """Keep what a dump holds up to the point where it breaks off."""
     columns: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
@@ -29,6 +34,7 @@ class SourceOptions:
     """Where to write the links of a Wikipedia dump as a training corpus, in JSON Lines."""
 
     def __post_init__(self) -> None:
+        check_encoding(self.encoding)
         if isinstance(self.classes, str):
             object.__setattr__(self, "classes", (self.classes,))
         if self.language is not None:

@@ -7,9 +7,9 @@ import polars as pl
 from xopen import xopen
 
 from ducklink.formats.corpus.jsonl import encode_line
-from ducklink.formats.files import atomic_output
 from ducklink.formats.kb.spill import Parts, Spill, in_ranges, looked_up
 from ducklink.formats.kb.wikitext import Anchor
+from ducklink.storage.atomic import atomic_output
 
 _MAX_REDIRECT_HOPS = 3
 _TEXTS_PER_BATCH = 500

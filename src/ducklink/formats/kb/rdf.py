@@ -33,7 +33,7 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
         reader = _FactReader(fact_rows, structure_rows, options.language or "en")
         for number, path in enumerate(paths):
             with dumps.reading(path, spill, options) as advance:
-                for count, triple in enumerate(triples(path), 1):
+                for count, triple in enumerate(triples(path, options.encoding), 1):
                     reader.add(triple, f"_:{number}.")
                     if count % 10_000 == 0:
                         advance(10_000)

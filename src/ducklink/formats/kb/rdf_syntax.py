@@ -9,7 +9,8 @@ import msgspec
 import pyoxigraph as rdf
 
 from ducklink.errors import InputError
-from ducklink.formats.files import TruncatedError, format_suffix, open_text
+from ducklink.formats.files import TruncatedError, format_suffix, located, open_text
+from ducklink.formats.json_text import decode_json
 from ducklink.formats.kb import dumps
 
 # Relative IRIs need a base, and one that depended on the file's place would make ids differ between machines.
@@ -28,9 +29,9 @@ _SCHEMA_ORG_CONTEXT = {
 _XML_RECORDS_PER_BATCH = 200
 
 
-def triples(path: Path) -> Iterator[rdf.Quad]:
+def triples(path: Path, encoding: str | None) -> Iterator[rdf.Quad]:
     """Turtle includes N-Triples, so one parser reads both."""
-    head = dumps.head_of(path)
+    head = dumps.head_of(path, encoding)
     syntax = (
         rdf.RdfFormat.RDF_XML if dumps.xml_root(head) == "RDF" else _TEXT_SYNTAXES.get(format_suffix(path))
     )
@@ -42,9 +43,9 @@ def triples(path: Path) -> Iterator[rdf.Quad]:
             for batch in _xml_batches(path):
                 yield from _parse(batch, syntax)
         elif syntax == rdf.RdfFormat.JSON_LD:
-            yield from _parse(_self_contained_json(path), syntax)
+            yield from _parse(_self_contained_json(path, encoding), syntax)
         else:
-            with open_text(path) as stream:
+            with open_text(path, encoding) as stream:
                 yield from _parse(stream, syntax)
     except SyntaxError as error:
         if "Unexpected end" in error.msg:
@@ -85,13 +86,12 @@ def _xml_batches(path: Path) -> Iterator[bytes]:
         yield document(root, records)
 
 
-def _self_contained_json(path: Path) -> bytes:
-    with open_text(path) as stream:
+def _self_contained_json(path: Path, encoding: str | None) -> bytes:
+    with open_text(path, encoding) as stream:
         text = stream.read()
-    try:
-        return msgspec.json.encode(_with_local_contexts(msgspec.json.decode(text), path))
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"This is not whole JSON-LD ({error}). Export it again.", path=path) from None
+    with located(str(path), within="This is not whole JSON-LD"):
+        value = decode_json(text)
+    return msgspec.json.encode(_with_local_contexts(value, path))
 
 
 def _with_local_contexts(value: Any, path: Path, *, is_context: bool = False) -> Any:

@@ -8,33 +8,37 @@ from importlib import import_module
 from pathlib import Path
 
 from ducklink.errors import InputError
-from ducklink.formats.files import format_suffix, writable_target
+from ducklink.formats.files import format_suffix, listed
 from ducklink.formats.kb import dumps, objects
-from ducklink.formats.kb.detection import SourceFile, files_of
+from ducklink.formats.kb.detection import FORMATS
+from ducklink.formats.kb.folders import SourceFile, files_of
 from ducklink.formats.kb.merge import merge
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.spill import Spill
 from ducklink.formats.kb.tables import TableReader
 from ducklink.kb.schema import Tables
+from ducklink.storage.atomic import writable_target
 
 __all__ = ["SourceOptions", "read_sources"]
 
 _DEFAULTS = SourceOptions()
-_NAMES_IN_A_NOTE = 5
 
 
 def read_sources(
     sources: Sequence[object], scratch: Path, options: SourceOptions = _DEFAULTS, *, edit: bool = False
 ) -> Tables:
-    """Read and merge `sources`. The result scans files in `scratch`, and clean Parquet sources in place.
+    """Read and merge the sources of a knowledge base.
 
-    An `edit` may have no entities, and entities without a name.
+    Args:
+        sources: Paths of files, folders and archives; data frames, lists of dicts and NetworkX graphs.
+        scratch: A folder for rows that do not fit in memory. The result scans files in it, and Parquet
+            sources that need no cleaning in place, so both must outlive it.
+        options: How to read them.
+        edit: Whether they change an existing KB, and so may have no entities, or entities without a name.
     """
     spill = Spill(scratch)
     unread: list[Path] = []
-    items: list[object] = []
-    for source in sources:
-        items += files_of(Path(source), spill, unread) if isinstance(source, str | os.PathLike) else [source]
+    items = _expanded(sources, spill, unread, options.encoding)
     files = [item for item in items if isinstance(item, SourceFile)]
     _check_options_apply(options, files)
     options = replace(options, language=options.language or _wikipedia_language(files))
@@ -50,20 +54,35 @@ def read_sources(
             _read_together([file for file in files if file.format == item.format], spill, options)
     tables.check_mapping_was_used()
     merged = merge(spill, classes=options.classes, edit=edit)
-    if unread:
-        names = ", ".join(path.name for path in unread[:_NAMES_IN_A_NOTE]) + ", ..." * (
-            len(unread) > _NAMES_IN_A_NOTE
+    if skipped := [spill.shown(path) for path in unread if all(path != file.path for file in files)]:
+        merged = replace(
+            merged, notes=(*merged.notes, f"Not read, unless named as a source: {listed(skipped)}.")
         )
-        merged = replace(merged, notes=(*merged.notes, f"Not read, unless named as a source: {names}."))
     return merged
+
+
+def _expanded(
+    sources: Sequence[object], spill: Spill, unread: list[Path], encoding: str | None
+) -> list[object]:
+    """Each path as its files. A file that is reached twice is read once, or its counts would double."""
+    items: dict[object, object] = {}
+    for number, source in enumerate(sources):
+        if isinstance(source, str | os.PathLike):
+            for file in files_of(Path(source), spill, unread, encoding):
+                items.setdefault(file.path.resolve(), file)
+        else:
+            items[number] = source
+    return list(items.values())
 
 
 def _read_together(files: Sequence[SourceFile], spill: Spill, options: SourceOptions) -> None:
     """The files of one format are one source, as a dump comes in parts that refer to each other."""
-    paths = list(dict.fromkeys(file.path for file in files))
-    spill.begin_source(str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else ""))
-    # Each format is a module with this function, imported only when needed so that edits start quickly.
-    import_module(f"ducklink.formats.kb.{files[0].format}").read(paths, spill, options)
+    paths, name = [file.path for file in files], files[0].format
+    spill.begin_source(listed(paths, 1))
+    # Imported only when needed, so that edits start quickly.
+    import_module(f"ducklink.formats.kb.{name}").read(paths, spill, options)
+    for path in paths:
+        spill.record_read(path, FORMATS[name])
 
 
 def _check_options_apply(options: SourceOptions, files: Sequence[SourceFile]) -> None:

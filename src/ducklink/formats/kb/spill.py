@@ -14,7 +14,8 @@ from typing import Any
 import polars as pl
 
 from ducklink.formats.delimited import text_lists
-from ducklink.formats.tabular import LINE
+from ducklink.formats.files import listed
+from ducklink.formats.grid import LINE
 from ducklink.kb.schema import SCHEMAS, TableName
 
 SOURCE = "__source__"
@@ -103,7 +104,7 @@ class Parts:
 
 
 class Spill:
-    """Everything read so far, from all sources."""
+    """The rows read so far from all sources, spilled to disk, and the notes for the report."""
 
     def __init__(self, scratch: Path) -> None:
         scratch.mkdir(parents=True, exist_ok=True)
@@ -112,6 +113,7 @@ class Spill:
         """What to call each source in a message."""
         self._parts = {table: self.new_parts(_spilled_schema(table)) for table in SCHEMAS}
         self._scans: dict[TableName, list[pl.LazyFrame]] = defaultdict(list)
+        self._read: list[str] = []
         self._notes: dict[str, None] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._first_lines: dict[tuple[str, str], int | None] = {}
@@ -120,7 +122,19 @@ class Spill:
         return Parts(self.folder, schema)
 
     def begin_source(self, label: str) -> None:
-        self.labels.append(label)
+        """Later rows and notes belong to `label`."""
+        self.labels.append(self.shown(label))
+
+    def shown(self, label: object) -> str:
+        """What to call a file in a message. One that was unpacked here goes by its place in its archive."""
+        path = Path(str(label))
+        return str(
+            Path(*path.relative_to(self.folder).parts[1:]) if path.is_relative_to(self.folder) else label
+        )
+
+    def record_read(self, label: object, contents: str) -> None:
+        """List a file or a sheet in the report."""
+        self._read.append(f"{self.shown(label)} ({contents})")
 
     def add(self, table: TableName, rows: pl.DataFrame | pl.LazyFrame) -> None:
         """Rows of the current source. Ids may repeat, and then merge, only in rows without `LINE`."""
@@ -148,13 +162,15 @@ class Spill:
             self._first_lines.setdefault((self.labels[-1], what), first_line)
 
     def notes(self) -> tuple[str, ...]:
+        """The report's sentences: what was read, then what was not."""
         counted = []
         for (label, what), number in self._counts.items():
             line = self._first_lines[label, what]
             counted.append(
                 f"{label}: Left out {what}: {number:,}{f', first on line {line}' if line else ''}."
             )
-        return (*self._notes, *counted)
+        read = [f"Read {listed(self._read)}."] if self._read else []
+        return (*read, *self._notes, *counted)
 
 
 def _spilled_schema(table: TableName) -> pl.Schema:

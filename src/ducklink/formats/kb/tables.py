@@ -10,11 +10,12 @@ import polars as pl
 from ducklink._core import progress
 from ducklink.errors import InputError
 from ducklink.formats import tabular
-from ducklink.formats.files import format_suffix
+from ducklink.formats.files import listed
+from ducklink.formats.grid import LINE
+from ducklink.formats.headers import column_key
 from ducklink.formats.kb import cells
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.spill import Spill
-from ducklink.formats.tabular import LINE, column_key
 from ducklink.kb.schema import SCHEMAS, TableName
 
 Columns = dict[str, list[str]]
@@ -28,6 +29,7 @@ _REQUIRED: dict[TableName, tuple[str, ...]] = {
 }
 _OURS = tuple(dict.fromkeys(name for schema in SCHEMAS.values() for name in schema))
 _EDGES_PREFIX = "edges."
+_SAMPLE_ROWS = 10_000
 
 # What apoc.export.csv.* writes: nodes and relationships in one file.
 _NEO4J = {
@@ -53,33 +55,40 @@ class TableReader:
         if not options.list_separator:
             raise InputError("The list separator is empty. Give one such as '|' or ';'.")
         self._spill = spill
-        self._separator = options.list_separator
+        self._separator, self._encoding = options.list_separator, options.encoding
         self._required = {**_REQUIRED, "entities": ("id",)} if edit else _REQUIRED
         self._mapping = _checked_mapping(options)
         self._unmatched = dict.fromkeys(chain.from_iterable(self._mapping.values()))
 
     def read_file(self, path: Path, table: TableName | None = None) -> None:
+        """Read each table of a file. Unless `table` or a name says which one it is, its columns do."""
         table = table or table_named(path.name)
         if tabular.is_parquet(path):
-            self.read_frame(tabular.scan_parquet(path), str(path), table, in_place=True)
+            frame = tabular.scan_parquet(path)
+            found = self.read_frame(frame, str(path), table, in_place=True)
+            self._record_read(str(path), found, frame.select(pl.len()).collect().item())
             return
         theirs = list(chain.from_iterable(self._mapping.values()))
         by_position = bool(theirs) and all(name.isdecimal() for name in theirs)
         known = [*_OURS, *theirs, "_id", "_labels", "_start", "_end"]
-        for sheet in tabular.read_sheets(path, known, header=not by_position):
+        for sheet in tabular.read_sheets(path, known, header=not by_position, encoding=self._encoding):
             self._spill.begin_source(sheet.label)
             self._read_sheet(sheet, table_named(sheet.name or "") or table)
 
     def read_frame(
         self, frame: pl.LazyFrame, label: str, table: TableName | None = None, *, in_place: bool = False
-    ) -> None:
+    ) -> list[TableName]:
+        """Read a data frame, and return which tables it held. With `in_place`, clean rows are not copied."""
         self._spill.begin_source(label)
         columns = self._find_columns(frame.collect_schema().names())
         try:
-            self._read_batch(frame, self._tables_in(frame, columns, table), in_place=in_place)
+            tables = self._tables_in(frame, columns, table)
+            self._read_batch(frame, tables, in_place=in_place)
+            self._suggest_separator(frame, columns)
         except pl.exceptions.PolarsError as error:
             message = f"The table cannot be read ({str(error).splitlines()[0]}). Export it again."
             raise InputError(message, path=label) from error
+        return tables
 
     def check_mapping_was_used(self) -> None:
         for name in self._unmatched:
@@ -91,14 +100,39 @@ class TableReader:
         if first is None or (sheet.name is not None and not columns and table_named(sheet.name) is None):
             self._spill.note("Not read: it is empty." if first is None else "Not read: no column is known.")
             return
-        if sheet.name is None and format_suffix(Path(sheet.label)) not in tabular.JSON_LINES_SUFFIXES:
+        if sheet.name is None and not tabular.is_json(Path(sheet.label)):
             _refuse_thousands_points(first, columns, sheet.label)
+        found: dict[TableName, None] = {}
+        count = 0
         with progress.task(f"Reading {Path(sheet.label).name}") as advance:
             for batch in chain([first], sheet.batches):
                 # In JSON Lines a graph's edges may follow its nodes, and only then bring their keys.
                 columns |= self._find_columns(batch.columns)
-                self._read_batch(batch.lazy(), self._tables_in(batch.lazy(), columns, table))
+                rows = batch.lazy() if sheet.name is None else _without_formula_errors(batch.lazy())
+                tables = self._tables_in(rows, columns, table)
+                self._read_batch(rows, tables)
+                found |= dict.fromkeys(tables)
+                count += len(batch)
                 advance(len(batch))
+        self._record_read(sheet.label, found, count)
+        for note in sheet.notes:
+            self._spill.note(note)
+        self._suggest_separator(first.lazy(), self._find_columns(first.columns))
+
+    def _record_read(self, label: str, tables: Iterable[TableName], rows: int) -> None:
+        self._spill.record_read(label, f"{progress.counted(rows, 'rows')} of {' and '.join(tables)}")
+
+    def _suggest_separator(self, rows: pl.LazyFrame, columns: Columns) -> None:
+        """Point to --list-separator where a column of lists never has the separator, but has another."""
+        schema = rows.collect_schema()
+        lists = (own for name, theirs in columns.items() if cells.is_list(_kind_of(name)) for own in theirs)
+        for own in (own for own in lists if schema[own] == pl.String and [own] != _NEO4J["types"]):
+            sample = rows.head(_SAMPLE_ROWS).collect()[own]
+            if other := cells.other_separator(sample, self._separator):
+                self._spill.note(
+                    f"No cell of {own!r} has the list separator {self._separator!r}, so {other[1][:60]!r} "
+                    f"is one item. If it is several, pass --list-separator {other[0]!r}."
+                )
 
     def _find_columns(self, headers: Iterable[str]) -> Columns:
         """A mapped column replaces the one with our name, in the tables that have it."""
@@ -157,7 +191,7 @@ class TableReader:
 
     def _value(self, name: str, columns: Columns, schema: pl.Schema) -> pl.Expr:
         """One of our columns. Of several of theirs, lists are joined, and otherwise the first filled wins."""
-        kind = next((table[name] for table in SCHEMAS.values() if name in table), pl.List(pl.String))
+        kind = _kind_of(name)
         if name not in columns:
             return pl.lit(None, kind)
         theirs = [
@@ -186,7 +220,7 @@ class TableReader:
         # A name may still come from another source, so its absence is judged after merging.
         keys = [name for name in _REQUIRED[table] if name != "name"]
         if file is not None and table in ("aliases", "edges") and _is_clean(file, table, columns):
-            self._spill.add_in_place(table, file.select(_as_they_are(table, columns)))
+            self._spill.add_in_place(table, file.select(_unconverted(table, columns)))
             return
         usable = pl.all_horizontal(pl.col(keys).is_not_null())
         converted = rows.select(LINE, **values)
@@ -216,6 +250,15 @@ class TableReader:
         self._spill.add("edges", edges.explode("object").drop_nulls(["subject", "object"]))
 
 
+def _kind_of(name: str) -> pl.DataType:
+    """The type of one of our columns. `edges.RELATION` is a list."""
+    return next((table[name] for table in SCHEMAS.values() if name in table), pl.List(pl.String))
+
+
+def _without_formula_errors(rows: pl.LazyFrame) -> pl.LazyFrame:
+    return rows.with_columns(pl.col(pl.String).replace(tabular.FORMULA_ERRORS, None))
+
+
 def _refuse_thousands_points(rows: pl.DataFrame, columns: Columns, label: str) -> None:
     """Only delimited text spells numbers as its writer's country does."""
     for own in chain(columns.get("popularity", ()), columns.get("count", ())):
@@ -240,7 +283,7 @@ def _checked_mapping(options: SourceOptions) -> Columns:
     return mapping
 
 
-def _as_they_are(table: TableName, columns: Columns) -> list[pl.Expr]:
+def _unconverted(table: TableName, columns: Columns) -> list[pl.Expr]:
     return [
         (pl.col(columns[name][0]) if name in columns else pl.lit(None)).cast(kind).alias(name)
         for name, kind in SCHEMAS[table].items()
@@ -267,5 +310,5 @@ def _is_clean(file: pl.LazyFrame, table: TableName, columns: Columns) -> bool:
     return not file.select(pl.any_horizontal(flaws)).collect(engine="streaming").item()
 
 
-def _listed(names: list[str], most: int = 12) -> str:
-    return ", ".join(repr(name[:60]) for name in names[:most]) + (", ..." if len(names) > most else "")
+def _listed(names: list[str]) -> str:
+    return listed([repr(name[:60]) for name in names], 12)

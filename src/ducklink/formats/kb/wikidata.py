@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from ducklink.errors import InputError
+from ducklink.formats.json_text import TOO_DEEP
 from ducklink.formats.kb import dumps
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.spill import RowBuffer, Spill
@@ -86,7 +87,7 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
     ):
         for path in paths:
             with dumps.reading(path, spill, options) as advance:
-                for entity in _entities(path, _entity_type(language)):
+                for entity in _entities(path, _entity_type(language), options.encoding):
                     advance(1)
                     if entity.type == "item":
                         title = _article(entity, site)
@@ -102,8 +103,9 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
                         relations.add(entity.id, _first(entity.labels), _first(entity.descriptions))
 
 
-def _entities(path: Path, kind: Any) -> Iterator[Any]:
-    lines = ((number, line) for number, line in enumerate(dumps.byte_lines(path), 1) if not line.isspace())
+def _entities(path: Path, kind: Any, encoding: str | None) -> Iterator[Any]:
+    numbered = enumerate(dumps.byte_lines(path, encoding), 1)
+    lines = ((number, line) for number, line in numbered if not line.isspace())
     top = [next(lines)]
     is_array = top[0][1].strip() == b"["
     if is_array:
@@ -132,6 +134,8 @@ def _whole_document(content: bytes, kind: Any, path: Path) -> list[Any]:
         if "entities" in fields:
             return list(msgspec.json.decode(fields["entities"], type=dict[str, kind]).values())
         return [msgspec.json.decode(content, type=kind)]
+    except RecursionError:
+        raise InputError(TOO_DEEP, path=path) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(
             f"This is not whole Wikidata JSON ({error}). Download it again.", path=path

@@ -14,6 +14,7 @@ from ducklink.graph.adjacency import undirected_adjacency
 from ducklink.graph.deepwalk import WalkSettings, deepwalk
 from ducklink.kb.profiles import DESCRIPTION_CHARACTERS
 from ducklink.kb.store import Store
+from ducklink.storage.atomic import atomic_folder
 from ducklink.storage.parts import Part, save_arrays, save_json
 
 if TYPE_CHECKING:
@@ -54,11 +55,11 @@ def keep_or_write(job: "Job", role: str, inputs: tuple[object, ...], write: Call
         digest.update(np.ravel(value).data if isinstance(value, np.ndarray) else repr(value).encode())
     part = job.store.snapshot.parts.get(role)
     if part is None or part.json("inputs.json") != digest.hexdigest():
-        folder, unfinished = job.checkpoints / role, job.checkpoints / f"{role}.unfinished"
+        folder = job.checkpoints / role
         if not folder.exists():
-            write(unfinished)
-            save_json(unfinished / "inputs.json", digest.hexdigest())
-            unfinished.rename(folder)
+            with atomic_folder(folder) as scratch:
+                write(scratch)
+                save_json(scratch / "inputs.json", digest.hexdigest())
         part = Part(folder)
     job.draft.keep(role, part)
     return part

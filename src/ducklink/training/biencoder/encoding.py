@@ -9,7 +9,7 @@ from ducklink._core import progress
 from ducklink._core.arrays import Array
 from ducklink.embeddings.vectors import QuantisedVectors
 from ducklink.encoders.scorer import quantise_with_lengths
-from ducklink.formats.files import atomic_output
+from ducklink.storage.atomic import atomic_output
 from ducklink.training.biencoder.towers import Towers
 from ducklink.training.processes import join
 
