@@ -1,7 +1,13 @@
 """The errors that ducklink raises on purpose. Each message names the cause and the remedy."""
 
+import errno
 import importlib.util
+import os
+from collections.abc import Callable, Sequence
 from os import PathLike
+
+_EXAMPLES = 5
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class DucklinkError(Exception):
@@ -26,6 +32,22 @@ class LinkerFolderError(DucklinkError):
 
 class MissingExtraError(DucklinkError, ImportError):
     """An optional part of ducklink that is not installed."""
+
+
+def examples(values: Sequence[str], show: Callable[[str], str] = repr) -> str:
+    """The first few of `values` for a message, and how many more there are."""
+    more = f" and {len(values) - _EXAMPLES:,} more" * (len(values) > _EXAMPLES)
+    return ", ".join(map(show, values[:_EXAMPLES])) + more
+
+
+def lack_of_room(error: BaseException | None) -> str | None:
+    """The system's reason, if a full disk caused `error`. Libraries in Rust or C++ keep only that text."""
+    while error is not None:
+        for reason in map(os.strerror, _NO_ROOM):
+            if reason in str(error):
+                return reason
+        error = error.__cause__ or error.__context__
+    return None
 
 
 def require_extra(extra: str, *modules: str) -> None:

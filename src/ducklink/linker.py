@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ducklink.formats.corpus.options import CorpusOptions
     from ducklink.inspection.findings import Explanation, Member, Portrait
     from ducklink.lifecycle.edit import EditReport
+    from ducklink.lifecycle.export import ExportReport
     from ducklink.training.labelled import Corpus
 
 StrPath = str | PathLike[str]
@@ -60,9 +61,21 @@ class Linker:
         base_iri: str = DEFAULT_BASE_IRI,
         seed: int = 0,
         threads: int | None = None,
+        fresh: bool = False,
         **options: Any,
     ) -> "Linker":
-        """Make a linker folder from files, folders, data frames or graphs. `options` are `SourceOptions`."""
+        """Make a linker folder from a knowledge base, and return the linker. Its `report` says what was read.
+
+        Args:
+            sources: Files, folders, data frames or graphs.
+            out: The folder to write. A linker that is there keeps its labels, training and edits.
+            encoder: A Model2Vec model's name or folder, in place of the English default.
+            base_iri: What stands before the id of an entity with no `uri`.
+            seed: With one thread, the same seed gives the same linker.
+            threads: By default, every core.
+            fresh: Discard the labels, training and edits of the linker in `out`.
+            options: How to read the sources: the fields of `SourceOptions`.
+        """
         from ducklink.formats.kb.options import SourceOptions
         from ducklink.lifecycle.build import build
 
@@ -75,6 +88,7 @@ class Linker:
             base_iri=base_iri,
             seed=seed,
             threads=_threads(threads),
+            fresh=fresh,
         )
         return cls._written(out, str(report))
 
@@ -122,15 +136,29 @@ class Linker:
 
     @undoing_import_effects()
     def remove(
-        self, *ids: Id | Iterable[Id], aliases: object = None, edges: object = None, **options: Any
+        self,
+        *ids: Id | Iterable[Id],
+        aliases: object = None,
+        edges: object = None,
+        clear: str | Iterable[str] = (),
+        **options: Any,
     ) -> "EditReport":
-        """Remove entities by id, and the rows of a table of `aliases` or `edges`."""
+        """Remove entities, aliases or edges, in the folder and in this linker.
+
+        Args:
+            ids: The entities to remove, with their aliases, edges and labels.
+            aliases: A table of aliases to remove, in any form that `add` reads.
+            edges: The same for edges.
+            clear: Columns to empty, such as "description". The entities `ids` then stay.
+            options: How to read the tables: the fields of `SourceOptions`.
+        """
         from ducklink.formats.kb.options import SourceOptions
         from ducklink.lifecycle import edit
 
         require_working_polars()
         listed = [_id(id) for some in ids for id in (some if _are_many(some) else [some])]
-        report = edit.remove(self.path, listed, aliases, edges, SourceOptions(**options))
+        columns = [clear] if isinstance(clear, str) else list(clear)
+        report = edit.remove(self.path, listed, aliases, edges, SourceOptions(**options), columns)
         self._reload()
         return report
 
@@ -140,9 +168,21 @@ class Linker:
         from ducklink.lifecycle import edit
 
         require_working_polars()
-        merged = edit.compact(self.path, threads=_threads(threads))
+        message = edit.compact(self.path, threads=_threads(threads))
         self._reload()
-        return f"Compacted: {len(self):,} entities." if merged else "There are no edits to merge."
+        return message
+
+    @undoing_import_effects()
+    def export(self, out: StrPath) -> "ExportReport":
+        """Write the KB as it stands, as tables that `build` reads back, and the labels that the linker holds.
+
+        Args:
+            out: A new or empty folder, or an earlier export.
+        """
+        from ducklink.lifecycle.export import export
+
+        require_working_polars()
+        return export(self.store, Path(out))
 
     def verify(self) -> Verification:
         """Check every byte of the linker's folder as it is now. A `DucklinkError` names any damaged file."""

@@ -14,6 +14,7 @@ from ducklink.cli.compact import compact
 from ducklink.cli.demo import demo
 from ducklink.cli.embed import embed
 from ducklink.cli.evaluate import evaluate
+from ducklink.cli.export import export
 from ducklink.cli.failures import reported_in_one_line
 from ducklink.cli.inspect import inspect
 from ducklink.cli.link import link
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-COMMANDS = (demo, build, link, train, evaluate, add, remove, compact, verify, embed, inspect, serve)
+COMMANDS = (demo, build, link, train, evaluate, add, remove, compact, export, verify, embed, inspect, serve)
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(ray, name="ray")

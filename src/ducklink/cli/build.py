@@ -14,7 +14,13 @@ from ducklink.records import DEFAULT_BASE_IRI
 
 def build(
     sources: Annotated[list[Path], typer.Argument(help="Files or folders that hold the knowledge base.")],
-    out: Annotated[Path, typer.Option(help="The linker folder to write. An existing linker is replaced.")],
+    out: Annotated[
+        Path,
+        typer.Option(help="The linker folder to write. A linker there keeps its labels, training and edits."),
+    ],
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Discard the labels, training and edits of the linker in --out.")
+    ] = False,
     encoder: Annotated[
         str | None,
         typer.Option(metavar="NAME|FOLDER", help="A Model2Vec model, in place of the English default."),
@@ -53,6 +59,7 @@ def build(
         base_iri=base_iri,
         seed=seed,
         threads=threads,
+        fresh=fresh,
         **dataclasses.asdict(options),
     )
     progress.say(f"Built {out}: {linker.report}")

@@ -1,6 +1,5 @@
 """End a command that fails, or is interrupted, with one line on standard error."""
 
-import errno
 import os
 import signal
 import sys
@@ -11,10 +10,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ducklink._core.escaping import one_line
-from ducklink.errors import DucklinkError
+from ducklink.errors import DucklinkError, lack_of_room
 
 _INTERRUPTED = 128 + signal.SIGINT
-_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 _CLEAN_UP_SECONDS = 1.0
 """A second Ctrl-C ends the process at once, unless it comes sooner than this after the first."""
 
@@ -45,21 +43,12 @@ def _describe(error: BaseException) -> str | None:
     """The cause and the remedy, if the user can put this error right."""
     if isinstance(error, DucklinkError):
         return str(error)
-    # Libraries written in Rust or C++ keep only the text of an error of the system.
-    if reason := next(
-        (reason for cause in _causes(error) for reason in _NO_ROOM if reason in str(cause)), None
-    ):
+    if reason := lack_of_room(error):
         file = f" {error.filename}" if isinstance(error, OSError) and error.filename else ""
         return f"Could not write{file}: {reason}. Make room, and run the command again."
     if isinstance(error, MemoryError):
         return "There is not enough memory. Use fewer --threads, or a smaller input."
     return str(error) if isinstance(error, OSError) else None
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__ or error.__context__
 
 
 def _end(message: str, status: int) -> None:

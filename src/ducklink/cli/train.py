@@ -15,8 +15,13 @@ Files = list[Path] | None
 
 
 def train(
-    linker: Annotated[Path, typer.Argument(help="The linker to start from. It is not changed.")],
-    out: Annotated[Path, typer.Option(help="The linker folder to write.")],
+    linker: Annotated[
+        Path, typer.Argument(help="The linker to start from. It is only changed if it is --out too.")
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(help="The linker folder to write: a new one, LINKER, or an earlier output from it."),
+    ],
     train: Annotated[
         Files, typer.Option(help="Labelled documents. Without any, it learns from the KB.")
     ] = None,

@@ -1,4 +1,6 @@
-"""A store's current records and edges as tables, for the commands that rewrite them."""
+"""A store's current records and edges as data frames, for the commands that rewrite them."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -8,37 +10,49 @@ from ducklink.kb.segment import RECORDS_PER_BATCH, Segment
 from ducklink.kb.store import Store
 
 EDGE_COLUMNS = ("row", "object", "relation")
-_LISTS = ("aliases", "alias_counts", "types", "other_ids")
 _SCANNED_AT_ONCE = 1 << 22
 
 
-def records(store: Store, rows: Array) -> pl.DataFrame:
-    """The records of some distinct rows, sorted by `row`. A row that is yet to be filled is blank."""
+def records(store: Store, rows: Array, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    """The records of some distinct rows, or some `columns` of them, sorted by `row`. A new row is blank."""
     rows = np.sort(rows)
     held = rows[rows < store.rows]
     pieces = [
-        _records_of(segment, slots).with_columns(row=pl.Series(held[places], dtype=pl.Int32))
+        _records_of(segment, slots, columns).with_columns(row=pl.Series(held[places], dtype=pl.Int32))
         for segment, places, slots in store.locate(held)
     ]
     return pl.concat([*pieces, blank(pieces[0], rows[len(held) :])]).sort("row")
 
 
-def _records_of(segment: Segment, slots: Array) -> pl.DataFrame:
+def _records_of(segment: Segment, slots: Array, columns: Sequence[str] | None) -> pl.DataFrame:
     """A batch at a time: taking from a whole table would first copy it into one piece."""
     table = segment.table("entities")
     batches, places = np.divmod(slots, RECORDS_PER_BATCH)
-    stored = table.to_batches()
+    stored = table.select(columns or table.column_names).to_batches()
     taken = [
         stored[batch].take(pl.Series(places[batches == batch]).to_arrow()) for batch in np.unique(batches)
     ]
     return pl.concat(pl.DataFrame(piece) for piece in [stored[0].slice(0, 0), *taken])
 
 
-def blank(like: pl.DataFrame, rows: Array) -> pl.DataFrame:
-    """What stands in the row of a removed entity."""
+def row_batches(store: Store) -> list[Array]:
+    """All rows, empty ones too, in batches that are small enough to read at once."""
+    return np.split(np.arange(store.rows), range(RECORDS_PER_BATCH, store.rows, RECORDS_PER_BATCH))
+
+
+def blank(like: pl.DataFrame, rows: Array | pl.Series) -> pl.DataFrame:
+    """The records of empty rows, with the columns of `like`."""
     return like.clear(len(rows)).with_columns(
-        pl.col(_LISTS).fill_null([]), row=pl.Series(rows, dtype=pl.Int32)
+        pl.selectors.list().fill_null([]), row=pl.Series(rows, dtype=pl.Int32)
     )
+
+
+def ids_of(store: Store, rows: Array, newer: pl.DataFrame | None = None) -> pl.Series:
+    """The id in each of `rows`, or null. Records in `newer` take the place of the store's."""
+    known = records(store, np.unique(rows), ["id"])
+    if newer is not None:
+        known = known.update(newer.select("id", "row"), on="row")
+    return known["id"].gather(np.searchsorted(known["row"].to_numpy(), rows))
 
 
 def table(store: Store, name: str) -> pl.DataFrame:
@@ -53,23 +67,40 @@ def edge_table(store: Store, rows: Array) -> pl.DataFrame:
     return pair_table(rows, Ragged(offsets, objects)).with_columns(relation=relations)
 
 
+def edges_by_id(
+    edges: pl.DataFrame, ids: pl.Series, outside: pl.DataFrame, relations: pl.DataFrame
+) -> pl.DataFrame:
+    """Turn an `edge_table` into the edges table. `ids` has each row's id."""
+    objects = edges["object"].to_numpy()
+    nodes = pl.concat([ids, outside["id"]])
+    return pl.DataFrame(
+        {
+            "subject": ids.gather(edges["row"]),
+            "relation": relations["id"].gather(edges["relation"].replace(-1, None)),
+            "object": nodes.gather(np.where(objects < 0, len(ids) - 1 - objects, objects)),
+        }
+    )
+
+
 def cited_table(store: Store, rows: Array) -> pl.DataFrame:
-    """A `row` and an `object` for each entity that a description cites."""
+    """The description links of `rows`: a `row` and an `object` for each entity that a description names."""
     rows = rows[rows < store.rows]
     return pair_table(rows, store.take_lists("cited", rows))
 
 
 def pair_table(rows: Array, lists: Ragged) -> pl.DataFrame:
+    """A `row` and an `object` for each value in the rows' `lists`."""
     return pl.DataFrame({"row": rows[owners_of(lists.offsets)], "object": lists.values}).cast(pl.Int32)
 
 
 def stored(store: Store, array: str, rows: Array, new: float = 0) -> Array:
-    """As `Store.take`, for sorted rows of which the last may be new."""
+    """As `Store.take`, for sorted rows. Those past the end of the store get the value `new`."""
     held = store.take(array, rows[rows < store.rows])
     return np.concatenate([held, np.full((len(rows) - len(held), *held.shape[1:]), new, held.dtype)])
 
 
 def occurrences(rows: Array, values: pl.Series) -> Array:
+    """How often each of `rows` is among `values`."""
     ordered = np.sort(values.to_numpy())
     return np.searchsorted(ordered, rows, side="right") - np.searchsorted(ordered, rows)
 
@@ -80,6 +111,7 @@ def subjects_of(store: Store, objects: Array) -> Array:
 
 
 def citers_of(store: Store, rows: Array) -> Array:
+    """The rows whose description names one of `rows`."""
     return _holders(store, [s.lists["cited"] for s in store.segments], rows)
 
 

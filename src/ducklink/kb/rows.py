@@ -1,17 +1,17 @@
 """Number the entities, and turn the ids in aliases and edges into those numbers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from ducklink._core.arrays import Array, read_only
+from ducklink._core.arrays import Array, owners_of, read_only
 from ducklink._core.hashing import HashIndex, find_first
 from ducklink._core.progress import counted
 from ducklink.errors import InputError
 from ducklink.kb.schema import Tables
-from ducklink.kb.segment import Edges
+from ducklink.kb.segment import RECORDS_PER_BATCH, Edges
 
 ID_COLUMNS = ("id", "other_ids", "uri")
 """What an entity is found by. Where two entities share a key, the earlier column wins, then the lower id."""
@@ -51,7 +51,7 @@ def _hashes(keys: pl.Series) -> Array:
 
 @dataclass
 class _Strays:
-    """The rows of one table whose `column` names no entity."""
+    """Counts the rows of one table whose `column` names no entity."""
 
     table: str
     column: str
@@ -59,7 +59,7 @@ class _Strays:
     example: str | None = None
 
     def placed(self, rows: pl.LazyFrame, known: _Numbering) -> Iterator[pl.DataFrame]:
-        """The other rows, each with its entity's `row`. There is at least one batch."""
+        """The rows that do name an entity, each with its entity's `row`. There is at least one batch."""
         yield rows.clear().with_columns(row=pl.lit(0, pl.Int32)).collect()
         for batch in rows.collect_batches(chunk_size=_BATCH):
             found = known(batch[self.column])
@@ -75,6 +75,7 @@ class _Strays:
 
 
 def number_rows(tables: Tables) -> Rows:
+    """Give each entity a row, in the order of the table, and resolve the ids in aliases and edges."""
     entities = tables.entities.collect().with_row_index("row").cast({"row": pl.Int32})
     if entities.is_empty():
         raise InputError("The sources hold no entities. Give a table with the columns id and name.")
@@ -89,13 +90,13 @@ def number_rows(tables: Tables) -> Rows:
 
 
 def listed(entities: pl.DataFrame, column: str) -> pl.DataFrame:
-    """A `row` and a `key` for each value of a column, be it one of lists or not."""
+    """A `row` and a `key` for each value of a column, or for each item of a column of lists."""
     pairs = entities.select("row", key=column)
     return (pairs.explode("key") if pairs["key"].dtype == pl.List else pairs).drop_nulls()
 
 
 def keys_of(entities: pl.DataFrame) -> pl.DataFrame:
-    """Each `key` that finds a `row`, the winners first."""
+    """Each id, other id and IRI as a `key` with its `row`. Of equal keys, the first takes precedence."""
     entities = entities.select("row", *ID_COLUMNS)
     if not entities["id"].is_sorted():
         entities = entities.sort("id")
@@ -128,7 +129,7 @@ def all_relations(tables: Tables) -> pl.DataFrame:
 def _number_edges(
     batches: Iterator[pl.DataFrame], known: _Numbering, relations: pl.DataFrame, count: int
 ) -> tuple[Edges, pl.DataFrame]:
-    """Only numbers are kept of each batch, and once each the objects that are no entities."""
+    """The numbered edges and the outside ids. No batch's strings are kept but its distinct outside ids."""
     kinds = _Numbering.of(relations["id"])
     pieces, beyond = [], []
     for batch in batches:
@@ -144,6 +145,23 @@ def _number_edges(
     for (_, objects, _), distinct in zip(pieces, beyond, strict=True):
         objects[objects < 0] = -1 - places(distinct)[-1 - objects[objects < 0]]
     return sorted_edges(pieces, count), outside.to_frame()
+
+
+def edge_batches(edges: Edges) -> Iterator[tuple[Array, Array, Array]]:
+    """The subjects, objects and relations of the edges, for one batch of subjects at a time."""
+    for first in range(0, len(edges.offsets) - 1, RECORDS_PER_BATCH):
+        offsets = edges.offsets[first : first + RECORDS_PER_BATCH + 1]
+        some = slice(offsets[0], offsets[-1])
+        yield (first + owners_of(offsets)).astype(np.int32), edges.objects[some], edges.relations[some]
+
+
+def without_unused_outside_ids(kb: Rows) -> Rows:
+    """Drop the outside ids that no edge leads to, which may be those of removed entities."""
+    objects = kb.edges.objects.copy()
+    used, places = np.zeros(len(kb.outside), np.bool_), -1 - objects[objects < 0]
+    used[places] = True
+    objects[objects < 0] = -np.cumsum(used, dtype=np.int32)[places]
+    return replace(kb, edges=kb.edges._replace(objects=objects), outside=kb.outside.filter(used))
 
 
 def sorted_edges(pieces: list[tuple[Array, Array, Array]], count: int) -> Edges:

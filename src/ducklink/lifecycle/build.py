@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,8 +18,10 @@ from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.sources import read_sources
 from ducklink.kb.base import BaseWriter, Spent
 from ducklink.kb.rows import Rows, number_rows
+from ducklink.lifecycle.labels import describe_training
+from ducklink.lifecycle.rebuild import Predecessor
 from ducklink.storage.draft import drafting
-from ducklink.storage.folder import is_own
+from ducklink.storage.folder import Snapshot, is_own, open_snapshot
 from ducklink.storage.parts import Part, save_json
 from ducklink.text.lexicon import Lexicon
 from ducklink.weights import SHIPPED
@@ -56,33 +58,42 @@ def build(
     base_iri: str,
     seed: int,
     threads: int,
+    fresh: bool = False,
 ) -> BuildReport:
+    """Write a linker to `out`. The arguments are those of `Linker.build`."""
     if seed < 0:
         raise InputError(f"seed is {seed}. Give 0 or more.")
-    static = StaticEncoder.named(encoder)
-    # The folder gets its own copy of all that is shipped, so a later release does not change its answers.
-    shipped = {role: Part(SHIPPED / role) for role in ("lexicon", "ranker", "detector")}
     with drafting(out) as draft:
-        work = draft.resumable(_fingerprint(sources, draft.target, options, static, seed))
-        writer = BaseWriter(work, static, Lexicon(shipped["lexicon"]), seed, threads)
-        draft.keep("base", writer.write(lambda: _read(sources, options, work)))
-        static.save(draft.new_part("encoder"))
-        for role, part in shipped.items():
-            part.copy_into(draft.new_part(role))
+        old = None if fresh else Predecessor.at(draft.target)
+        static = old.encoder(encoder) if old else StaticEncoder.named(encoder)
+        # The folder gets its own copy of all that is shipped, so a later release does not change its answers.
+        parts = {role: Part(SHIPPED / role) for role in ("lexicon", "ranker", "detector")}
+        lexicon = old.store.lexicon if old and old.is_trained else Lexicon(parts["lexicon"])
+        choices = (options, seed, old and old.store.snapshot.version)
+        work = draft.resumable(_fingerprint(sources, draft.target, static, choices))
+        writer = BaseWriter(work, static, lexicon, seed, threads, old.inheritance() if old else None)
+        parts["base"] = writer.write(lambda: _read(sources, options, work, old))
+        static.save(work / "encoder")
+        parts["encoder"] = Part(work / "encoder")
+        built = Snapshot(draft.target, "", {"method": "hybrid", "base_iri": base_iri}, parts)
+        built, notes = old.carry_over(built, work, draft) if old else (built, ())
+        draft.keep_rest(built)
+        draft.publish(built.settings)
+        if old and old.is_trained:
+            notes = (*describe_training(open_snapshot(draft.target)), *notes)
         report = BuildReport(**json.loads((work / "report.json").read_bytes()), spent=writer.spent)
-        draft.publish({"method": "hybrid", "base_iri": base_iri})
-    return report
+    return replace(report, notes=[*report.notes, *notes])
 
 
-def _read(sources: Sequence[object], options: SourceOptions, work: Path) -> Rows:
+def _read(sources: Sequence[object], options: SourceOptions, work: Path, old: Predecessor | None) -> Rows:
     spilled = work / "sources"
     shutil.rmtree(spilled, ignore_errors=True)
     tables = read_sources(sources, spilled, options)
     with progress.task("Joining the tables"):
-        kb = number_rows(tables)
+        kb = old.number_rows(tables, work) if old else number_rows(tables)
     shutil.rmtree(spilled)
     report = {
-        "entities": len(kb.entities),
+        "entities": kb.entities["id"].count(),
         "descriptions": kb.entities["description"].count(),
         "aliases": int(kb.entities["aliases"].list.len().sum()),
         "edges": len(kb.edges.objects),
@@ -94,14 +105,14 @@ def _read(sources: Sequence[object], options: SourceOptions, work: Path) -> Rows
 
 
 def _fingerprint(
-    sources: Sequence[object], out: Path, options: SourceOptions, encoder: StaticEncoder, seed: int
+    sources: Sequence[object], out: Path, encoder: StaticEncoder, choices: tuple[object, ...]
 ) -> str:
     """Equal for two runs that would write the same base. An object in memory is never taken for unchanged."""
     states = [
         [*_states(Path(source).resolve(), out)] if isinstance(source, str | os.PathLike) else uuid.uuid4()
         for source in sources
     ]
-    digest = hashlib.sha256(repr((version("ducklink"), states, options, seed)).encode())
+    digest = hashlib.sha256(repr((version("ducklink"), states, choices)).encode())
     digest.update(encoder.table.tobytes())
     return digest.hexdigest()[:16]
 

@@ -2,27 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import mkdtemp
 
 import numpy as np
 import polars as pl
 
-from ducklink._core.arrays import Array
-from ducklink.errors import InputError
+from ducklink._core.progress import counted
+from ducklink.errors import InputError, examples
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.sources import read_sources
-from ducklink.kb import frames, indexing
-from ducklink.kb.changes import Change, addition, removal, rows_of
+from ducklink.kb import frames
+from ducklink.kb.changes import Change, Subjects, addition, clearing, removal
+from ducklink.kb.journal import ROLE as JOURNAL
+from ducklink.kb.journal import Journal
 from ducklink.kb.overlay import write_overlay
+from ducklink.kb.recording import record_change
+from ducklink.kb.rows import listed
 from ducklink.kb.schema import SCHEMAS, TableName
 from ducklink.kb.store import Store
+from ducklink.lifecycle.roles import SET_ASIDE, is_trained
 from ducklink.lifecycle.upgrades import open_upgraded
 from ducklink.storage.draft import Draft, drafting
-from ducklink.storage.folder import read_manifest
-from ducklink.text.spelling import name_keys
-from ducklink.text.words import split_words
+from ducklink.storage.folder import FORMAT, Snapshot, read_manifest
+from ducklink.storage.parts import Part
+from ducklink.storage.verification import verify
 
 _WORTH_COMPACTING = 20_000
 
@@ -42,40 +47,86 @@ class EditReport:
 
 
 def add(folder: Path, sources: Sequence[object], options: SourceOptions) -> EditReport:
+    """Add or update what `sources` hold. They are read with `options`, as for a build."""
     with _editing(folder) as (store, draft):
-        return _apply(
-            store, draft, addition(store, read_sources(sources, _scratch(draft), options, edit=True))
-        )
+        subjects = Subjects(store, Journal.load(store.snapshot))
+        change = addition(subjects, read_sources(sources, _scratch(draft), options, edit=True))
+        edited, notes = _write(subjects, draft, change), change.notes
+        if SET_ASIDE in edited.parts:
+            from ducklink.lifecycle.labels import follow_entities
+
+            notes += follow_entities(store, Store(edited), draft)
+        return _publish(store, draft, change, notes)
 
 
 def remove(
-    folder: Path, ids: Sequence[str], aliases: object, edges: object, options: SourceOptions
+    folder: Path,
+    ids: Sequence[str],
+    aliases: object,
+    edges: object,
+    options: SourceOptions,
+    clear: Sequence[str] = (),
 ) -> EditReport:
-    """`aliases` and `edges` are sources of those tables, or `None`."""
+    """Remove entities, aliases and edges, or empty some columns.
+
+    Args:
+        folder: The linker to change.
+        ids: The entities to remove or, with `clear`, to change.
+        aliases: A source of the aliases to remove, or None.
+        edges: A source of the edges to remove, or None.
+        options: How to read those sources.
+        clear: The columns to empty.
+    """
+    if clear and not (ids and aliases is None and edges is None):
+        raise InputError("--clear empties columns of the entities given. Give their ids, and no tables.")
     with _editing(folder) as (store, draft):
+        subjects, named = Subjects(store, Journal.load(store.snapshot)), pl.Series(ids, dtype=pl.String)
         given, notes = _read_tables({"aliases": aliases, "edges": edges}, draft, options)
-        owners = rows_of(store, given["aliases"]["entity"], "An alias's entity")
-        named = given["aliases"].select("alias", row=owners)
-        change = removal(store, ids, named, given["edges"])
-        if _forget(store, draft, change, named):
-            notes += ("What training had learnt of them is forgotten.",)
-        return _apply(store, draft, change, notes)
+        lost = given["aliases"].with_columns(
+            row=subjects.require(given["aliases"]["entity"], "An alias's entity")
+        )
+        if clear:
+            change = clearing(subjects, named, clear)
+            if "aliases" in clear:
+                lost = listed(frames.records(store, change.rows), "aliases").rename({"key": "alias"})
+        else:
+            subjects, absent = _forget_absent(subjects, draft, named)
+            change = removal(subjects, named.filter(~named.is_in(absent)), lost, given["edges"])
+            notes += (f"Erased what was kept for {examples(absent)}, which had left the KB.",) * bool(absent)
+        edited = _write(subjects, draft, change)
+        if is_trained(edited.settings):
+            from ducklink.lifecycle.erasure import forget_labels
+
+            notes += forget_labels(store, Store(edited), draft, lost)
+        return _publish(store, draft, change, notes + change.notes + _still_named(store, change))
 
 
-def compact(folder: Path, *, threads: int) -> bool:
-    """Merge the edits into a new base. Whether there were any."""
+def compact(folder: Path, *, threads: int) -> str:
+    """Merge the edits into a new base, on `threads` threads. Returns a line for the user."""
     from ducklink.kb.base import BaseWriter
     from ducklink.kb.compaction import inheritance, merged_rows
+    from ducklink.lifecycle.erasure import forget_box_names
+    from ducklink.lifecycle.labels import follow_entities
 
     with _editing(folder) as (store, draft):
-        if store.edits is None:
-            return False
-        work = draft.resumable(f"compact-{store.snapshot.version}")
-        writer = BaseWriter(work, store.encoder, store.lexicon, 0, threads, inheritance(store))
-        draft.keep("base", writer.write(lambda: merged_rows(store)))
-        draft.drop("edits")
-        _publish(store, draft)
-    return True
+        compacted, message = store, "There are no edits to merge."
+        if store.edits is not None:
+            verify(draft.target)  # Damage would be copied into the new base, under new checksums.
+            work = draft.resumable(f"compact-{store.snapshot.version}")
+            writer = BaseWriter(work, store.encoder, store.lexicon, 0, threads, inheritance(store))
+            base = writer.write(lambda: merged_rows(store))
+            draft.keep("base", base)
+            compacted = Store(store.snapshot.with_parts(base=base, edits=None))
+            message = f"Compacted: {len(compacted):,} entities."
+        follow_entities(compacted, compacted, draft)
+        forget_box_names(compacted, draft)
+        manifest = read_manifest(draft.target)
+        if manifest["format"] < FORMAT:
+            message += f" The folder now has format {FORMAT}."
+        if draft.has_new_parts or manifest["format"] < FORMAT:
+            draft.keep_rest(compacted.snapshot)
+            draft.publish(store.snapshot.settings, trained_from=manifest.get("trained_from"))
+    return message
 
 
 @contextmanager
@@ -109,45 +160,50 @@ def _read_tables(
     return read, notes
 
 
-def _apply(store: Store, draft: Draft, change: Change, notes: tuple[str, ...] = ()) -> EditReport:
-    notes += change.notes
-    if len(change.rows) or not change.relations.equals(frames.table(store, "relations")):
-        write_overlay(draft.new_part("edits"), store, change)
+def _forget_absent(subjects: Subjects, draft: Draft, ids: pl.Series) -> tuple[Subjects, list[str]]:
+    """Erase the edits and labels that wait for one of `ids` to return to the KB. Returns those ids too."""
+    store, journal = subjects.store, subjects.journal
+    waiting = journal.ids.filter(journal.ids.is_in(ids.implode()))
+    absent = {*waiting.filter(subjects.find(waiting).is_null())}
+    if SET_ASIDE in store.snapshot.parts:
+        from ducklink.lifecycle.labels import SetAside
+
+        aside = SetAside.load(store.snapshot)
+        if labelled := {*aside.ids} & {*ids}:
+            aside.only(np.array([id not in labelled for id in aside.ids])).save(draft)
+            absent |= labelled
+    if absent:
+        gone = pl.Series([*absent])
+        subjects = replace(subjects, journal=journal.without(gone, gone))
+        draft.keep(JOURNAL, subjects.journal.to_part())
+    return subjects, sorted(absent)
+
+
+def _write(subjects: Subjects, draft: Draft, change: Change) -> Snapshot:
+    """Write the edits segment and the journal, if anything changes. Returns the KB as it will be."""
+    store = subjects.store
+    if not len(change.rows) and change.relations.equals(frames.table(store, "relations")):
+        return store.snapshot
+    folder = draft.new_part("edits")
+    write_overlay(folder, store, change)
+    draft.keep(JOURNAL, record_change(subjects.journal, store, change).to_part())
+    return store.snapshot.with_parts(edits=Part(folder))
+
+
+def _publish(store: Store, draft: Draft, change: Change, notes: tuple[str, ...]) -> EditReport:
     if draft.has_new_parts:
-        _publish(store, draft)
+        draft.keep_rest(store.snapshot)
+        draft.publish(store.snapshot.settings)
     if len(store.edited_rows) + len(change.rows) > _WORTH_COMPACTING:
         notes += ("The edits have grown large. `ducklink compact` makes editing and linking quicker again.",)
     added, removed = int((change.rows >= store.rows).sum()), len(change.removed)
     return EditReport(added, len(change.rows) - added - removed, removed, notes)
 
 
-def _publish(store: Store, draft: Draft) -> None:
-    draft.keep_rest(store.snapshot)
-    draft.publish(store.snapshot.settings)
-
-
-def _forget(store: Store, draft: Draft, change: Change, aliases: pl.DataFrame) -> bool:
-    """Drop the labels of removed entities and aliases, which would go on proposing them. Whether any were."""
-    if "labels" not in store.snapshot.parts:
-        return False
-    from ducklink.training.memory import Memory, save_memory
-
-    memory: Memory = store.snapshot.parts["labels"].group("memory", Memory)
-    gone = _pair_keys(aliases["row"].to_numpy(), aliases["alias"].to_list())
-    # An entity that still has a name with the same spelling keeps its labels for it.
-    owners = np.setdiff1d(aliases["row"].to_numpy(), change.rows)
-    entities = pl.concat([change.entities, frames.records(store, owners)])
-    left = indexing.names_of(entities)
-    gone = np.setdiff1d(gone, _pair_keys(entities["row"].to_numpy()[left["slot"]], left["name"].to_list()))
-    forgotten = np.isin(memory.rows, change.removed)
-    suspects = np.flatnonzero(np.isin(memory.rows, aliases["row"].to_numpy()))
-    offsets, codes = memory.names
-    surfaces = ["".join(map(chr, codes[offsets[at] : offsets[at + 1]])) for at in suspects]
-    forgotten[suspects] |= np.isin(_pair_keys(memory.rows[suspects], surfaces), gone)
-    if forgotten.any():
-        save_memory(draft.new_part("labels"), memory.take(~forgotten))
-    return bool(forgotten.any())
-
-
-def _pair_keys(rows: Array, names: Sequence[str]) -> Array:
-    return name_keys(split_words(names).spellings()) + rows.astype(np.uint64)
+def _still_named(store: Store, change: Change) -> tuple[str, ...]:
+    """Other entities' descriptions are the user's text, so a removal does not rewrite them."""
+    rows = np.setdiff1d(frames.citers_of(store, change.removed), change.removed)
+    if not len(rows):
+        return ()
+    ids = frames.ids_of(store, rows).to_list()
+    return (f"Still named in {counted(len(ids), 'descriptions')}: {examples(ids)}.",)

@@ -8,6 +8,7 @@ from typing import Any
 from ducklink._core.native_threads import native_threads, torch_threads
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
+from ducklink.lifecycle.lineage import origin, require_replaceable
 from ducklink.methods.registry import find_trainer, foreign_roles
 from ducklink.records import Document
 from ducklink.storage.draft import assisting, drafting
@@ -44,6 +45,7 @@ def learn(
     writing = drafting(out, keep_work=True) if leading else assisting(out)
     with writing as draft, torch_threads(threads), native_threads(threads):
         draft.require_current(store.snapshot)
+        require_replaceable(store.snapshot, draft.target)
         checkpoints = draft.scratch / run
         if leading:
             checkpoints.mkdir(exist_ok=True)
@@ -54,7 +56,8 @@ def learn(
             for role in foreign_roles(method):
                 draft.drop(role)
             draft.keep_rest(store.snapshot)
-            draft.publish({**store.snapshot.settings, "method": method, "preset": preset})
+            settings = {**store.snapshot.settings, "method": method, "preset": preset}
+            draft.publish(settings, trained_from=origin(store.snapshot, draft.target))
     wait_for_all()  # until all can load the linker
     return lines if leading else []
 

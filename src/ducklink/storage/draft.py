@@ -1,7 +1,6 @@
 """Write a linker folder: new parts go in a draft, and one rename of the manifest publishes them."""
 
 import errno
-import os
 import shutil
 import stat
 import tempfile
@@ -12,14 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from ducklink._core import progress
-from ducklink.errors import LinkerFolderError
+from ducklink.errors import LinkerFolderError, lack_of_room
 from ducklink.storage.atomic import flush, replace_durably, sync
 from ducklink.storage.checksums import Checksum
 from ducklink.storage.folder import (
     DRAFT,
     FORMAT,
     LOCK,
-    PART_NAME,
     PARTS,
     Manifest,
     Snapshot,
@@ -30,8 +28,6 @@ from ducklink.storage.folder import (
 )
 from ducklink.storage.parts import MANIFEST, Part, StoredFile, save_json
 from ducklink.storage.permissions import Permissions, limit_mode, limit_to, set_mode
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Draft:
@@ -105,20 +101,26 @@ class Draft:
         if source.path.resolve() == self.target and read_manifest(self.target)["version"] != source.version:
             raise LinkerFolderError(f"{source.path} has changed since it was loaded. Load it again first.")
 
-    def publish(self, settings: Mapping[str, Any]) -> None:
-        """Make the draft the folder's version, and delete the parts that it replaces."""
+    def publish(self, settings: Mapping[str, Any], *, trained_from: Mapping[str, str] | None = None) -> None:
+        """Make the draft the folder's version, and delete the parts that it replaces.
+
+        Args:
+            settings: The linker's settings.
+            trained_from: The linker that this one was trained from, if it holds nothing else of its own.
+        """
         parts = self.target / PARTS
-        save_json(self._root / MANIFEST, self._manifest(settings))
+        save_json(self._root / MANIFEST, self._manifest(settings, trained_from))
         flush(self._root)
         parts.mkdir(exist_ok=True)
         self._set_permissions()
         for part in (self._root / PARTS).iterdir():
-            part.rename(parts / part.name)
+            if part.name in self._parts.values():
+                part.rename(parts / part.name)
         sync(parts)
         replace_durably(self._root / MANIFEST, self.target / MANIFEST)
         _delete_unused_parts(self.target)
 
-    def _manifest(self, settings: Mapping[str, Any]) -> Manifest:
+    def _manifest(self, settings: Mapping[str, Any], trained_from: Mapping[str, str] | None) -> Manifest:
         from importlib.metadata import version
 
         manifest = {
@@ -126,6 +128,7 @@ class Draft:
             "writer": version("ducklink"),
             "version": uuid.uuid4().hex,
             "settings": dict(settings),
+            "trained_from": trained_from,
             "parts": self._parts,
             "checksums": {name: self._checksums_of(name) for name in self._parts.values()},
             # Parts of format 1 cannot be told by their names, so they are listed until they are deleted.
@@ -183,7 +186,7 @@ def drafting(target: Path, *, keep_work: bool = False) -> Iterator[Draft]:
     An error discards the draft, unless `keep_work` is set and there are files in its scratch.
     """
     target = target.resolve()
-    with _reporting_a_full_disk(target), _locked(target):
+    with reporting_a_full_disk(target), _locked(target):
         _delete_unused_parts(target)
         try:
             yield Draft(target, target / DRAFT)
@@ -232,25 +235,16 @@ def _delete_unused_parts(folder: Path) -> None:
 
 
 @contextmanager
-def _reporting_a_full_disk(target: Path) -> Iterator[None]:
+def reporting_a_full_disk(target: Path) -> Iterator[None]:
+    """Turn any library's error about lack of room into one plain error that names `target`."""
     try:
         yield
     except Exception as error:
-        if (reason := _lack_of_room(error)) is None:
+        if (reason := lack_of_room(error)) is None:
             raise
         raise LinkerFolderError(
             f"{target} could not be written ({reason}). Nothing was changed. Free some space, and try again."
         ) from error
-
-
-def _lack_of_room(error: BaseException | None) -> str | None:
-    """Polars, Arrow, Faiss and safetensors each wrap the system's error in their own, and quote its text."""
-    while error is not None:
-        for reason in map(os.strerror, _NO_ROOM):
-            if reason in str(error):
-                return reason
-        error = error.__cause__
-    return None
 
 
 @contextmanager
@@ -289,8 +283,8 @@ def _check_replaceable(target: Path) -> None:
         names = {path.name for path in target.iterdir()}
         if DRAFT in names or names <= {LOCK} or _manifest_if_readable(target):
             return
-        records = (target / PARTS).glob("base-*/entities.arrow")
-        has_base = any(PART_NAME.fullmatch(file.parent.name) for file in records)
+        files = (target / PARTS).glob("base-*/*")
+        has_base = any(file.name in ("entities.arrow", "centre.npy") for file in files)
         if has_base and (MANIFEST in names or names <= {PARTS, LOCK}):
             return
     raise LinkerFolderError(

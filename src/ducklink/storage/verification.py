@@ -36,7 +36,7 @@ class Verification:
 
 
 def verify(
-    folder: str | PathLike[str], *, since: Verification | None = None, skip: Container[Path] = ()
+    folder: str | PathLike[str], *, since: Verification | None = None, skip: Container[Path | None] = ()
 ) -> Verification:
     """Read every file of a linker, and compare it with its checksum.
 

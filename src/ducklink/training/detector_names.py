@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from ducklink.candidates.queries import MAX_QUERY_CHARACTERS
 from ducklink.kb.names import NameIndex, index_names
 from ducklink.kb.segment import popularity_prior
 from ducklink.kb.store import Store
+from ducklink.mentions.detector import Detector
 from ducklink.records import Document
 from ducklink.storage.parts import Part, save_json
 from ducklink.training.examples import gold_rows
@@ -44,6 +46,12 @@ def index_counts(store: Store, counts: NameCounts) -> NameIndex:
 
 def load_counts(part: Part) -> NameCounts:
     return Counter({(name, row): count for name, row, count in part.json(_FILE)} if _FILE in part else {})
+
+
+def save_with_counts(folder: Path, store: Store, counts: NameCounts) -> None:
+    """Write the linker's detector to `folder`, with these labelled names in place of its own."""
+    replace(Detector.load(store), names=index_counts(store, counts) if counts else None).save(folder)
+    save_counts(folder, counts)
 
 
 def save_counts(folder: Path, counts: NameCounts) -> None:

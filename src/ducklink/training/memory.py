@@ -55,6 +55,11 @@ class Memory(NamedTuple):
         columns = zip(*parts, strict=True)
         return cls._make(join_lists(c) if isinstance(c[0], Ragged) else np.concatenate(c) for c in columns)
 
+    def surfaces(self) -> list[str]:
+        """Each record's name, as it was written."""
+        text = self.names.values.tobytes().decode("utf-32-le", "surrogatepass")
+        return [text[start:end] for start, end in pairwise(self.names.offsets.tolist())]
+
     def without(self, documents: Sequence[Document]) -> "Memory":
         return self.take(~np.isin(self.documents, hash_strings([document.text for document in documents])))
 
@@ -108,8 +113,7 @@ def _mean_directions(directions: QuantisedVectors, members: Ragged) -> Array:
 
 
 def summarise(memory: Memory) -> Labels:
-    text = memory.names.values.tobytes().decode("utf-32-le", "surrogatepass")
-    names = np.array([text[start:end] for start, end in pairwise(memory.names.offsets.tolist())], object)
+    names = np.array(memory.surfaces(), object)
     known = np.flatnonzero(memory.rows != NIL)
     pairs = hash_strings(names[known].tolist()) + memory.rows[known].astype(np.uint64)
     _, firsts, groups = np.unique(pairs, return_index=True, return_inverse=True)
