@@ -12,7 +12,7 @@ DEFAULT_BASE_IRI = "urn:ducklink:"
 
 @dataclass(slots=True)
 class Mention:
-    """A span to resolve, with its label if it has one."""
+    """The span `text[start:end]` of a document, to be linked, with its label if it has one."""
 
     start: int
     end: int
@@ -59,10 +59,11 @@ def _are_weights(candidates: Mapping[str, float]) -> bool:
 
 @dataclass(slots=True)
 class Document:
-    """A text, with the spans to resolve, or with `None` for the linker to find them."""
+    """A text to link, or to learn from."""
 
     text: str
     mentions: Sequence[Mention] | None = None
+    """The spans to link, exactly these. With `None`, the linker finds them."""
     id: str | None = None
     partial: bool = False
     """Whether only some of the text's mentions are marked."""
@@ -82,6 +83,7 @@ class Document:
 
 
 def require_inside(text: str, start: int, end: int) -> None:
+    """Raise unless the span is not empty and lies in `text`."""
     if not 0 <= start < end <= len(text):
         raise InputError(
             f"The span {start}:{end} is empty or lies outside its text of {len(text)} characters. "

@@ -235,3 +235,8 @@ def test_an_empty_sheet_and_a_hidden_one(tmp_path):
 def test_a_quoted_text_with_tabs_and_line_breaks_stays_one_tsv_cell(tmp_path, text):
     pl.DataFrame({"id": ["1"], "name": [text]}).write_csv(tmp_path / "a.tsv", separator="\t")
     assert read_all(tmp_path / "a.tsv")[0] == [("id", "name"), ("1", text)]
+
+
+def test_a_row_under_an_unnamed_index_column_is_no_repeated_header(tmp_path):
+    rows, _ = read_all(save(tmp_path, "a.csv", ",name\n0,a\n1,name\n,name\n0,b\n"))
+    assert [row[1] for row in rows[1:]] == ["a", "name", "b"]

@@ -64,13 +64,13 @@ def evaluate(
     sections = []
     for name, paths in corpora:
         documents = list(read_documents(paths, options))
-        evaluation = _evaluated(this, documents, name, given, nil=not no_nil)
+        evaluation = _evaluate(this, documents, name, given, nil=not no_nil)
         figures, comparison = {"file": name, **evaluation.figures}, None
         if other is not None:
-            rival = _evaluated(other, documents, f"{name}, against {against}", given, nil=not no_nil)
-            figures["against"] = comparison = {"linker": str(against), **compare(evaluation, rival)}
+            baseline = _evaluate(other, documents, f"{name}, against {against}", given, nil=not no_nil)
+            figures["against"] = comparison = {"linker": str(against), **compare(evaluation, baseline)}
         with quiet_on_closed_pipe():
-            progress.say(json.dumps(figures) if as_json else _in_words(figures, evaluation))
+            progress.say(json.dumps(figures) if as_json else _summary(figures, evaluation))
         if report is not None:
             sections.append(Section(name, evaluation, comparison))
     if report is not None:
@@ -79,7 +79,7 @@ def evaluate(
         progress.note(f"Wrote {report}.")
 
 
-def _evaluated(
+def _evaluate(
     linker: "Linker", documents: list["Document"], name: str, given: str, *, nil: bool
 ) -> "Evaluation":
     from ducklink.evaluation import evaluator
@@ -90,7 +90,7 @@ def _evaluated(
         raise InputError(str(error), path=name) from None
 
 
-def _in_words(figures: "Figures", evaluation: "Evaluation") -> str:
+def _summary(figures: "Figures", evaluation: "Evaluation") -> str:
     from ducklink.cli.terminal import plain
     from ducklink.evaluation import headlines
 

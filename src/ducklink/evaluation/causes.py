@@ -44,22 +44,22 @@ class Cause(Enum):
 
 def errors_by_cause(outcomes: Sequence[Outcome], *, spans_given: bool) -> dict[Cause, list[Outcome]]:
     """Each error once, with the commonest cause first."""
-    near_a_stray_link = _overlap_test(o for o in outcomes if not o.marked)
-    near_a_missed_mention = _overlap_test(o for o in outcomes if o.gold and o.link is None)
+    overlaps_unmarked_link = _overlap_test(o for o in outcomes if not o.marked)
+    overlaps_missed_mention = _overlap_test(o for o in outcomes if o.gold and o.link is None)
     errors: dict[Cause, list[Outcome]] = {}
     for outcome in outcomes:
         if outcome.hit or (not outcome.gold and outcome.entity is None):
             continue
         if not outcome.marked:
-            if near_a_missed_mention(outcome):
-                continue  # The mention stands for both halves of this error.
+            if overlaps_missed_mention(outcome):
+                continue  # One boundary error, which is counted at the mention.
             cause = Cause.SPURIOUS if outcome.judged else Cause.UNJUDGED
         elif outcome.link is not None:
             cause = _cause_of_wrong_answer(outcome)
         elif spans_given:
             cause = Cause.NO_LIST
         else:
-            cause = Cause.BOUNDARIES if near_a_stray_link(outcome) else Cause.MISSED
+            cause = Cause.BOUNDARIES if overlaps_unmarked_link(outcome) else Cause.MISSED
         errors.setdefault(cause, []).append(outcome)
     return dict(sorted(errors.items(), key=lambda item: -len(item[1])))
 

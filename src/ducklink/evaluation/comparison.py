@@ -15,7 +15,12 @@ _Key = tuple[int, int, int, int]
 
 
 def compare(this: Evaluation, other: Evaluation) -> Figures:
-    """The other linker's headline figures, this one's lead over it, and each span that they disagree on."""
+    """Compare two evaluations of the same documents.
+
+    Returns:
+        The other linker's main figures; this one's lead in accuracy and F1, with paired bootstrap
+        intervals; and each span on which their entities differ.
+    """
     pair = [gerbil.count(evaluation.outcomes, len(this.documents)) for evaluation in (this, other)]
     counts = np.stack(pair, axis=1)[[*map(is_scored, this.documents)]]
     differences = list(_differences(this, other))

@@ -41,29 +41,43 @@ class LabelError(InputError):
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The result of `evaluate`."""
+
     figures: Figures
     """What `evaluate --json` prints."""
     documents: Sequence[Document]
     outcomes: Sequence[Outcome]
+    """One for each labelled mention, and for each link on unmarked text."""
     errors: dict[Cause, list[Outcome]]
+    """The wrong outcomes, with the commonest cause first."""
 
 
 def evaluate(
     linker: Evaluable, documents: Iterable[Document], *, given: Given | str = Given.SPANS, nil: bool = True
 ) -> Evaluation:
-    """Score `linker` given each mention's span, its span and candidate list, or the text alone."""
+    """Score a linker on labelled documents.
+
+    Args:
+        linker: A `Linker`. It never sees the labels.
+        documents: Each with its `mentions`. Unlabelled mentions are counted, and not scored.
+        given: What the linker is told: "spans", "candidates" (spans with their lists) or only the "text".
+        nil: Whether it may answer NIL. Published disambiguation accuracies usually do without.
+
+    Raises:
+        LabelError: If there is no document, or no label that the KB knows.
+    """
     given, labelled = Given(given), list(documents)
     canonical = _canonical_labels(labelled, linker.resolve, lambda: _some_candidate(linker, labelled))
     has_lists = any(m.candidates is not None for document in labelled for m in document.mentions or ())
     if given is Given.CANDIDATES and not has_lists:
         progress.note("These documents have no candidate lists, so the linker is given their spans alone.")
         given = Given.SPANS
-    with_spans = [_blind(document, given) for document in labelled]
+    with_spans = [_without_labels(document, given) for document in labelled]
     asked = [Document(document.text) for document in labelled] if given is Given.TEXT else with_spans
-    links = list(_tracked("Linking", linker.link_many(asked, nil=nil), len(asked)))
+    links = list(_with_progress("Linking", linker.link_many(asked, nil=nil), len(asked)))
     outcomes = align(labelled, links, canonical)
-    _note_candidates(linker, labelled, with_spans, outcomes, given)
-    _note_seen(linker, outcomes)
+    _record_candidates(linker, labelled, with_spans, outcomes, given)
+    _record_seen(linker, outcomes)
     errors = errors_by_cause(outcomes, spans_given=given is not Given.TEXT)
     figures = {
         "given": given.value,
@@ -77,7 +91,13 @@ def evaluate(
 
 
 def score_links(documents: Sequence[Document], links: Sequence[Sequence[Link]], resolve: Resolve) -> Figures:
-    """The figures for answers from any source. `resolve` maps labels to KB ids, or to `None`."""
+    """Score the links of any system, with the figures that need no candidates.
+
+    Args:
+        documents: The labelled documents.
+        links: For each document, the system's links.
+        resolve: Maps a list of labels to the KB's ids, with `None` for a label that it lacks.
+    """
     return answer_figures(align(documents, links, _canonical_labels(documents, resolve)), documents)
 
 
@@ -108,7 +128,7 @@ def _canonical_labels(
 
 
 def _some_candidate(linker: Evaluable, documents: Sequence[Document]) -> str | None:
-    lists = linker.candidates([_blind(document, Given.SPANS) for document in documents[:10]])
+    lists = linker.candidates([_without_labels(document, Given.SPANS) for document in documents[:10]])
     return next((ids[0] for ids in chain.from_iterable(lists) if ids), None)
 
 
@@ -117,7 +137,7 @@ def _is_asked(mention: Mention, given: Given) -> bool:
     return not mention.rejected and (given is not Given.CANDIDATES or mention.candidates is not None)
 
 
-def _blind(document: Document, given: Given) -> Document:
+def _without_labels(document: Document, given: Given) -> Document:
     mentions = [
         Mention(
             mention.start, mention.end, candidates=mention.candidates if given is Given.CANDIDATES else None
@@ -128,11 +148,17 @@ def _blind(document: Document, given: Given) -> Document:
     return Document(document.text, mentions)
 
 
-def _note_candidates(
-    linker: Evaluable, labelled: list[Document], blind: list[Document], outcomes: list[Outcome], given: Given
+def _record_candidates(
+    linker: Evaluable,
+    labelled: list[Document],
+    with_spans: list[Document],
+    outcomes: list[Outcome],
+    given: Given,
 ) -> None:
     marked = (outcome for outcome in outcomes if outcome.marked)
-    lists = chain.from_iterable(_tracked("Checking candidates", linker.candidates(blind), len(blind)))
+    lists = chain.from_iterable(
+        _with_progress("Checking candidates", linker.candidates(with_spans), len(with_spans))
+    )
     for mention in (mention for document in labelled for mention in document.mentions or ()):
         candidates = next(lists) if _is_asked(mention, given) else ()
         if mention.gold is None or mention.rejected:
@@ -142,14 +168,14 @@ def _note_candidates(
         outcome.prior_right = any(entity in candidates[:1] for entity in outcome.gold)
 
 
-def _note_seen(linker: Evaluable, outcomes: list[Outcome]) -> None:
+def _record_seen(linker: Evaluable, outcomes: list[Outcome]) -> None:
     ids = list({entity for outcome in outcomes for entity in outcome.gold})
     seen = dict(zip(ids, linker.seen(ids), strict=True))
     for outcome in outcomes:
         outcome.seen = any(seen[entity] for entity in outcome.gold)
 
 
-def _tracked(description: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+def _with_progress(description: str, items: Iterable[Item], total: int) -> Iterator[Item]:
     with progress.task(description, total) as advance:
         for item in items:
             advance(1)

@@ -24,7 +24,7 @@ RULES: dict[str, Rule] = {
 
 
 def count(outcomes: Sequence[Outcome], documents: int, rule: str = "in_kb") -> Floats:
-    """With the strong match: a link must have the very boundaries of its mention."""
+    """(documents, 3) counts under one of `RULES`, with the strong match: exact boundaries."""
     counts = np.zeros((documents, 3))
     np.add.at(counts, [outcome.document for outcome in outcomes], [*map(RULES[rule], outcomes)])
     return counts

@@ -15,6 +15,7 @@ class Headline(NamedTuple):
 
 
 def setting(figures: Figures) -> str:
+    """The size of the corpus, and what the linker was given."""
     return (
         f"{figures['documents']:,} documents, {figures['mentions']:,} mentions, "
         f"{figures['in_kb']:,} in the KB; {_GIVEN[figures['given']]}, NIL {'on' if figures['nil'] else 'off'}"
@@ -22,6 +23,7 @@ def setting(figures: Figures) -> str:
 
 
 def headlines(figures: Figures) -> list[Headline]:
+    """The main figures that apply to this setting."""
     on_spans = " on the marked spans" if figures["given"] == "text" else ""
     rows = [
         (
@@ -73,7 +75,7 @@ def caveats(figures: Figures) -> list[str]:
 
 
 def lead(against: Figures) -> list[str]:
-    """How this linker stands to the other."""
+    """The result of `compare` in sentences."""
     lines = [
         f"{title} {against[key]:.1f} there; this linker's lead is {against[f'{key}_lead']['points']:+.1f} "
         f"({_interval(against[f'{key}_lead']['interval'])})."

@@ -39,7 +39,7 @@ def _row_scores(counts: Floats) -> Floats:
 
 
 def micro(counts: Floats) -> Scores:
-    """`counts` has one row per document: matched, predicted, gold."""
+    """Scores of the summed counts. `counts` is (documents, 3): matched, predicted, gold."""
     return scores(*counts.sum(axis=0).tolist())
 
 

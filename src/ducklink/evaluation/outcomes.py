@@ -1,4 +1,4 @@
-"""Labels and answers laid side by side. Every measure is a function of these outcomes."""
+"""Gold mentions aligned with predicted links. Every measure is a function of these outcomes."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,6 +17,7 @@ class Outcome:
     end: int
     link: Link | None
     marked: bool = True
+    """Whether the corpus has a mention on exactly this span."""
     gold: tuple[str, ...] = ()
     """The acceptable entities that the KB has; none means NIL."""
     label: str | None = None
@@ -24,8 +25,11 @@ class Outcome:
     judged: bool = True
     """False for a link on the unmarked text of a partial document, which may well be right."""
     among_candidates: bool = False
+    """Whether a gold entity is a candidate of the span."""
     prior_right: bool = False
+    """Whether the candidate with the highest prior is gold."""
     seen: bool = False
+    """Whether a gold entity was a label in training."""
 
     @property
     def entity(self) -> str | None:

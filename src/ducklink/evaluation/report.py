@@ -40,6 +40,8 @@ class Excerpt(NamedTuple):
 
 
 def render_report(linker: Evaluable, title: str, sections: Sequence[Section]) -> str:
+    """The HTML page for one `Section` a file. `linker` gives the names and descriptions of entities."""
+
     @cache
     def entity(entity_id: str) -> Entity | None:
         """An id that the other linker gave may be unknown to this one."""
@@ -83,7 +85,7 @@ def _curve(evaluation: Evaluation) -> list[tuple[float, float, float]]:
 
 
 def _cause_view(cause: Cause, cases: list[Outcome], evaluation: Evaluation) -> dict[str, Any]:
-    """The same mistake stands together, the commonest first, since one alias often mends them all."""
+    """Repeats of one mistake are grouped, the commonest first, since one alias often mends them all."""
     repeats = defaultdict(list)
     for case in cases:
         repeats[

@@ -25,7 +25,7 @@ def judged_answers(outcomes: Sequence[Outcome]) -> tuple[list[float], list[bool]
 
 
 def answer_figures(outcomes: Sequence[Outcome], documents: Sequence[Document]) -> Figures:
-    """All that can be told from labels and answers alone."""
+    """The figures that need only labels and links."""
     marked = [outcome for outcome in outcomes if outcome.marked]
     scored = [*map(is_scored, documents)]
     counts = {rule: gerbil.count(outcomes, len(documents), rule)[scored] for rule in gerbil.RULES}
@@ -56,7 +56,7 @@ def answer_figures(outcomes: Sequence[Outcome], documents: Sequence[Document]) -
 
 
 def candidate_figures(outcomes: Sequence[Outcome]) -> Figures:
-    """What needs the linker's candidates for the marked spans, and its training labels."""
+    """The figures that also need the linker's candidates and its training labels."""
     in_kb = [outcome for outcome in outcomes if outcome.gold]
     groups = {"seen": [o.hit for o in in_kb if o.seen], "unseen": [o.hit for o in in_kb if not o.seen]}
     return {

@@ -13,6 +13,9 @@ from ducklink.formats.headers import column_key, column_names, find_header
 LINE = "__line__"
 """Where a row starts in its file, from 1: the line, or the row of a sheet, Parquet file or JSON array."""
 
+_Fault = tuple[int, str]
+"""A line, and what is wrong with it."""
+
 _CELLS = pl.col("cells")
 _FIRST_CELL = _CELLS.list.first().fill_null("").str.strip_chars()
 
@@ -51,10 +54,10 @@ class Grid:
         )
         for rows in chain([first if self.keys is None else first[1:]], blocks):
             rows = self._without_comments(rows, len(names))
-            repeated, other_header = self._later_headers(rows, names)
+            repeated, other_header = self._later_headers(rows, cells)
             if repeated:
                 rows = self._skip(rows, pl.col("line").is_in(repeated), "repeats of the header")
-            faults = [*other_header, *self._misshapen(rows, len(names))]
+            faults = [*other_header, *self._wrong_width(rows, len(names))]
             if not faults:
                 yield _as_columns(rows, names)
                 continue
@@ -74,23 +77,25 @@ class Grid:
             return rows.filter(~condition)
         return rows
 
-    def _later_headers(self, rows: pl.DataFrame, names: list[str]) -> tuple[list[int], list[tuple[int, str]]]:
+    def _later_headers(self, rows: pl.DataFrame, header: list[str]) -> tuple[list[int], list[_Fault]]:
         """The lines that repeat the header, as in joined files, and the first that starts another table."""
-        if self.keys is None or len(names) < 2:
+        if self.keys is None or len(header) < 2:
             return [], []
-        header = [*map(column_key, names)]
-        opening = _FIRST_CELL.str.strip_chars_start("\ufeff").str.to_lowercase()
+        header_keys = [*map(column_key, header)]
+        openings = [cell.strip().lower() for cell in (header[0], *filter(str.strip, header))]
+        suspects = rows.filter(_FIRST_CELL.str.strip_chars_start("\ufeff").str.to_lowercase().is_in(openings))
         repeated: list[int] = []
-        for line, cells in rows.filter(opening.is_in([name.lower() for name in names])).iter_rows():
-            own = [column_key(cell) or str(position) for position, cell in enumerate(cells, 1)]
-            if own == header:
+        for line, cells in suspects.iter_rows():
+            keys = [*map(column_key, cells)]
+            shared = {*keys} & {*header_keys} - {""}
+            if keys == header_keys:
                 repeated.append(line)
-            elif len({*map(column_key, cells)} & {*header}) > 1 and {*own} & self.keys:
+            elif len(shared) > 1 and shared & self.keys:
                 return repeated, [(line, "A second table starts here. Give each table a file or a sheet.")]
         return repeated, []
 
-    def _misshapen(self, rows: pl.DataFrame, width: int) -> list[tuple[int, str]]:
-        """The first broken row. A row may leave out empty cells at its end, but not all save one."""
+    def _wrong_width(self, rows: pl.DataFrame, width: int) -> list[_Fault]:
+        """The first broken row. A row may omit empty cells at its end, but a single cell is a broken line."""
         if (rows["cells"].list.len() == width).all():
             return []
         has_surplus = _CELLS.list.slice(width).list.join("").str.strip_chars() != ""

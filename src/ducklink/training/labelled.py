@@ -20,17 +20,17 @@ _HELD_OUT_SHARE, _HELD_OUT_MENTIONS = 0.1, 5_000
 
 
 def read_labelled(corpus: Corpus, options: CorpusOptions | None) -> list[Document]:
-    """Documents from files, or as given."""
+    """The documents of a path, or of any number of paths and `Document`s. Each must have `mentions`."""
     items = [corpus] if isinstance(corpus, str | PathLike) else list(corpus)
     documents: list[Document] = []
     for item in items:
         documents += (
-            [item] if isinstance(item, Document) else _labelled(read_documents([Path(item)], options), item)
+            [item] if isinstance(item, Document) else _checked(read_documents([Path(item)], options), item)
         )
-    return _labelled(documents, None) if items else []
+    return _checked(documents, None) if items else []
 
 
-def _labelled(documents: Iterable[Document], path: str | PathLike[str] | None) -> list[Document]:
+def _checked(documents: Iterable[Document], path: str | PathLike[str] | None) -> list[Document]:
     labelled = list(documents)
     if not any(document.mentions for document in labelled):
         raise InputError("There is no labelled mention here. Give documents with mentions.", path=path)

@@ -12,7 +12,7 @@ import msgspec
 from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import checked
 from ducklink.formats.corpus.labels import concept_spellings
-from ducklink.formats.corpus.marks import check_span, merged, offset, quotes
+from ducklink.formats.corpus.spans import check_span, merged, offset, same_words
 from ducklink.formats.files import located
 from ducklink.records import Document, Mention
 
@@ -68,7 +68,7 @@ def documents(value: Any) -> list[Document]:
 
 
 def read_xml(stream: IO[bytes], source: str) -> Iterator[Document]:
-    """Expat honours the XML declaration and never fetches a DTD or an external entity."""
+    """The documents of an XML collection. No DTD or external entity is ever fetched."""
     with located(source):
         try:
             events = ElementTree.iterparse(stream, ("start", "end"))
@@ -145,7 +145,7 @@ def _span_within(unit: _Passage, annotation: _Annotation) -> tuple[int, int]:
     if annotation.text is None or text[start:end] == annotation.text:
         return start, end
     before, inside = unit.characters_before(start), unit.utf8[start:end].decode(errors="ignore")
-    return (before, before + len(inside)) if quotes(inside, annotation.text) else (start, end)
+    return (before, before + len(inside)) if same_words(inside, annotation.text) else (start, end)
 
 
 def _gold(annotation: _Annotation) -> tuple[str, ...] | None:

@@ -6,7 +6,7 @@ import msgspec
 
 from ducklink.formats.corpus.jsonl import checked
 from ducklink.formats.corpus.labels import spellings, title_spellings
-from ducklink.formats.corpus.marks import join_around
+from ducklink.formats.corpus.spans import join_around
 from ducklink.records import Document, Mention
 
 
@@ -24,6 +24,7 @@ class _Record(msgspec.Struct):
 
 
 def documents(value: Any) -> list[Document]:
+    """One record as a partial document with one mention."""
     record = checked(value, _Record, "A BLINK record has `context_left`, `mention` and `context_right`.")
     text, start, end = join_around(record.context_left, record.mention, record.context_right)
     title = record.page_title or record.label_title

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ducklink.errors import InputError
 from ducklink.formats.corpus.labels import spellings
-from ducklink.formats.corpus.marks import check_span, merged
+from ducklink.formats.corpus.spans import check_span, merged
 from ducklink.formats.files import located, open_text
 from ducklink.records import Document, Mention
 
@@ -18,7 +18,7 @@ _OTHER = re.compile(r"[REAM*]\S*\t.*")
 
 
 def read(path: Path, encoding: str | None) -> Document:
-    """A span's label is its normalisation, or failing that its note, where people put ids without one."""
+    """The document of either file of a pair. A span's label is its normalisation, or else its note."""
     annotations = path.with_suffix(".ann")
     with open_text(path.with_suffix(".txt"), encoding) as file:
         text = file.read()

@@ -14,7 +14,7 @@ _JAVA_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _OTHER_SEPARATOR = re.compile(r"[ ,;][BI][ ,;-]")
 
 
-class _Draft:
+class _DocumentBuilder:
     """A document being read. Tokens are joined by spaces, and sentences by line breaks."""
 
     def __init__(self, heading: str) -> None:
@@ -42,18 +42,19 @@ class _Draft:
 
 
 def read(lines: Iterable[str], source: str) -> Iterator[Document]:
-    draft = None
+    """The documents in the lines of a file, which errors call `source`."""
+    builder = None
     for number, line in enumerate(lines, 1):
         token, *fields = map(str.strip, line.rstrip().split("\t"))
         if token.startswith(DOCUMENT_START):
-            if draft:
-                yield draft.document()
-            draft = _Draft(token)
+            if builder:
+                yield builder.document()
+            builder = _DocumentBuilder(token)
         elif not token and not fields:
-            if draft:
-                draft.end_sentence()
-        elif draft and _is_token_line(token, fields):
-            draft.add(token, fields[0] if fields else "", _gold(fields[2:]))
+            if builder:
+                builder.end_sentence()
+        elif builder and _is_token_line(token, fields):
+            builder.add(token, fields[0] if fields else "", _gold(fields[2:]))
         else:
             raise InputError(
                 f"This is not AIDA-CoNLL. After {DOCUMENT_START}, write a token alone, or with B or I, "
@@ -61,8 +62,8 @@ def read(lines: Iterable[str], source: str) -> Iterator[Document]:
                 path=source,
                 line=number,
             )
-    if draft:
-        yield draft.document()
+    if builder:
+        yield builder.document()
 
 
 def _is_token_line(token: str, fields: list[str]) -> bool:

@@ -10,6 +10,7 @@ from ducklink.records import Document
 
 
 def read_lines(lines: Iterable[str], source: str, dialect: CorpusFormat | None) -> Iterator[Document]:
+    """One record a line. Without a `dialect`, each record's keys tell its format."""
     for number, line in enumerate(lines, 1):
         if not line.isspace():
             with located(source, number):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from ducklink.errors import InputError
-from ducklink.formats.corpus.marks import check_span
+from ducklink.formats.corpus.spans import check_span
 from ducklink.records import Document, Link, Mention
 
 JsonObject = dict[str, Any]
@@ -15,7 +15,7 @@ Shape = TypeVar("Shape")
 
 _Weight = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
 _DOCUMENT_FIELDS = frozenset({"text", "mentions"})
-# An earlier run's answer is among them, so that linking its output again leaves nothing stale.
+# These do not pass through. They include an earlier run's answer, so that relinking leaves nothing stale.
 _MENTION_FIELDS = frozenset({"start", "end", "text", "entity", "candidates", "name", "score", "alternatives"})
 _EXAMPLE = '{"id": "1", "text": "In Paris", "mentions": [{"start": 3, "end": 8}]}'
 

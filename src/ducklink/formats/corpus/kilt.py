@@ -7,7 +7,7 @@ import msgspec
 from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import checked
 from ducklink.formats.corpus.labels import title_spellings
-from ducklink.formats.corpus.marks import join_around
+from ducklink.formats.corpus.spans import join_around
 from ducklink.records import Document, Mention
 
 _START, _END = "[START_ENT]", "[END_ENT]"
@@ -30,6 +30,7 @@ class _Record(msgspec.Struct):
 
 
 def documents(value: Any) -> list[Document]:
+    """One record as a partial document with one mention, without the markers."""
     record = checked(value, _Record, "A KILT record has `input`, and `output` if it is labelled.")
     left, _, rest = record.input.partition(_START)
     mention, closed, right = rest.partition(_END)

@@ -1,4 +1,4 @@
-"""The spellings under which a corpus's label may stand in a knowledge base.
+"""The equivalent ids under which a knowledge base may list a corpus's label.
 
 A corpus says `http://dbpedia.org/resource/New_York` or `D003924` where the KB says `New_York` or
 `MESH:D003924`. A mention accepts every spelling, the one in the file first.

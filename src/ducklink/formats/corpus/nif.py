@@ -13,7 +13,7 @@ import pyoxigraph as rdf
 from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import JsonObject
 from ducklink.formats.corpus.labels import spellings
-from ducklink.formats.corpus.marks import check_span, merged, offset
+from ducklink.formats.corpus.spans import check_span, merged, offset
 from ducklink.formats.files import located
 from ducklink.records import Document, Mention
 

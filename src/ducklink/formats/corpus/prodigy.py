@@ -7,7 +7,7 @@ import msgspec
 from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import checked
 from ducklink.formats.corpus.labels import spellings
-from ducklink.formats.corpus.marks import check_span, merged
+from ducklink.formats.corpus.spans import check_span, merged
 from ducklink.records import Document, Mention
 
 
@@ -31,6 +31,7 @@ class _Task(msgspec.Struct):
 
 
 def documents(value: Any) -> list[Document]:
+    """One task as a document. A choice among options is partial, with the options as candidates."""
     task = checked(value, _Task, "A Prodigy task has `text` and `spans`.")
     identifier = next((str(value[key]) for key in ("id", "_task_hash") if key in value), None)
     extra = {key: value[key] for key in ("meta", "answer") if key in value}

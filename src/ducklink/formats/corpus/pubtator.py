@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ducklink.errors import InputError
 from ducklink.formats.corpus.labels import concept_spellings
-from ducklink.formats.corpus.marks import check_span, merged, offset
+from ducklink.formats.corpus.spans import check_span, merged, offset
 from ducklink.formats.files import located
 from ducklink.records import Document, Mention
 
@@ -13,6 +13,7 @@ PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)")
 
 
 def read(lines: Iterable[str], source: str) -> Iterator[Document]:
+    """The documents in the lines of a file, which errors call `source`. Relations are skipped."""
     identifier, text = None, ""
     mentions: list[Mention] = []
     for number, line in enumerate(lines, 1):

@@ -1,4 +1,4 @@
-"""From paths to documents: which files a folder holds, and which format each is in."""
+"""Read documents from paths: which files a folder holds, and which format each is in."""
 
 import os
 from collections.abc import Iterable, Iterator

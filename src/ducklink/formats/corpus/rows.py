@@ -19,18 +19,20 @@ _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 
 
 def write_csv(records: Iterable[JsonObject], output: IO[bytes]) -> None:
-    """`records` is read twice, first for its columns."""
+    """Write CSV for spreadsheets. `records` is iterated twice, first for its columns."""
     columns = _columns(records)
     # Without the byte-order mark, Excel reads UTF-8 as the system's legacy encoding.
     text = io.TextIOWrapper(output, "utf-8-sig", newline="")
     writer = csv.writer(text)
-    writer.writerow(map(_inert, columns))
-    writer.writerows([_inert(_as_text(row.get(name)) or "") for name in columns] for row in _rows(records))
+    writer.writerow(map(_escape_formula, columns))
+    writer.writerows(
+        [_escape_formula(_as_text(row.get(name)) or "") for name in columns] for row in _rows(records)
+    )
     text.detach()
 
 
 def write_parquet(records: Iterable[JsonObject], output: IO[bytes]) -> None:
-    """`records` is read twice. Fields that passed through are text, as their types may vary by row."""
+    """Write Parquet, iterating `records` twice. Passed-through fields are text, as their types may vary."""
     import pyarrow as pa
     from pyarrow import parquet
 
@@ -69,11 +71,11 @@ def _rows(records: Iterable[JsonObject]) -> Iterator[JsonObject]:
             row |= {key: value for key, value in mention.items() if key != "document"}
             own = [("document", mention["document"])] if "document" in mention else []
             for name, value in (*own, *passed.items(), *cells.items()):
-                row[_free_name(name, row)] = value
+                row[_unused_name(name, row)] = value
             yield row
 
 
-def _free_name(name: str, row: JsonObject) -> str:
+def _unused_name(name: str, row: JsonObject) -> str:
     """The user's own `name` or `score` must not overwrite ours, nor be lost."""
     while name in row or name in _LINK_COLUMNS or name == _ALTERNATIVES:
         name = f"input_{name}"
@@ -84,6 +86,6 @@ def _as_text(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
-def _inert(cell: str) -> str:
+def _escape_formula(cell: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell

@@ -28,7 +28,8 @@ def instances_of(classes: Sequence[str], entities: pl.LazyFrame, edges: pl.LazyF
     return entities.join(ids.lazy(), "id", "semi", maintain_order="left")
 
 
-def belonging_to(entities: pl.LazyFrame, rows: pl.LazyFrame, column: str) -> pl.LazyFrame:
+def rows_about(entities: pl.LazyFrame, rows: pl.LazyFrame, column: str) -> pl.LazyFrame:
+    """The `rows` whose `column` is an id, or other id, of one of the `entities`."""
     ids = entities.select(pl.concat_list("id", "other_ids").alias(column)).explode(column)
     return rows.join(ids, column, "semi", maintain_order="left")
 

@@ -26,7 +26,7 @@ _XML_ROOT = re.compile(_XML_PROLOG + r"<(?:[\w.-]+:)?([\w.-]+)(?:\s|>\s*<[\w:.-]
 
 @contextmanager
 def reading(path: Path, spill: Spill, options: SourceOptions) -> Iterator[progress.Advance]:
-    """Show progress through a dump, and end the block quietly where it breaks off if that is allowed."""
+    """Show progress through a dump. With `allow_truncated`, a dump that breaks off is only noted."""
     try:
         with progress.task(f"Reading {path.name}") as advance:
             yield advance

@@ -48,6 +48,7 @@ def layout_of(head: str) -> str | None:
 
 
 def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
+    """Add the places, countries and divisions of these files to `spill`, with their edges."""
     files = {
         layout: spill.new_parts(pl.Schema(dict.fromkeys(columns, pl.String())))
         for layout, (_, _, columns) in _LAYOUTS.items()

@@ -44,6 +44,7 @@ class _Page(msgspec.Struct, gc=False):
 
 
 def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
+    """Add the articles to `spill`, and write their anchors to `options.links_corpus` if it is set."""
     links, decoder = PageLinks(spill), msgspec.json.Decoder(_Page)
     corpus = None if options.links_corpus is None else Path(options.links_corpus)
     with spill.buffer("entities") as entities:

@@ -1,4 +1,4 @@
-"""Rows from all sources into one knowledge base, with one row for each id."""
+"""Merge the rows from all sources into one knowledge base, with one row for each id."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import polars as pl
 
 from ducklink.errors import InputError
 from ducklink.formats.grid import LINE
-from ducklink.formats.kb.classes import belonging_to, instances_of
+from ducklink.formats.kb.classes import instances_of, rows_about
 from ducklink.formats.kb.spill import SOURCE, Spill, in_ranges
 from ducklink.kb.schema import SCHEMAS, TableName, Tables
 
@@ -30,7 +30,7 @@ def merge(spill: Spill, *, classes: Sequence[str], edit: bool) -> Tables:
     if shared:
         notes += (f"Entities in several sources, merged with the earlier source winning: {shared:,}.",)
     if classes:
-        aliases, edges = belonging_to(entities, aliases, "entity"), belonging_to(entities, edges, "subject")
+        aliases, edges = rows_about(entities, aliases, "entity"), rows_about(entities, edges, "subject")
     if not edit:
         nameless = entities.filter(pl.col("name").is_null()).select(pl.len(), pl.col("id").first())
         number, example = nameless.collect().row(0)
@@ -82,7 +82,7 @@ def _with_shared_ids(entities: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _final_ids(claims: pl.DataFrame) -> pl.DataFrame:
-    """Follow claims to their end. In a ring of claims, the id from the earliest source stands."""
+    """Follow chains of other ids to their end. In a cycle, the id from the earliest source wins."""
     if not claims["id"].is_in(claims["old"].implode()).any():
         return claims.select("old", new="id")
     owners: dict[str, str] = {}
@@ -115,7 +115,7 @@ def _one_row_per_id(table: TableName, rows: pl.LazyFrame, spill: Spill) -> tuple
             _refuse_duplicates(repeated, spill)
             shared += int((repeated.group_by("id").agg(pl.col(SOURCE).n_unique())[SOURCE] > 1).sum())
             single = piece.filter(~repeats).select(SCHEMAS[table].names())
-            piece = single.merge_sorted(_unite(repeated, table), "id")
+            piece = single.merge_sorted(_merge_rows(repeated, table), "id")
         merged.add(piece)
     return merged.scan(), shared
 
@@ -135,20 +135,20 @@ def _refuse_duplicates(rows: pl.DataFrame, spill: Spill) -> None:
         )
 
 
-def _unite(rows: pl.DataFrame, table: TableName) -> pl.DataFrame:
+def _merge_rows(rows: pl.DataFrame, table: TableName) -> pl.DataFrame:
     """The first value that is not null wins, and lists are joined. Names that lose become aliases."""
     names = SCHEMAS[table].names()
     firsts = [pl.col(name).first(ignore_nulls=True) for name in names if name != "id" and name not in _LISTS]
     groups = rows.group_by("id", maintain_order=True)
     if table != "entities":
         return groups.agg(firsts).select(names)
-    united = groups.agg(
+    merged = groups.agg(
         *firsts,
         *(pl.col(name).explode(empty_as_null=False) for name in _LISTS),
         names=pl.col("name").drop_nulls(),
         ids=pl.col(_OWN_ID),
     )
-    return united.with_columns(
+    return merged.with_columns(
         pl.concat_list("aliases", pl.col("names").list.set_difference(pl.concat_list("name"))),
         pl.concat_list("other_ids", "ids").list.set_difference(pl.concat_list("id")).list.sort(),
     ).select(pl.col(name).list.unique(maintain_order=True) if name in _LISTS else name for name in names)

@@ -16,6 +16,7 @@ from ducklink.kb.schema import SCHEMAS
 
 
 def read(source: object, tables: TableReader, label: str) -> None:
+    """Read a frame, a list of dicts, a graph or a dict of tables. Messages call it `label`."""
     if _is_instance(source, "networkx", "Graph"):
         _read_graph(source, tables, label)
     elif isinstance(source, Mapping):

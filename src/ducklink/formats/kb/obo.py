@@ -32,6 +32,7 @@ _PREFIXED_ID = re.compile(r"([A-Za-z]\w*):(\w+)")
 
 
 def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
+    """Add the terms, their edges and the relations to `spill`."""
     with (
         spill.buffer("entities") as terms,
         spill.buffer("edges") as edges,

@@ -22,13 +22,13 @@ def _schema(*texts: str, numbers: Sequence[str] = ()) -> pl.Schema:
 
 
 class PageLinks:
-    """Titles and targets are as `titles.page_id` spells them."""
+    """Collects pages and links as a dump is read. Titles and targets are spelt as by `titles.page_id`."""
 
     def __init__(self, spill: Spill) -> None:
         self._spill = spill
         self._pages = spill.new_parts(_schema("target", "entity"))
         self._redirected = spill.new_parts(self._pages.schema)
-        self._strays = spill.new_parts(self._pages.schema)
+        self._external_redirects = spill.new_parts(self._pages.schema)
         """Redirects that lead out of the dump."""
         self._redirects = spill.new_parts(_schema("title", "alias", "target"))
         self._links = spill.new_parts(_schema("subject", "target", "alias"))
@@ -57,6 +57,7 @@ class PageLinks:
             self._anchor_rows.extend((target, self._documents, start, end) for start, end, target in anchors)
 
     def finish(self, corpus: Path | None) -> None:
+        """Resolve the links, add them to the KB, and write the texts to `corpus` if it is given."""
         for rows in (
             self._title_rows,
             self._redirect_rows,
@@ -78,8 +79,8 @@ class PageLinks:
         return looked_up(rows.scan(), titles, "target", self._spill.folder)
 
     def _unambiguous(self, links: Parts) -> Iterator[pl.DataFrame]:
-        """Links with their `entity`, or outside title, but for those to disambiguation pages."""
-        for piece in self._resolved(links, self._strays):
+        """Links with their `entity`, or title if outside the dump. None to disambiguation pages."""
+        for piece in self._resolved(links, self._external_redirects):
             entity = pl.coalesce("entity", "target")
             yield piece.with_columns(entity).filter(pl.col("entity") != _AMBIGUOUS)
 
@@ -100,14 +101,14 @@ class PageLinks:
                 self._spill.add("entities", names.agg(aliases="alias", other_ids="title"))
         # Their targets may be in another source, and links through them should meet there.
         self._spill.add("aliases", pending.scan().select("alias", entity="target"))
-        self._strays.add(pending.scan().select(target="title", entity="target"))
+        self._external_redirects.add(pending.scan().select(target="title", entity="target"))
 
     def _add_edges_and_priors(self) -> None:
         counts = self._spill.new_parts(_schema("entity", "alias", numbers=["count"]))
         for links in self._unambiguous(self._links):
             edges = links.select("subject", object="entity").filter(pl.col("subject") != pl.col("object"))
             self._spill.add("edges", edges.unique(maintain_order=True))
-            # A disambiguation page has no subject: it gives a name, but is no use of that name.
+            # A disambiguation page has no subject: its links give an alias, but do not add to its count.
             counts.add(links.group_by("entity", "alias").agg(count=pl.col("subject").count()))
         popularity = self._spill.new_parts(_schema("id", numbers=["popularity"]))
         for piece in in_ranges(counts.scan(), "entity", self._spill.folder):

@@ -28,6 +28,7 @@ _MAX_EXPRESSION_STEPS = 200
 
 
 def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
+    """Add the labelled resources, their edges and the properties to `spill`."""
     facts, structure = spill.new_parts(FACTS), spill.new_parts(FACTS)
     with facts.buffer() as fact_rows, structure.buffer() as structure_rows:
         reader = _FactReader(fact_rows, structure_rows, options.language or "en")

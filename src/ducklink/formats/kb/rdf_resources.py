@@ -1,4 +1,4 @@
-"""The facts about RDF resources into entities, aliases, edges and relations."""
+"""Turn the facts about RDF resources into entities, aliases, edges and relations."""
 
 import re
 from collections.abc import Collection
@@ -36,7 +36,7 @@ def _has(role: Role) -> pl.Expr:
 
 
 class ResourceWriter:
-    """Takes the facts a range of subjects at a time."""
+    """Adds resources to the KB. Each call of `add` gets all the facts of a range of subjects."""
 
     def __init__(
         self, spill: Spill, options: SourceOptions, facts: pl.LazyFrame, named_blank_nodes: Collection[str]
@@ -54,7 +54,7 @@ class ResourceWriter:
         kind = pl.col("kind")
         self._add_relations(resources.filter(kind == "property"))
         self._add_entities(resources.filter(kind == "entity"))
-        self._add_stand_ins(resources, facts)
+        self._add_redirects(resources, facts)
         self._count_unused(resources)
         # A nameless subject may be an entity of another source.
         subjects = resources.filter(kind.is_in(["entity", "nameless"])).select("subject")
@@ -70,7 +70,7 @@ class ResourceWriter:
         self._spill.add("aliases", anchors.len("count").drop_nulls("entity"))
 
     def finish(self) -> None:
-        """A predicate with no label is named after its IRI."""
+        """Add the predicates as relations. One with no label is named after its IRI."""
         predicates = pl.DataFrame({"id": self._predicates.explode()}).filter(
             ~pl.col("id").is_in([terms.PAGE_LINK, terms.ABOUT])
         )
@@ -170,8 +170,8 @@ class ResourceWriter:
         )
         self._spill.add("entities", rows)
 
-    def _add_stand_ins(self, resources: pl.DataFrame, facts: pl.DataFrame) -> None:
-        """Resources that are another name or id of an entity."""
+    def _add_redirects(self, resources: pl.DataFrame, facts: pl.DataFrame) -> None:
+        """Redirects, replaced terms, sitelinks and disambiguation pages give entities more names and ids."""
         kind, language = pl.col("kind"), self._options.language or "en"
         target = pl.coalesce(
             pl.when(kind == "redirect").then("redirect"),

@@ -1,4 +1,4 @@
-"""Files, folders and Python objects into one knowledge base."""
+"""Read files, folders and Python objects into one knowledge base."""
 
 import os
 import re

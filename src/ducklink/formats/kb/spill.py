@@ -192,7 +192,7 @@ def in_ranges(rows: pl.LazyFrame, key: str, folder: Path) -> Iterator[pl.DataFra
 
 
 def _bounds(keys: pl.LazyFrame, total: int) -> pl.Series:
-    """Where each range but the first starts: never at the lowest key, so each is less than the whole."""
+    """The key at which each range but the first starts. Never the lowest, so that splitting ends."""
     ranges = min(math.ceil(total / RANGE_ROWS), _MAX_RANGES)
     step = max(total // (ranges * _SAMPLES_PER_RANGE), 1)
     sample = []
@@ -201,7 +201,7 @@ def _bounds(keys: pl.LazyFrame, total: int) -> pl.Series:
         sample += batch.to_series().gather_every(step).to_list()
     sample.sort()
     starts = {sample[len(sample) * at // ranges] for at in range(1, ranges)} - {sample[0]}
-    # One key may fill most of the rows, and is then parted from the rest.
+    # One key may fill most of the rows, and then gets a range of its own.
     bounds = sorted(starts) or [value for value in sample if value != sample[0]][:1]
     return pl.Series(bounds, dtype=keys.collect_schema().dtypes()[0])
 

@@ -1,4 +1,7 @@
-"""Users' own tables: which of the four each one is, and which of its columns are ours."""
+"""Users' own tables: which of the four each one is, and how its columns map to that table's schema.
+
+As in `--columns OURS=YOURS`, "ours" is a column of the schema and "theirs" or "own" one of the user's.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -190,7 +193,7 @@ class TableReader:
             self._spill.note(f"Columns not used: {_listed(unused)}.")
 
     def _value(self, name: str, columns: Columns, schema: pl.Schema) -> pl.Expr:
-        """One of our columns. Of several of theirs, lists are joined, and otherwise the first filled wins."""
+        """The schema's column `name`. If several fill it, lists are joined, or else the first value wins."""
         kind = _kind_of(name)
         if name not in columns:
             return pl.lit(None, kind)
@@ -260,7 +263,7 @@ def _without_formula_errors(rows: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _refuse_thousands_points(rows: pl.DataFrame, columns: Columns, label: str) -> None:
-    """Only delimited text spells numbers as its writer's country does."""
+    """In CSV, `1.200` may be 1200 or 1.2, depending on the locale that wrote it."""
     for own in chain(columns.get("popularity", ()), columns.get("count", ())):
         for line, value in rows.filter(cells.may_be_thousands(pl.col(own))).select(LINE, own).head(1).rows():
             raise InputError(

@@ -1,4 +1,4 @@
-"""The ids of Wikipedia's pages, by which its dumps, Wikidata's sitelinks, KILT and DBpedia meet."""
+"""The ids of Wikipedia's pages, which join its dumps with Wikidata's sitelinks, KILT and DBpedia."""
 
 import html
 import re

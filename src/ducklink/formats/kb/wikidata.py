@@ -78,6 +78,7 @@ def _entity_type(language: str) -> Any:
 
 
 def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
+    """Add the items and their claims to `spill`, and the properties as relations."""
     language = options.language or "en"
     site = f"{language.replace('-', '_')}wiki"
     with (

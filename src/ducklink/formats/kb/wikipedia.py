@@ -25,6 +25,7 @@ _DISAMBIGUATION = re.compile(
 
 
 def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
+    """Add the articles to `spill`, and write their links to `options.links_corpus` if it is set."""
     links = PageLinks(spill)
     corpus = None if options.links_corpus is None else Path(options.links_corpus)
     with spill.buffer("entities") as entities:

@@ -114,7 +114,7 @@ class Wiki:
         return "".join(text), anchors
 
     def _prose(self, markup: str) -> str:
-        """No markup but simple links."""
+        """The running text, with all markup removed except simple links."""
         markup = _WRAPPED.sub(r"\1", _MEASURE.sub(r"\1 \2", _DASH.sub("–", "\n" + markup)))
         markup = _without(markup, _outermost(markup, _TEMPLATE_BRACES, "{"))
         if "{|" in markup:
@@ -138,7 +138,7 @@ class Wiki:
 
 
 def visible(markup: str) -> str:
-    """Without comments, footnotes, formulas and code."""
+    """The markup without comments, footnotes, formulas and code."""
     spans, position, unclosed = [], 0, set()
     while opening := _HIDDEN.search(markup, position):
         tag, position = (opening[1] or "").lower(), opening.end()

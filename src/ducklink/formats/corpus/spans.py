@@ -1,12 +1,12 @@
-"""What the corpus formats share: checking a marked span and making documents of marks."""
+"""What the corpus readers share: checking annotated spans, and making mentions of them."""
 
 from collections.abc import Iterable
 
 from ducklink.errors import InputError
 from ducklink.records import Mention, require_inside
 
-_MOST_TIDIED = 1000
-"""A mention's copy may be this many characters shorter, so checking one takes time linear in the copy."""
+_MAX_DROPPED_CHARACTERS = 1000
+"""How much shorter an annotation's text may be than its span. The bound keeps checking linear in time."""
 
 
 def offset(value: str) -> int:
@@ -16,8 +16,8 @@ def offset(value: str) -> int:
         raise InputError(f"The offset {value[:40]!r} is not a whole number. Correct it.") from None
 
 
-def quotes(found: str, quoted: str) -> bool:
-    """Corpora often tidy the spaces and punctuation of a mention's copy, so only the rest must agree."""
+def same_words(found: str, quoted: str) -> bool:
+    """Corpora often normalise spaces and punctuation in an annotation's text, so only the rest counts."""
     return found == quoted or [*filter(str.isalnum, found)] == [*filter(str.isalnum, quoted)]
 
 
@@ -25,7 +25,7 @@ def check_span(text: str, start: int, end: int, quoted: str | None = None) -> No
     """Raise unless the span lies in `text` and covers the words that the file says it does."""
     require_inside(text, start, end)
     if quoted is not None and (
-        end - start > len(quoted) + _MOST_TIDIED or not quotes(text[start:end], quoted)
+        end - start > len(quoted) + _MAX_DROPPED_CHARACTERS or not same_words(text[start:end], quoted)
     ):
         raise InputError(
             f"The span {start}:{end} covers {text[start:end][:80]!r}, not {quoted[:80]!r}. Count code points "
