@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile
 # Bytecode is written as modules are first imported, which is far quicker than compiling all of them.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test
+.PHONY: constraints demo test
 
 demo: .venv/demo-installed
 	$(BIN)/ducklink demo
@@ -24,7 +24,18 @@ $(BIN)/python:
 	$(INSTALL) --editable '.[demo]'
 	touch $@
 
-# The tests run with one release of torch; the package itself accepts a range.
-.venv/test-installed: pyproject.toml | $(BIN)/python
-	$(INSTALL) torch==2.13.0 --editable '.[all,dev]'
+# The tests run with the versions in constraints.txt; the package itself accepts ranges.
+.venv/test-installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --constraint constraints.txt torch==2.13.0 --editable '.[all,dev]'
 	touch $@
+
+# Run this after adding a dependency: it pins what is new, and keeps the other pins.
+# To upgrade a package, first delete its line; to upgrade all, empty the file.
+constraints:
+	$(PYTHON) -m venv --clear .venv/constraints
+	.venv/constraints/bin/python -m pip install --quiet --no-compile --constraint constraints.txt \
+		torch==2.13.0 --editable '.[all,dev]'
+	echo '# The versions that `make test` installs. `make constraints` writes this file.' > constraints.txt
+	.venv/constraints/bin/python -m pip list --format freeze --exclude-editable --exclude pip \
+		| sed 's/+.*//' >> constraints.txt
+	rm -r .venv/constraints
