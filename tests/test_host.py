@@ -18,12 +18,12 @@ torch = pytest.importorskip("torch")
 
 # Only a new process shows what dependencies do as they are imported.
 FRESH_HOST = """
-import logging, os, random, signal, sys, warnings
+import csv, logging, os, random, signal, sys, warnings
 
 def state():
     root = logging.getLogger()
     logs = root.handlers[:], root.filters[:], root.level, root.manager.disable
-    return dict(os.environ), warnings.filters[:], logs, random.getstate()
+    return dict(os.environ), warnings.filters[:], logs, csv.field_size_limit(), random.getstate()
 
 def forked(call):
     if not os.fork():
@@ -49,7 +49,7 @@ train = lambda: linker.train(labelled(), out=f"{out}/trained", method="duck", co
 for call in (link, add, train):
     call()
     assert state() == before, [(now, then) for now, then in zip(state(), before) if now != then]
-for call in (link, train, add, linker.compact):
+for call in (link, train, add, linker.compact, lambda: linker.train(f"{kb}/entities.csv", out=out)):
     forked(call)
 """
 
@@ -142,4 +142,4 @@ def test_a_new_process_keeps_its_settings_and_its_forked_children_never_hang(lin
         capture_output=True,
         text=True,
     )
-    assert host.stdout.splitlines() == 2 * ["worked"] + 2 * ["use spawn"], host.stderr
+    assert host.stdout.splitlines() == 2 * ["worked"] + 3 * ["use spawn"], host.stderr

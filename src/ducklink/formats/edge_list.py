@@ -10,6 +10,7 @@ import polars as pl
 
 from ducklink._core import progress
 from ducklink._core.arrays import Array
+from ducklink._core.host import require_working_polars
 from ducklink.errors import InputError
 from ducklink.formats.delimited import BLOCK_CHARACTERS, RowReader
 from ducklink.formats.edge_list_layout import ATTRIBUTES, WHITESPACE, edge_delimiter, is_header, named_ends
@@ -52,6 +53,7 @@ class EdgeList(NamedTuple):
 
 def read_edge_list(path: StrPath, options: EdgeListOptions | None = None) -> EdgeList:
     """Read a graph's edges from a file, compressed or not, or from standard input for `-`."""
+    require_working_polars()
     options = options or EdgeListOptions()
     reader = _Reader(Path(display_name(path)), options)
     with open_text(path, options.encoding) as stream:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 
+from ducklink._core.host import require_working_polars
 from ducklink.errors import InputError
 from ducklink.formats import delimited, headers, json_tables
 from ducklink.formats.files import StrPath, format_suffix, open_binary, open_text
@@ -50,6 +51,7 @@ def read_sheets(
         header: Without one, columns are named by position, from "1".
         encoding: The encoding of a text file that has no byte-order mark.
     """
+    require_working_polars()
     path = Path(path)
     keys = set(map(headers.column_key, known)) if header else None
     notes: list[str] = []
