@@ -53,6 +53,7 @@ def test_the_graph_outweighs_the_prior_and_the_reasons_are_its_edges(linker):
 
 def test_a_lone_mention_gets_nothing_from_the_graph(linker):
     [explanation] = linker.explain("Paris", focus=(0, 5))
+    assert any(case.evidence for case in explanation.cases)
     assert all("graph" not in case.evidence and not reasons(case, "graph") for case in explanation.cases)
 
 

@@ -4,10 +4,9 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from unittest.mock import Mock
 
 import numpy as np
@@ -24,55 +23,67 @@ from ducklink.integrations import ray_cluster
 from ducklink.integrations.ray_batches import EncodeBatch, LinkBatch
 from tests.tiny_kb import ENTITIES
 
-Job = Callable[..., tuple[int, str]]
-
 TEXTS = ["From Paris we drove to Dallas, Texas.", "Paris\u2028and Lyon lie in France.", "", "Marie Curie"]
 
 
-HOLD_A_CLUSTER = """
-import sys
-from ducklink.integrations.ray_cluster import cluster
-with cluster(None, 2):
+# Starting a cluster or a driver takes far longer than a job, so this process is both, and runs commands.
+DRIVER = """
+import json, sys
+from contextlib import nullcontext
+from ducklink.cli.app import main
+from ducklink.integrations import ray_cluster
+
+with ray_cluster.cluster(None, 2) as room:
     import ray
-    print(ray.get_runtime_context().gcs_address, flush=True)
-    sys.stdin.read()
+    ray_cluster.cluster = lambda *_: nullcontext(room)
+    print("Answer:", ray.get_runtime_context().gcs_address, flush=True)
+    for line in sys.stdin:
+        sys.argv = ["ducklink", "ray", *json.loads(line), "--workers", "1"]
+        try:
+            main()
+        except SystemExit as end:
+            print("Answer:", end.code, flush=True)
 """
+# Ray gives its workers a low priority, so beside other tests they would hardly run.
+ENVIRONMENT = {"RAY_worker_niceness": "0"}
 
 
-def start(*arguments: object, **options: Any) -> "subprocess.Popen[str]":
-    pytest.importorskip("ray")
-    command = [sys.executable, "-m", "ducklink", "ray", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, text=True, **options)
+class Cluster:
+    def __init__(self, driver: "subprocess.Popen[str]", errors: Path) -> None:
+        self.driver, self._errors = driver, errors
+        self.address = self._answer()
+
+    def run(self, *arguments: object) -> tuple[int, str]:
+        """Run `ducklink ray`, and give its exit status and its standard error."""
+        earlier = self._errors.stat().st_size
+        print(json.dumps([*map(str, arguments)]), file=self.driver.stdin, flush=True)
+        return int(self._answer()), self._errors.read_bytes()[earlier:].decode()
+
+    def _answer(self) -> str:
+        return next(line.split()[1] for line in self.driver.stdout if line.startswith("Answer:"))
 
 
 @pytest.fixture(scope="module")
-def on_cluster() -> Iterator[Job]:
-    """Runs a command on one running cluster, and gives its exit status and its standard error."""
+def cluster(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Cluster]:
     pytest.importorskip("ray")
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", HOLD_A_CLUSTER], **pipes) as holder:
-        address = holder.stdout.readline().strip()
-        assert address.startswith("127.0.0.1:")
-
-        def run(*arguments: object) -> tuple[int, str]:
-            environment = os.environ | ray_cluster.LOOPBACK_ONLY
-            job = start(
-                *arguments, "--address", address, "--workers", 1, stderr=subprocess.PIPE, env=environment
-            )
-            errors = job.communicate(timeout=600)[1]
-            return job.returncode, errors
-
-        yield run
+    errors = tmp_path_factory.mktemp("ray") / "errors"
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": os.environ | ENVIRONMENT}
+    with (
+        errors.open("w") as stderr,
+        subprocess.Popen([sys.executable, "-c", DRIVER], stderr=stderr, text=True, **options) as driver,
+    ):
+        yield Cluster(driver, errors)
+        driver.communicate()
 
 
-def kill_a_worker_midway(job: "subprocess.Popen[str]", folder: Path) -> int:
+def kill_a_worker_midway(job: "subprocess.Popen[str]", cluster: Cluster, folder: Path) -> int:
     """Returns how many output files there were at that moment."""
     import psutil
 
-    while not (written := len(list(folder.glob(".out.*/*.jsonl")))):
+    while not (written := len(list(folder.glob(".*.out/*.jsonl")))):
         assert job.poll() is None
         time.sleep(0.02)
-    for child in psutil.Process(job.pid).children(recursive=True):
+    for child in psutil.Process(cluster.driver.pid).children(recursive=True):
         with suppress(psutil.Error):
             if "MapWorker" in " ".join(child.cmdline()):
                 child.kill()
@@ -80,7 +91,11 @@ def kill_a_worker_midway(job: "subprocess.Popen[str]", folder: Path) -> int:
     raise AssertionError("No worker was running.")
 
 
-def test_a_killed_worker_loses_and_repeats_nothing(linker: Linker, tmp_path: Path) -> None:
+def test_a_local_cluster_listens_on_loopback(cluster: Cluster) -> None:
+    assert cluster.address.startswith("127.0.0.1:")
+
+
+def test_a_killed_worker_loses_and_repeats_nothing(cluster: Cluster, linker: Linker, tmp_path: Path) -> None:
     documents = [
         {"id": str(number), "text": TEXTS[number % 4] * 3, "page": [number]} for number in range(4000)
     ]
@@ -92,9 +107,20 @@ def test_a_killed_worker_loses_and_repeats_nothing(linker: Linker, tmp_path: Pat
             "".join(json.dumps(document, ensure_ascii=False) + "\n" for document in half), "utf-8"
         )
 
-    options = ["--top-k", 2, "--workers", 1, "--batch-size", 100]
-    with start("link", linker.path, *files, "--out", tmp_path / "out", *options) as job:
-        written = kill_a_worker_midway(job, tmp_path)
+    options = f"--top-k 2 --workers 1 --batch-size 100 --address {cluster.address}".split()
+    command = [
+        sys.executable,
+        "-m",
+        "ducklink",
+        "ray",
+        "link",
+        linker.path,
+        *files,
+        "--out",
+        tmp_path / "out",
+    ]
+    with subprocess.Popen([*command, *options], env=os.environ | ray_cluster.LOOPBACK_ONLY) as job:
+        written = kill_a_worker_midway(job, cluster, tmp_path)
     parts = sorted((tmp_path / "out").iterdir())
 
     assert job.returncode == 0
@@ -103,12 +129,12 @@ def test_a_killed_worker_loses_and_repeats_nothing(linker: Linker, tmp_path: Pat
     assert b"".join(part.read_bytes() for part in parts) == alone.stdout_bytes
 
 
-def test_parquet_files_keep_their_order_and_columns(on_cluster: Job, linker: Linker, tmp_path: Path) -> None:
+def test_parquet_files_keep_their_order_and_columns(cluster: Cluster, linker: Linker, tmp_path: Path) -> None:
     texts, files = TEXTS * 8, [tmp_path / "b.parquet", tmp_path / "a.parquet"]
     pq.write_table(pa.table({"text": texts[:25]}), files[0], row_group_size=4)
     pq.write_table(pa.table({"text": texts[25:], "page": range(7)}), files[1])
 
-    assert on_cluster("link", linker.path, *files, "--out", tmp_path / "out", "--batch-size", 10)[0] == 0
+    assert cluster.run("link", linker.path, *files, "--out", tmp_path / "out", "--batch-size", 10)[0] == 0
 
     rows = [row for part in sorted((tmp_path / "out").iterdir()) for row in pq.read_table(part).to_pylist()]
     assert [(row["text"], row.get("page")) for row in rows] == [
@@ -122,12 +148,12 @@ def test_parquet_files_keep_their_order_and_columns(on_cluster: Job, linker: Lin
 
 
 def test_entities_get_the_vectors_that_the_linker_holds(
-    on_cluster: Job, linker: Linker, tmp_path: Path
+    cluster: Cluster, linker: Linker, tmp_path: Path
 ) -> None:
     entities = [{"id": id, "name": name, "description": text} for id, name, text, *_ in ENTITIES]
     (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, entities)))
 
-    assert on_cluster("encode", linker.path, tmp_path / "in.jsonl", "--out", tmp_path / "out")[0] == 0
+    assert cluster.run("encode", linker.path, tmp_path / "in.jsonl", "--out", tmp_path / "out")[0] == 0
 
     encoded = [json.loads(line) for line in (tmp_path / "out/part-00000000.jsonl").read_bytes().splitlines()]
     vectors = [entity.pop("vector") for entity in encoded]
@@ -139,10 +165,10 @@ def test_entities_get_the_vectors_that_the_linker_holds(
     )
 
 
-def test_a_bad_line_is_one_error_and_no_output(on_cluster: Job, linker: Linker, tmp_path: Path) -> None:
+def test_a_bad_line_is_one_error_and_no_output(cluster: Cluster, linker: Linker, tmp_path: Path) -> None:
     (tmp_path / "in.jsonl").write_text('{"text": "Paris"}\n\n{"text": oops}\n')
 
-    status, errors = on_cluster("link", linker.path, tmp_path / "in.jsonl", "--out", tmp_path / "out")
+    status, errors = cluster.run("link", linker.path, tmp_path / "in.jsonl", "--out", tmp_path / "out")
 
     assert status == 1
     assert f"Error: {tmp_path / 'in.jsonl'}, line 3: JSON is malformed" in errors

@@ -52,7 +52,7 @@ def test_ids_types_references_and_blanks(client):
     assert {found["type"][0]["id"] for found in typed} == {"element"}
     assert referred[0]["id"] == "paris-tx"
     assert blank == []
-    assert not any(found["match"] for found in unknown)
+    assert {found["match"] for found in unknown} == {False}
 
 
 @pytest.mark.parametrize(

@@ -60,38 +60,18 @@ def on_two_nodes(folder, *program):
     return printed
 
 
-def test_two_nodes_learn_what_one_process_learns_from_batches_twice_the_size(linker, tmp_path):
-    records = [
-        {
-            "text": d.text,
-            "mentions": [{"start": m.start, "end": m.end, "entity": m.gold[0]} for m in d.mentions],
-        }
-        for d in DOCUMENTS
-    ]
-    (tmp_path / "train.jsonl").write_text("\n".join(map(json.dumps, records)))
-    lines = [
-        f"{table}.{name} = {value}" for table, values in config(2).items() for name, value in values.items()
-    ]
-    (tmp_path / "config.toml").write_text("\n".join(lines))
-    options = "--method duck --train train.jsonl --config config.toml --threads 1 --out two"
-
-    first, second = on_two_nodes(tmp_path, "-m", "ducklink", "train", linker.path, *options.split())
-
-    assert first.count("Stage 2") == 1
-    assert not second
-    one = linker.train(DOCUMENTS, out=tmp_path / "one", method="duck", config=config(4), threads=1)
-    parts = (trained.store.snapshot.parts[ROLE] for trained in (Linker.load(tmp_path / "two"), one))
-    torch.testing.assert_close(
-        *(load(part.bytes("weights.safetensors")) for part in parts), atol=2e-4, rtol=0
-    )
-
-
+# One launch serves every test: the launchers and their processes each take seconds to import torch.
 PROGRAM = """
-import os, sys
+import os, runpy, sys
 from ducklink import InputError, Linker
 from tests.methods.graph_embedding.namesakes import SMALL, TRAIN
 
-linker, rank = Linker.load(sys.argv[1]), int(os.environ["RANK"])
+linker, rank = Linker.load(sys.argv[2]), int(os.environ["RANK"])
+try:
+    runpy.run_module("ducklink", run_name="__main__")
+except SystemExit as end:
+    assert end.code == 0
+print("=== library")
 for differing in ({"out": f"unshared-{rank}"}, {"out": "reseeded", "seed": rank}):
     try:
         linker.train(TRAIN, method="duck", threads=1, **differing)
@@ -102,16 +82,49 @@ for method, config in SMALL.items():
 """
 
 
-def test_nodes_must_share_their_run_and_then_all_get_the_same_linker(linker, tmp_path, request, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath), prepend=os.pathsep)
-    (tmp_path / "program.py").write_text(PROGRAM)
+@pytest.fixture(scope="module")
+def two_nodes(linker, tmp_path_factory, request):
+    """The folder that they worked in, and what each printed for the command and then for the library."""
+    folder = tmp_path_factory.mktemp("nodes")
+    records = [
+        {
+            "text": d.text,
+            "mentions": [{"start": m.start, "end": m.end, "entity": m.gold[0]} for m in d.mentions],
+        }
+        for d in DOCUMENTS
+    ]
+    (folder / "train.jsonl").write_text("\n".join(map(json.dumps, records)))
+    lines = [
+        f"{table}.{name} = {value}" for table, values in config(2).items() for name, value in values.items()
+    ]
+    (folder / "config.toml").write_text("\n".join(lines))
+    (folder / "program.py").write_text(PROGRAM)
+    options = "--method duck --train train.jsonl --config config.toml --threads 1 --out two"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(request.config.rootpath), prepend=os.pathsep)
+        printed = on_two_nodes(folder, "program.py", "train", linker.path, *options.split())
+    return folder, *zip(*(output.split("=== library\n") for output in printed), strict=True)
 
-    first, second = on_two_nodes(tmp_path, "program.py", linker.path)
+
+def test_two_nodes_learn_what_one_process_learns_from_batches_twice_the_size(two_nodes, linker, tmp_path):
+    folder, (first, second), _ = two_nodes
+
+    assert first.count("Stage 2") == 1
+    assert not second
+    one = linker.train(DOCUMENTS, out=tmp_path / "one", method="duck", config=config(4), threads=1)
+    parts = (trained.store.snapshot.parts[ROLE] for trained in (Linker.load(folder / "two"), one))
+    torch.testing.assert_close(
+        *(load(part.bytes("weights.safetensors")) for part in parts), atol=2e-4, rtol=0
+    )
+
+
+def test_nodes_must_share_their_run_and_then_all_get_the_same_linker(two_nodes):
+    folder, _, (first, second) = two_nodes
 
     assert first == second
     assert first.count("Process 1 does not share the first one's run") == 2
-    assert first.split()[-2:] == [Linker.load(tmp_path / name).version for name in ("end2end", "feedforward")]
-    assert {path.name for path in tmp_path.iterdir()} == {"program.py", "end2end", "feedforward"}
+    assert first.split()[-2:] == [Linker.load(folder / name).version for name in ("end2end", "feedforward")]
+    assert {path.name for path in folder.iterdir() if path.is_dir()} == {"two", "end2end", "feedforward"}
 
 
 def test_checkpoints_outlast_a_lost_process_and_a_mistyped_option(linker, tmp_path, monkeypatch):

@@ -74,13 +74,15 @@ def run(
         compute=ray.data.ActorPoolStrategy(min_size=min(workers, room), max_size=workers),
         num_cpus=1,
     )
+    # Writing is light, and each task that runs beside the others costs the start of a process.
+    writing: dict[str, Any] = {"ray_remote_args": {"num_cpus": _IO_CPUS}, "concurrency": workers}
     try:
         with atomic_folder(out) as staging:
             if parquet:
-                answered.write_parquet(str(staging), ray_remote_args={"num_cpus": _IO_CPUS})
+                answered.write_parquet(str(staging), **writing)
             else:
                 sink = _LineSink(str(staging), file_format="jsonl")
-                answered.write_datasink(sink, ray_remote_args={"num_cpus": _IO_CPUS})
+                answered.write_datasink(sink, **writing)
             _number_parts(staging)
     except RayTaskError as error:
         if isinstance(error.cause, DucklinkError):

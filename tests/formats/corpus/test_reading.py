@@ -144,7 +144,9 @@ def test_kilt_and_blink_mark_one_mention(read):
     answer = {"answer": "New York", "provenance": [{"wikipedia_id": "8210131"}]}
     kilt = {"id": "k", "input": "To [START_ENT] NY [END_ENT] today", "output": [answer]}
     blink = {"context_left": "To", "mention": "NY", "context_right": "today", "label_title": "New York"}
-    for document in read("a.jsonl", f"{json.dumps(kilt)}\n{json.dumps({**blink, 'label_id': 8210131})}"):
+    documents = read("a.jsonl", f"{json.dumps(kilt)}\n{json.dumps({**blink, 'label_id': 8210131})}")
+    assert len(documents) == 2
+    for document in documents:
         assert (document.text, document.partial) == ("To NY today", True)
         assert marks(document) == [("NY", "New York")]
         assert {"New_York", "8210131"} <= set(document.mentions[0].gold)

@@ -49,7 +49,9 @@ def test_bioc_as_json_and_as_xml(tmp_path):
 
 
 def test_brat():
-    for path in sorted((SAMPLES / "brat").glob("*.ann")):
+    paths = sorted((SAMPLES / "brat").glob("*.ann"))
+    assert paths
+    for path in paths:
         expected = brat.loads_ann(path.read_text(encoding="utf-8"))
         found = mentions(path)
         assert {(m.start, text) for _, m, text in found} == {

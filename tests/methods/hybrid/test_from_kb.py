@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from ducklink.errors import InputError
@@ -19,10 +17,22 @@ def test_the_kb_alone_gives_a_bi_encoder_that_the_ranker_weighs(linker, tmp_path
     assert BoxSpace.exists(trained.store)
 
 
-def test_dev_documents_keep_it_from_doing_harm(linker, tmp_path):
-    report = linker.train(dev=[marked(TEXT)], out=tmp_path / "out", threads=1).report
-    after, before = map(int, re.search(r"gets (\d+) dev mentions right, against (\d+)", report).groups())
-    assert after >= before > 0
+def test_dev_documents_keep_it_from_doing_harm(linker, tmp_path, monkeypatch):
+    # The weight that stands without dev documents now turns the bi-encoder's ranking upside down.
+    monkeypatch.setattr("ducklink.methods.hybrid.from_kb._WEIGHTS", (-1000.0, 0.0))
+    document = marked(TEXT)
+
+    def right(trained):
+        [links] = trained.link_many([document], nil=False, threads=1)
+        return sum(
+            link.entity in mention.gold for link, mention in zip(links, document.mentions, strict=True)
+        )
+
+    unchecked, checked = (
+        linker.train(dev=dev, out=tmp_path / str(len(dev)), threads=1) for dev in ([], [document])
+    )
+    assert right(unchecked) < right(checked) == right(linker) == 4
+    assert "gets 4 dev mentions right, against 4" in checked.report
 
 
 def test_a_linker_that_has_learnt_from_labels_is_left_alone(linker, tmp_path):
