@@ -1,4 +1,4 @@
-"""The one object that users hold."""
+"""`Linker`, the public interface: load or build a linker, link text with it, and train or edit it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -34,7 +34,7 @@ Id = str | int
 """A whole number stands for its digits, as it does in a table."""
 
 _RELOADING = Lock()
-"""So that of two threads that edit, the slower cannot put an older version back."""
+"""Keeps the slower of two editing threads from putting an older version back."""
 
 
 class Linker:
@@ -48,7 +48,14 @@ class Linker:
     @classmethod
     @undoing_import_effects()
     def load(cls, folder: StrPath) -> "Linker":
-        """Open a linker folder. It keeps answering from this version, whatever is written there later."""
+        """Open a linker folder. It keeps answering from this version, whatever is written there later.
+
+        Args:
+            folder: What `build` or `train` wrote, in this or an earlier release. It may be read-only.
+
+        Raises:
+            DucklinkError: If it is no linker, or a quick check finds damage. `verify` checks every byte.
+        """
         return cls(Store(open_upgraded(Path(folder).absolute())))
 
     @classmethod
@@ -106,7 +113,19 @@ class Linker:
         threads: int | None = None,
         reading: "CorpusOptions | None" = None,
     ) -> "Linker":
-        """Write and return a linker that has learnt from labelled files or documents, or the KB alone."""
+        """Train a new linker from this one, and return it. Its `report` says what was learnt.
+
+        Args:
+            train: Labelled files or `Document`s. Without any, it learns from the KB alone.
+            dev: The same, to tune and calibrate on. By default some of `train` is held out.
+            out: The folder to write. It may be this linker's own.
+            method: "hybrid", "duck", "feedforward" or "end2end".
+            preset: One of the method's named settings.
+            config: Changes to the preset, nested as its settings are.
+            seed: With one thread, the same seed gives the same linker.
+            threads: By default, every core.
+            reading: How to read the labelled files.
+        """
         from ducklink.lifecycle.train import learn
         from ducklink.training.labelled import read_labelled
 
@@ -125,7 +144,12 @@ class Linker:
 
     @undoing_import_effects()
     def add(self, *sources: object, **options: Any) -> "EditReport":
-        """Add or update entities, aliases, edges and relations, in the folder and in this linker."""
+        """Add or update entities, aliases, edges and relations, in the folder and in this linker.
+
+        Args:
+            sources: Anything that `build` reads. An entity whose id exists is updated.
+            options: How to read the sources: the fields of `SourceOptions`.
+        """
         from ducklink.formats.kb.options import SourceOptions
         from ducklink.lifecycle import edit
 
@@ -164,7 +188,11 @@ class Linker:
 
     @undoing_import_effects()
     def compact(self, *, threads: int | None = None) -> str:
-        """Merge the edits into the indexes, and erase what was removed. Returns a line for the user."""
+        """Merge the edits into the indexes, and erase what was removed. Returns a line for the user.
+
+        Args:
+            threads: By default, every core.
+        """
         from ducklink.lifecycle import edit
 
         require_working_polars()
@@ -212,19 +240,22 @@ class Linker:
 
     @property
     def store(self) -> Store:
+        """The knowledge base of the version that is loaded. It is internal, and may change in any release."""
         return self._pipeline.store
 
     @property
     def path(self) -> Path:
+        """The linker's folder."""
         return self.store.snapshot.path
 
     @property
     def version(self) -> str:
-        """Changes with every build, edit and training run."""
+        """An identifier that changes with every build, edit and training run."""
         return self.store.snapshot.version
 
     @property
     def method(self) -> str:
+        """The name of the method that scores candidates, such as "hybrid"."""
         return self.store.snapshot.settings["method"]
 
     def link(
@@ -236,7 +267,19 @@ class Linker:
         top_k: int = 0,
         types: str | Iterable[str] | None = None,
     ) -> list[Link]:
-        """Resolve `spans`, each a (start, end), or find the mentions in `text` and resolve those."""
+        """Link the mentions in one text.
+
+        Args:
+            text: The text.
+            spans: The mentions as (start, end), in code points with the end excluded. By default they are
+                detected.
+            nil: Whether a given span may be answered with "not in the KB", which has `entity=None`.
+            top_k: How many of the likeliest answers each link lists in `alternatives`.
+            types: Link only to entities with one of these values in the KB's `types` column.
+
+        Returns:
+            A link for each given span, in the order given; or for each detected mention, in text order.
+        """
         document = Document(text, None if spans is None else [_mention(span) for span in spans])
         return self._pipeline.link([document], self._options(nil, top_k, types))[0]
 
@@ -249,7 +292,17 @@ class Linker:
         types: str | Iterable[str] | None = None,
         threads: int | None = None,
     ) -> Iterator[list[Link]]:
-        """The links of each document, in order. It reads only a little ahead, and uses every core."""
+        """Link a stream of texts, much faster than one by one and with the same answers.
+
+        Args:
+            documents: Texts, or `Document`s with their own mentions. They are read only a little ahead.
+            nil, top_k, types: As for `link`.
+            threads: By default, every core.
+
+        Returns:
+            An iterator with each document's links, in order. After an error it yields nothing more, so the
+            results before the error always belong to the first documents.
+        """
         if isinstance(documents, str | Document):
             raise InputError("link_many takes many texts. Put this one in a list, or call link.")
         pipeline, options = self._pipeline, self._options(nil, top_k, types)
@@ -267,37 +320,69 @@ class Linker:
         top_k: int = 5,
         types: str | Iterable[str] | None = None,
     ) -> "list[Explanation]":
-        """Each link, or only that of the span `focus`, with the evidence for its `top_k` best candidates."""
+        """Link a document, and give the evidence for each answer.
+
+        Args:
+            document: A text, or a `Document` with its own mentions.
+            focus: The (start, end) of the only span to explain. It need not be a detected mention.
+            nil, types: As for `link`.
+            top_k: How many candidates of each mention to explain.
+        """
         from ducklink.inspection.explaining import explain
 
         document = document if isinstance(document, Document) else Document(document)
         return list(explain(self._pipeline, document, self._options(nil, top_k, types), focus))
 
     def portrait(self, id: Id, *, count: int = 10) -> "Portrait":
-        """An entity with up to `count` edges each way, and its nearest neighbours by text and by graph."""
+        """Describe an entity: its record, its edges, and its nearest neighbours by text and by graph.
+
+        Args:
+            id: Its id, another id of it, or its IRI.
+            count: The most edges each way, and the most neighbours of each kind.
+        """
         from ducklink.inspection.portraits import portray
 
         return portray(self.store, self.store.row(_id(id)), count)
 
     def near_box(self, relation: str, *, count: int = 10) -> "list[Member]":
-        """The entities nearest the box of a relation, given by its id or its name. It needs training."""
+        """The entities nearest a relation's box, in a linker that was trained with boxes.
+
+        Args:
+            relation: The relation's id or name.
+            count: How many entities to list.
+        """
         from ducklink.inspection.boxes import members
 
         return members(self.store, relation, count)
 
     def search(self, name: str, *, limit: int = 10) -> list[Entity]:
-        """The entity that has `name` for an id, then those with a name like it, highest prior first."""
+        """Find entities by name, without context.
+
+        Args:
+            name: A name, or an id.
+            limit: The most entities to list.
+
+        Returns:
+            The entity that has `name` for an id, if any, then those with a similar name, highest prior first.
+        """
         [named] = next(self.candidates([Document(name, [Mention(0, len(name))])])) if name else [[]]
         ids = dict.fromkeys(id for id in (*self.resolve([name]), *named) if id is not None)
         return [self.entity(id) for id in list(ids)[:limit]]
 
     def candidates(self, documents: Iterable[Document]) -> Iterator[list[list[str]]]:
-        """For each mention of each document, the ids that are considered, highest prior first."""
+        """Run candidate generation alone.
+
+        Args:
+            documents: `Document`s with their own mentions.
+
+        Returns:
+            For each document, a list for each mention of its candidates' ids, highest prior first.
+        """
         labels = load_labels(self.store.snapshot)
         return chain.from_iterable(list_candidates(self.store, labels, batch) for batch in batches(documents))
 
     def entity(self, id: Id) -> Entity:
-        """Look an entity up by its id, another id of it, or its IRI."""
+        """Look an entity up by its id, another id of it, or its IRI. An unknown id is an `InputError`."""
         return self.store.entity(self.store.row(_id(id)))
 
     def resolve(self, ids: Iterable[Id]) -> list[str | None]:
@@ -309,7 +394,7 @@ class Linker:
         return [next(own) if row >= 0 else None for row in rows.tolist()]
 
     def seen(self, ids: Sequence[str]) -> list[bool]:
-        """Whether each entity was a label in training."""
+        """For each id, whether its entity was a label in training."""
         labels = load_labels(self.store.snapshot)
         return (labels.entities.of(self.store.find(ids)) > 0).tolist() if labels else [False] * len(ids)
 
