@@ -15,6 +15,7 @@ from ducklink.storage.draft import drafting
 from ducklink.weights import SHIPPED
 from tests.kb_contents import edges_of, files_holding, kb_of
 from tests.saved_linkers import edit
+from tests.storage.test_verification import flip
 
 
 class Sources:
@@ -129,10 +130,13 @@ def test_labels_follow_an_id_that_becomes_another_id(
     assert nickname(rebuilt) == successor
     # An entity that takes another in does not take its edits.
     assert rebuilt.entity(successor).name == ("Texas" if successor == "texas" else "Dallas City")
+    if successor == "texas":
+        assert rebuilt.remove("dallas").removed == 0
 
 
 def test_another_kb_is_refused_even_if_it_has_the_same_ids(trained: Linker, sources: Sources) -> None:
-    for ids in (sources.entities, range(40)):
+    trained.remove("best", "of", "police")
+    for ids in (sources.entities, range(40), range(2)):
         with pytest.raises(InputError, match=r"another knowledge base.*--fresh"):
             Linker.build([{"id": id, "name": f"Gene {n}"} for n, id in enumerate(ids)], out=trained.path)
     assert Linker.load(trained.path).version == trained.version
@@ -191,6 +195,19 @@ def test_a_damaged_linker_is_only_replaced_unasked_if_it_had_nothing_to_keep(
         sources.build(trained)
     (trained.path / "ducklink.json").write_text("{")
     assert len(sources.build(trained, encoder=encoder, fresh=True)) == 26
+
+
+def test_a_build_repairs_what_it_writes_anew_and_takes_over_nothing_damaged(
+    trained: Linker, sources: Sources
+) -> None:
+    flip(next(trained.path.glob("parts/base-*/usage.npy")))
+    rebuilt = sources.build(trained)
+    assert (rebuilt.verify().notes, nickname(rebuilt)) == ((), "dallas")
+    rebuilt.remove("best")
+    flip(next(trained.path.glob("parts/detector-*/tagger.sparse.npy")))
+    for write in (rebuilt.compact, lambda: sources.build(trained)):
+        with pytest.raises(LinkerFolderError, match=r"tagger\.sparse\.npy is damaged"):
+            write()
 
 
 def test_an_export_builds_the_same_kb_and_its_labels_train(

@@ -12,7 +12,7 @@ from ducklink._core.progress import counted
 from ducklink.errors import InputError, examples
 from ducklink.kb import frames
 from ducklink.kb.frames import EDGE_COLUMNS
-from ducklink.kb.journal import Journal, hashes
+from ducklink.kb.journal import Journal, is_listed
 from ducklink.kb.rows import all_relations, keys_of, listed, with_aliases
 from ducklink.kb.schema import Tables
 from ducklink.kb.store import Store
@@ -87,12 +87,14 @@ class Subjects:
         """The places of ids that belonged to a removed entity, and now find another only as its other id."""
         if self.journal.retired.is_empty():
             return np.empty(0, np.int64)
-        base_iri, retired = self.store.base_iri, self.journal.retired["key"].implode()
+        base_iri, retired = self.store.base_iri, self.journal.retired
         bare = pl.Series(
             [unquote(id.removeprefix(base_iri)) if id.startswith(base_iri) else id for id in ids],
             dtype=pl.String,
         )
-        places = ((hashes(ids).is_in(retired) | hashes(bare).is_in(retired)) & rows.is_not_null()).arg_true()
+        places = (
+            rows.is_not_null() & pl.Series(is_listed(ids, retired) | is_listed(bare, retired))
+        ).arg_true()
         own = frames.ids_of(self.store, rows.gather(places).to_numpy())
         return places.filter((own != ids.gather(places)) & (own != bare.gather(places))).to_numpy()
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from ducklink._core.arrays import Array
 from ducklink._core.hashing import hash_strings
 from ducklink.kb.rows import keys_of
 from ducklink.kb.schema import SCHEMAS
@@ -151,6 +152,13 @@ def hashes(texts: pl.Series) -> pl.Series:
     starts = range(0, len(texts) + 1, _HASHED_AT_ONCE)
     batches = (texts.slice(start, _HASHED_AT_ONCE).fill_null("").to_list() for start in starts)
     return pl.Series(np.concatenate([*map(hash_strings, batches)]))
+
+
+def is_listed(ids: pl.Series, hashed: pl.DataFrame) -> Array:
+    """Whether each id is in a journal's `removed` or `retired`."""
+    if hashed.is_empty():
+        return np.zeros(len(ids), np.bool_)
+    return hashes(ids).is_in(hashed["key"].implode()).to_numpy()
 
 
 def as_text(column: str) -> pl.Expr:

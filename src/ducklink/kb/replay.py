@@ -23,6 +23,7 @@ from ducklink.kb.journal import (
     Journal,
     as_text,
     hashes,
+    is_listed,
     items_of,
 )
 from ducklink.kb.rows import Rows, edge_batches, keys_of, sorted_edges, with_aliases
@@ -43,7 +44,7 @@ def replay(kb: Rows, journal: Journal) -> tuple[Rows, Journal]:
         The edited KB, with notes for the user, and the journal without the edits that the sources now hold.
     """
     entities = kb.entities.with_row_index("row").cast({"row": pl.Int32})
-    removed = entities["row"].filter(_listed_in(journal.removed, entities["id"])).to_numpy()
+    removed = entities["row"].filter(is_listed(entities["id"], journal.removed)).to_numpy()
     cleared = frames.blank(entities, removed).with_columns(entities["id"].gather(removed))
     is_back = pl.col("id").is_in(journal.added.implode())
     entities = _with_rows(
@@ -61,12 +62,6 @@ def replay(kb: Rows, journal: Journal) -> tuple[Rows, Journal]:
     left = replace(journal, values=values, items=items, edges=edges, relations=left_relations)
     notes = _notes(journal, left, edited["id"], len(cleared.filter(~is_back)), conflicts)
     return replace(kb, entities=entities.drop("row"), notes=(*kb.notes, *notes)), left
-
-
-def _listed_in(hashed: pl.DataFrame, ids: pl.Series) -> Array:
-    if hashed.is_empty():
-        return np.zeros(len(ids), np.bool_)
-    return hashes(ids).is_in(hashed["key"].implode()).to_numpy()
 
 
 def _with_rows(entities: pl.DataFrame, *records: pl.DataFrame) -> pl.DataFrame:
@@ -147,7 +142,7 @@ def _replay_edges(
     targets = np.concatenate([np.arange(len(entities)), of_outside[::-1]]).astype(np.int32)
     is_dropped = np.zeros(len(targets), np.bool_)
     is_dropped[removed] = True
-    is_dropped[-1 - np.flatnonzero(_listed_in(journal.retired, outside["id"]))] = True
+    is_dropped[-1 - np.flatnonzero(is_listed(outside["id"], journal.retired))] = True
 
     edits = journal.edges.with_columns(
         row=places_of(journal.edges["subject"], entities),

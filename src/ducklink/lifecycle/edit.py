@@ -164,7 +164,8 @@ def _forget_absent(subjects: Subjects, draft: Draft, ids: pl.Series) -> tuple[Su
     """Erase the edits and labels that wait for one of `ids` to return to the KB. Returns those ids too."""
     store, journal = subjects.store, subjects.journal
     waiting = journal.ids.filter(journal.ids.is_in(ids.implode()))
-    absent = {*waiting.filter(subjects.find(waiting).is_null())}
+    rows = store.find(waiting.to_list())
+    absent = {*waiting} - {*frames.ids_of(store, rows[rows >= 0])}
     if SET_ASIDE in store.snapshot.parts:
         from ducklink.lifecycle.labels import SetAside
 

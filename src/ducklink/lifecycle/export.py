@@ -20,7 +20,7 @@ from ducklink.kb.schema import SCHEMAS, TableName
 from ducklink.kb.store import Store
 from ducklink.lifecycle.labels import HeldLabels, SetAside
 from ducklink.records import DEFAULT_BASE_IRI
-from ducklink.storage.atomic import flush
+from ducklink.storage.atomic import publish
 from ducklink.storage.checksums import Checksum
 from ducklink.storage.draft import reporting_a_full_disk
 from ducklink.storage.parts import MANIFEST, save_json
@@ -50,19 +50,18 @@ def export(store: Store, out: Path) -> ExportReport:
     """Write `store` to the folder `out`, which must be new, empty, or an earlier export left as it was."""
     earlier, existed = _earlier_export(out), out.exists()
     out.mkdir(parents=True, exist_ok=True)
+    if not existed and store.snapshot.path.exists():
+        limit_to(out, store.snapshot.path)
     try:
         with reporting_a_full_disk(out), TemporaryDirectory(prefix=_STAGING, dir=out) as scratch:
             staging = Path(scratch)
             report = _write(store, staging)
             save_json(staging / _RECEIPT, {file.name: str(Checksum.of(file)) for file in staging.iterdir()})
-            flush(staging)
             _move_in(staging, out, earlier, store.snapshot.path)
     except BaseException:
         if not existed:
             shutil.rmtree(out, ignore_errors=True)
         raise
-    if not existed and store.snapshot.path.exists():
-        limit_to(out, store.snapshot.path)
     return report
 
 
@@ -82,14 +81,14 @@ def _earlier_export(out: Path) -> list[Path]:
 
 
 def _move_in(staging: Path, out: Path, earlier: list[Path], linker: Path) -> None:
-    """No file is more open than the linker, or than the file that it replaces."""
+    """A new file is no more open than the linker. One that replaces a file gets that file's permissions."""
     for file in earlier:
         if not (staging / file.name).exists():
             file.unlink()
     for file in list(staging.iterdir()):
-        for like in filter(Path.exists, (linker / MANIFEST, out / file.name)):
+        for like in filter(Path.exists, (linker, linker / MANIFEST)):
             limit_to(file, like)
-        file.replace(out / file.name)
+        publish(file, out / file.name)
 
 
 def _write(store: Store, folder: Path) -> ExportReport:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from ducklink._core.progress import counted
 from ducklink.embeddings.static import StaticEncoder
@@ -12,7 +13,7 @@ from ducklink.errors import InputError, LinkerFolderError, examples
 from ducklink.kb.base import Inherited
 from ducklink.kb.compaction import inheritance
 from ducklink.kb.journal import ROLE as JOURNAL
-from ducklink.kb.journal import Journal
+from ducklink.kb.journal import Journal, is_listed
 from ducklink.kb.replay import replay, with_placeholders
 from ducklink.kb.rows import Rows, number_rows
 from ducklink.kb.schema import Tables
@@ -29,7 +30,14 @@ from ducklink.storage.verification import verify
 
 _FRESH = "--fresh (fresh=True)"
 _LEAST_SHARE_IN_COMMON = 1 / 3
-_READ_FROM_THE_BASE = ("entities.arrow", "graph_vectors.npy", "centre.npy", "popularity_unit.npy")
+_READ_FROM_SEGMENTS = (
+    "entities.arrow",
+    "rows.npy",
+    "removed.npy",
+    "graph_vectors.npy",
+    "centre.npy",
+    "popularity_unit.npy",
+)
 _REUSING_ROWS = ("hybrid", "duck")
 """These notice when a row holds another entity than in training. The others keep a vector for each row."""
 
@@ -55,8 +63,7 @@ class Predecessor:
                 is_trained(snapshot.settings) or len(journal) or UNRECORDED_REMOVALS in snapshot.settings
             ):
                 return None
-            base = snapshot.parts["base"].files
-            verify(folder, skip={file.path for name, file in base.items() if name not in _READ_FROM_THE_BASE})
+            verify(folder, skip=_written_anew(snapshot))
         except LinkerFolderError as error:
             if (
                 manifest
@@ -96,7 +103,7 @@ class Predecessor:
         """The KB in `tables` with the edits applied. The new journal is left in `work` for `carry_over`."""
         sources = tables.entities.collect()
         succession = Succession.of(self.store, sources)
-        self._require_same_kb(succession, succession.recognised(self.store, sources), len(sources))
+        self._require_same_kb(succession, sources)
         journal = self.journal.renamed(succession.renamed)
         entities = with_placeholders(sources, journal)
         if len(entities) > len(sources):
@@ -128,10 +135,15 @@ class Predecessor:
         forget_box_names(store, draft)
         return store.snapshot, follow_entities(self.store, store, draft)
 
-    def _require_same_kb(self, succession: Succession, recognised: float, count: int) -> None:
+    def _require_same_kb(self, succession: Succession, sources: pl.DataFrame) -> None:
         """Only the smaller side counts, so that a KB may grow or shrink by any factor."""
+        recognised = succession.recognised(self.store, sources)
         added = succession.departed.is_in(self.journal.added.implode()).sum()
-        smaller = min(len(self.store) - int(added), count - len(self.journal.removed))
+        unmatched = sources.select("id").join(succession.pairs, left_on="id", right_on="new", how="anti")[
+            "id"
+        ]
+        removed = is_listed(unmatched, self.journal.removed).sum()
+        smaller = min(len(self.store) - int(added), len(sources) - removed)
         if smaller > 0 and recognised <= _LEAST_SHARE_IN_COMMON * smaller:
             raise InputError(
                 f"These sources look like another knowledge base: they have {round(recognised):,} of the "
@@ -152,3 +164,14 @@ class Predecessor:
                 "with no record of its edits. What the sources still hold is back: repeat those edits."
             )
         return notes
+
+
+def _written_anew(snapshot: Snapshot) -> set[Path | None]:
+    """The files that a build replaces unread. Damage in those is no obstacle, since it repairs them."""
+    return {
+        file.path
+        for role, part in snapshot.parts.items()
+        for name, file in part.files.items()
+        if (role in ("base", "edits") and name not in _READ_FROM_SEGMENTS)
+        or (role not in ("base", "edits", JOURNAL) and not is_trained(snapshot.settings))
+    }
