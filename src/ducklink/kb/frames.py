@@ -110,7 +110,7 @@ def subjects_of(store: Store, objects: Array) -> Array:
     return _holders(store, [(s.edges.offsets, s.edges.objects) for s in store.segments], objects)
 
 
-def citers_of(store: Store, rows: Array) -> Array:
+def describers_of(store: Store, rows: Array) -> Array:
     """The rows whose description names one of `rows`."""
     return _holders(store, [s.lists["cited"] for s in store.segments], rows)
 

@@ -25,8 +25,11 @@ from ducklink.text.words import Words
 
 
 def write_overlay(folder: Path, store: Store, change: Change) -> None:
-    """Only the entities that change are read again. Those at the other end of a tie are only recounted."""
-    change = _with_citers_of_lost_names(store, change)
+    """Write the new edits segment to `folder`: that of `store`, with `change` applied.
+
+    Only the entities that change are encoded again. Their neighbours only have their counts updated.
+    """
+    change = _with_stale_descriptions(store, change)
     profiles = _profile(store, change)
     cited = frames.pair_table(change.rows, profiles.cited)
     ends = [
@@ -35,14 +38,14 @@ def write_overlay(folder: Path, store: Store, change: Change) -> None:
     ]
     touched = np.unique(np.concatenate([change.rows, *ends]))
     touched = touched[touched >= 0]
-    rows = _with_rivals(store, change, touched).astype(np.int32)
+    rows = _with_shared_ids(store, change, touched).astype(np.int32)
     others = np.setdiff1d(rows, change.rows)
 
     edges = pl.concat([change.edges, frames.edge_table(store, others)])
     kb = _as_rows(change, pl.concat([change.entities, frames.records(store, others)]).sort("row"), edges)
     indexing.write_records(folder, kb, rows)
     in_degrees = _recounted(store, "in_degree", rows, frames.edge_table(store, change.rows), change.edges)
-    citations = _recounted(store, "description_links", rows, frames.cited_table(store, change.rows), cited)
+    link_counts = _recounted(store, "description_links", rows, frames.cited_table(store, change.rows), cited)
     statistics = indexing.count_statistics(kb, store.base.part["popularity_unit"][0], in_degrees)
     names, first_names = indexing.index_entities([kb.entities], rows, statistics)
     removed = np.union1d(store.removed_rows, change.removed).astype(np.int32)
@@ -50,7 +53,7 @@ def write_overlay(folder: Path, store: Store, change: Change) -> None:
     save_arrays(folder, rows=rows, removed=removed, names=names, first_names=first_names, **arrays)
     save_arrays(
         folder,
-        statistics=indexing.with_citations(statistics, citations),
+        statistics=indexing.with_citations(statistics, link_counts),
         renamed=_renamed(store, rows, arrays["name_vectors"]),
     )
     write_graph(folder, store, change, cited, touched, rows, arrays["text_vectors"])
@@ -63,19 +66,19 @@ def _as_rows(change: Change, entities: pl.DataFrame, edges: pl.DataFrame) -> Row
     return Rows(entities.drop("row"), by_slot, change.outside, change.relations)
 
 
-def _with_citers_of_lost_names(store: Store, change: Change) -> Change:
-    """A description that cites an entity by a name which it no longer has must be read again."""
+def _with_stale_descriptions(store: Store, change: Change) -> Change:
+    """Add the entities whose descriptions link to a changed one by a name that it no longer has."""
     stays = change.entities.drop_nulls("id")
     rows = stays["row"].to_numpy()
     before, after = (indexing.names_of(entities) for entities in (frames.records(store, rows), stays))
     lost = before.join(after, on=["slot", "name"], how="anti")
-    citers = np.setdiff1d(frames.citers_of(store, rows[lost["slot"].to_numpy()]), change.rows)
-    if not len(citers):
+    linking = np.setdiff1d(frames.describers_of(store, rows[lost["slot"].to_numpy()]), change.rows)
+    if not len(linking):
         return change
     uses_one = (
         pl.col("description").str.to_lowercase().str.contains_any(lost["name"].str.to_lowercase().to_list())
     )
-    stale = frames.records(store, citers).filter(uses_one)
+    stale = frames.records(store, linking).filter(uses_one)
     return replace(
         change,
         entities=pl.concat([change.entities, stale]).sort("row"),
@@ -109,20 +112,20 @@ def _names_in(words: Words, sources: Sequence[tuple[NameIndex, Array]]) -> NameI
     return read_only(some_names(chosen))
 
 
-def _with_rivals(store: Store, change: Change, touched: Array) -> Array:
-    """The segment's rows. All who share an id with one of them are in it too, so it alone says who wins."""
+def _with_shared_ids(store: Store, change: Change, touched: Array) -> Array:
+    """The segment's rows. Any entity that shares an id with one is included, so its index alone decides."""
     rows, index = np.union1d(store.edited_rows, touched), store.base.ids
     entities = pl.concat([change.entities, frames.records(store, touched)])
     while not entities.is_empty():
         keys = hash_strings(keys_of(entities)["key"].to_list())
         starts, ends = (np.searchsorted(index.keys, keys, side=side) for side in ("left", "right"))
-        rivals = np.setdiff1d(index.values[take_ranges(starts, ends - starts).values], rows)
-        rows, entities = np.union1d(rows, rivals), frames.records(store, rivals)
+        sharing = np.setdiff1d(index.values[take_ranges(starts, ends - starts).values], rows)
+        rows, entities = np.union1d(rows, sharing), frames.records(store, sharing)
     return rows
 
 
 def _recounted(store: Store, statistic: str, rows: Array, before: pl.DataFrame, after: pl.DataFrame) -> Array:
-    """How often each row is an `object`, once the pairs `before` have given way to those `after`."""
+    """How often each row is an `object`, once the pairs `before` are replaced by those `after`."""
     held = np.rint(
         np.expm1(frames.stored(store, "statistics", rows)[:, STATISTICS.index(statistic)], dtype=np.float64)
     )
@@ -141,7 +144,7 @@ def _beside_the_stored(store: Store, profiles: Profiles, others: Array, order: A
 
 
 def _renamed(store: Store, rows: Array, name_vectors: Array) -> Array:
-    """The slots that the base's vector index does not know as they now are."""
+    """The slots whose name vector is not the one in the base's vector index."""
     in_base, differs = rows[rows < len(store.base)], np.ones(len(rows), np.bool_)
     for start in range(0, len(in_base), RECORDS_PER_BATCH):
         some = slice(start, min(start + RECORDS_PER_BATCH, len(in_base)))

@@ -9,15 +9,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from ducklink._core.arrays import Array
 from ducklink._core.progress import counted
 from ducklink.errors import InputError, examples
 from ducklink.kb import frames
-from ducklink.kb.changes import extended, places_of
-from ducklink.kb.frames import EDGE_COLUMNS
+from ducklink.kb.changes import extended
 from ducklink.kb.journal import (
     COLUMNS,
-    EDGE_KEY,
     ITEM_KEY,
     TYPE_SEPARATOR,
     Journal,
@@ -26,7 +23,8 @@ from ducklink.kb.journal import (
     is_listed,
     items_of,
 )
-from ducklink.kb.rows import Rows, edge_batches, keys_of, sorted_edges, with_aliases
+from ducklink.kb.replay_edges import replay_edges
+from ducklink.kb.rows import Rows, with_aliases
 from ducklink.kb.schema import SCHEMAS
 
 
@@ -44,23 +42,21 @@ def replay(kb: Rows, journal: Journal) -> tuple[Rows, Journal]:
         The edited KB, with notes for the user, and the journal without the edits that the sources now hold.
     """
     entities = kb.entities.with_row_index("row").cast({"row": pl.Int32})
-    removed = entities["row"].filter(is_listed(entities["id"], journal.removed)).to_numpy()
-    cleared = frames.blank(entities, removed).with_columns(entities["id"].gather(removed))
+    removed = entities.filter(is_listed(entities["id"], journal.removed)).select("id", "row")
     is_back = pl.col("id").is_in(journal.added.implode())
-    entities = _with_rows(
-        entities, cleared.filter(is_back), frames.blank(entities, cleared.filter(~is_back)["row"])
-    )
-    if entities["id"].count() == 0:
+    gone, back = removed.filter(~is_back), removed.filter(is_back)
+    if len(gone) == len(entities):
         raise InputError("Every entity of these sources has been removed. Give --fresh to take them back.")
 
-    edited = entities.filter(pl.col("id").is_in(journal.ids.implode()))
-    changed, values, conflicts = _replay_values(edited, journal.values)
-    changed, items = _replay_items(changed, journal.items)
-    entities = _with_rows(entities, changed)
+    edited = entities.filter(pl.col("id").is_in(journal.ids.implode())).join(removed, on="row", how="anti")
+    edited = pl.concat([edited, frames.blank(entities, back["row"]).with_columns(back["id"])])
+    edited, values, conflicts = _replay_values(edited, journal.values)
+    edited, items = _replay_items(edited, journal.items)
+    entities = _with_rows(entities, edited, frames.blank(entities, gone["row"]))
     relations, left_relations = _replay_relations(kb.relations, journal)
-    kb, edges = _replay_edges(replace(kb, relations=relations), entities, removed, journal)
+    kb, edges = replay_edges(replace(kb, relations=relations), entities, removed["row"].to_numpy(), journal)
     left = replace(journal, values=values, items=items, edges=edges, relations=left_relations)
-    notes = _notes(journal, left, edited["id"], len(cleared.filter(~is_back)), conflicts)
+    notes = _notes(journal, left, edited["id"], len(gone), conflicts)
     return replace(kb, entities=entities.drop("row"), notes=(*kb.notes, *notes)), left
 
 
@@ -122,56 +118,6 @@ def _replay_relations(relations: pl.DataFrame, journal: Journal) -> tuple[pl.Dat
     edited = extended(extended(relations, journal.relations), used)
     same = edited.join(relations, on=relations.columns, how="semi", nulls_equal=True)
     return edited, journal.relations.join(same, on="id", how="anti", maintain_order="left")
-
-
-def _replay_edges(
-    kb: Rows, entities: pl.DataFrame, removed: Array, journal: Journal
-) -> tuple[Rows, pl.DataFrame]:
-    """`kb` with its edges edited to suit `entities`, and the edges that stay in the journal."""
-    keys = keys_of(entities)
-    outside = extended(kb.outside, journal.edges.select(id="object"))
-    arrivals = outside.join(
-        keys.filter(pl.col("key").is_in(outside["id"].implode())).unique("key", keep="first"),
-        left_on="id",
-        right_on="key",
-        how="left",
-        maintain_order="left",
-    )["row"]
-    # Both arrays are indexed by an edge's object, so the outside ids, being negative, count from the end.
-    of_outside = arrivals.fill_null(pl.Series(-1 - np.arange(len(outside)))).to_numpy()
-    targets = np.concatenate([np.arange(len(entities)), of_outside[::-1]]).astype(np.int32)
-    is_dropped = np.zeros(len(targets), np.bool_)
-    is_dropped[removed] = True
-    is_dropped[-1 - np.flatnonzero(is_listed(outside["id"], journal.retired))] = True
-
-    edits = journal.edges.with_columns(
-        row=places_of(journal.edges["subject"], entities),
-        target=targets[-1 - places_of(journal.edges["object"], outside).to_numpy()],
-        kind=places_of(journal.edges["relation"], kb.relations),
-    )
-    # The removal of an edge whose relation the sources no longer have must not hit the plain link.
-    applies = pl.col("row").is_not_null() & (pl.col("kind").is_not_null() | pl.col("relation").is_null())
-    numbered = edits.filter(applies).select(
-        "row", "present", object="target", relation=pl.col("kind").fill_null(-1), edit=pl.struct(EDGE_KEY)
-    )
-    is_edited = np.zeros(len(entities), np.bool_)
-    is_edited[numbered["row"].to_numpy()] = True
-    pieces, held = [], []
-    for subjects, objects, relations in edge_batches(kb.edges):
-        kept = ~is_dropped[subjects] & ~is_dropped[objects]
-        batch = np.stack([subjects, targets[objects], relations])
-        pieces.append(tuple(batch[:, kept & ~is_edited[subjects]]))
-        held.append(pl.DataFrame(dict(zip(EDGE_COLUMNS, batch[:, kept & is_edited[subjects]], strict=True))))
-    sources, added = pl.concat(held), numbered.filter("present")
-    edited = pl.concat([sources.join(numbered, on=EDGE_COLUMNS, how="anti"), added.select(EDGE_COLUMNS)])
-    pieces.append(tuple(column.to_numpy() for column in edited))
-
-    agreed = added.join(sources, on=EDGE_COLUMNS, how="semi")["edit"].struct.unnest()
-    left = edits.join(agreed, on=EDGE_KEY, how="anti", nulls_equal=True, maintain_order="left")
-    own_ids = pl.when(pl.col("target") >= 0).then(entities["id"].gather(left["target"].clip(0)))
-    left = left.with_columns(object=own_ids.otherwise("object")).select(journal.edges.columns)
-    kb = replace(kb, edges=sorted_edges(pieces, len(entities)), outside=outside)
-    return kb, left.unique(EDGE_KEY, keep="last", maintain_order=True)
 
 
 def _notes(

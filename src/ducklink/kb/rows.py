@@ -1,12 +1,12 @@
 """Number the entities, and turn the ids in aliases and edges into those numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from ducklink._core.arrays import Array, owners_of, read_only
+from ducklink._core.arrays import Array, owners_of, read_only, take_ranges
 from ducklink._core.hashing import HashIndex, find_first
 from ducklink._core.progress import counted
 from ducklink.errors import InputError
@@ -147,19 +147,36 @@ def _number_edges(
     return sorted_edges(pieces, count), outside.to_frame()
 
 
-def edge_batches(edges: Edges) -> Iterator[tuple[Array, Array, Array]]:
-    """The subjects, objects and relations of the edges, for one batch of subjects at a time."""
-    for first in range(0, len(edges.offsets) - 1, RECORDS_PER_BATCH):
-        offsets = edges.offsets[first : first + RECORDS_PER_BATCH + 1]
-        some = slice(offsets[0], offsets[-1])
-        yield (first + owners_of(offsets)).astype(np.int32), edges.objects[some], edges.relations[some]
+def edges_of(edges: Edges, rows: Array) -> tuple[Array, Array, Array]:
+    """The edges of some `rows`: each one's place in `rows`, its object and its relation."""
+    starts = edges.offsets[rows]
+    offsets, places = take_ranges(starts, edges.offsets[rows + 1] - starts)
+    return owners_of(offsets), edges.objects[places], edges.relations[places]
+
+
+def edges_in_batches(count: int, most: int, make: Callable[[Array], tuple[Array, Array, Array]]) -> Edges:
+    """Up to `most` edges of `count` rows. `make` gives those of a batch, as `edges_of` does, in any order.
+
+    Only one batch is sorted at a time, so this needs little more memory than its result.
+    """
+    edges = Edges(np.zeros(count + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.int32))
+    for first in range(0, count, RECORDS_PER_BATCH):
+        rows, start = np.arange(first, min(first + RECORDS_PER_BATCH, count)), edges.offsets[first]
+        batch = sorted_edges([make(rows)], len(rows))
+        some = slice(start, start + len(batch.objects))
+        edges.offsets[rows + 1] = start + batch.offsets[1:]
+        edges.objects[some], edges.relations[some] = batch.objects, batch.relations
+    return Edges(edges.offsets, edges.objects[: edges.offsets[-1]], edges.relations[: edges.offsets[-1]])
 
 
 def without_unused_outside_ids(kb: Rows) -> Rows:
     """Drop the outside ids that no edge leads to, which may be those of removed entities."""
-    objects = kb.edges.objects.copy()
+    objects = kb.edges.objects
     used, places = np.zeros(len(kb.outside), np.bool_), -1 - objects[objects < 0]
     used[places] = True
+    if used.all():
+        return kb
+    objects = objects.copy()
     objects[objects < 0] = -np.cumsum(used, dtype=np.int32)[places]
     return replace(kb, edges=kb.edges._replace(objects=objects), outside=kb.outside.filter(used))
 

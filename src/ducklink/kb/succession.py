@@ -9,7 +9,7 @@ import polars as pl
 
 from ducklink._core.arrays import Array
 from ducklink.kb import frames
-from ducklink.kb.rows import Rows, edge_batches, keys_of, sorted_edges, without_unused_outside_ids
+from ducklink.kb.rows import Rows, edges_in_batches, edges_of, keys_of, without_unused_outside_ids
 from ducklink.kb.store import Store
 
 _COMPARED = 1000
@@ -40,18 +40,19 @@ class Succession:
     def renamed(self) -> pl.DataFrame:
         return self.pairs.filter(pl.col("old") != pl.col("new"))
 
-    def recognised(self, store: Store, entities: pl.DataFrame) -> float:
-        """About how many of the matched entities are alike in more than an id, which two KBs can share."""
-        sample = self.pairs.gather_every(len(self.pairs) // _COMPARED + 1)
-        old, new = frames.records(store, sample["row"].to_numpy()), entities[sample["place"]]
-        alike = sum(
-            bool(_traits(one) & _traits(other))
-            for one, other in zip(old.to_dicts(), new.to_dicts(), strict=True)
-        )
-        return alike * len(self.pairs) / max(len(sample), 1)
+
+def count_alike(pairs: pl.DataFrame, store: Store, entities: pl.DataFrame) -> float:
+    """Estimate how many of a succession's `pairs` are alike in more than an id, which two KBs can share."""
+    sample = pairs.gather_every(len(pairs) // _COMPARED + 1)
+    old, new = (
+        frames.records(store, sample["row"].to_numpy()).to_dicts(),
+        entities[sample["place"]].to_dicts(),
+    )
+    alike = sum(bool(_tokens(one) & _tokens(other)) for one, other in zip(old, new, strict=True))
+    return alike * len(pairs) / max(len(sample), 1)
 
 
-def _traits(entity: dict[str, Any]) -> set[str]:
+def _tokens(entity: dict[str, Any]) -> set[str]:
     names = [name.casefold() for name in (entity["name"], *entity["aliases"])]
     words = [word for name in names for word in _WORD.findall(name)]
     return {*names, *words, entity["uri"], entity["description"]} - {None}
@@ -67,7 +68,7 @@ def in_old_rows(kb: Rows, succession: Succession, rows: int, vacant: Array) -> R
     """Keep each entity that stays in its row. New ones fill the `vacant` rows, then those from `rows` on."""
     exists = kb.entities["id"].is_not_null().to_numpy()
     staying = succession.pairs.filter(exists[succession.pairs["place"].to_numpy()])
-    arrived = np.setdiff1d(np.flatnonzero(exists), staying["place"].to_numpy())
+    arrived = np.setdiff1d(np.flatnonzero(exists), staying["place"].to_numpy(), assume_unique=True)
     free = np.concatenate([vacant, rows + np.arange(len(arrived))])[: len(arrived)]
     places, new_rows = np.concatenate([staying["place"], arrived]), np.concatenate([staying["row"], free])
     return _moved(kb, places, new_rows, max(rows, int(new_rows.max()) + 1))
@@ -75,13 +76,17 @@ def in_old_rows(kb: Rows, succession: Succession, rows: int, vacant: Array) -> R
 
 def _moved(kb: Rows, old: Array, new: Array, count: int) -> Rows:
     """Move the entities in the rows `old` to the rows `new` of `count`. No edge may touch any other row."""
-    if count != len(kb.entities) or len(old) != count or (old != new).any():
-        order, rows = np.full(count, len(kb.entities)), np.zeros(len(kb.entities), np.int32)
-        order[new], rows[old] = old, new
-        empty = frames.blank(kb.entities, np.zeros(1, np.int32)).drop("row")
-        pieces = [
-            (rows[subjects], np.where(objects < 0, objects, rows[objects.clip(0)]), relations)
-            for subjects, objects, relations in edge_batches(kb.edges)
-        ]
-        kb = replace(kb, entities=pl.concat([kb.entities, empty])[order], edges=sorted_edges(pieces, count))
-    return without_unused_outside_ids(kb)
+    if count == len(kb.entities) == len(old) and (old == new).all():
+        return without_unused_outside_ids(kb)
+    origins, destinations = np.full(count, -1), np.zeros(len(kb.entities), np.int32)
+    origins[new], destinations[old] = old, new
+
+    def moved_edges(rows: Array) -> tuple[Array, Array, Array]:
+        filled = np.flatnonzero(origins[rows] >= 0)
+        places, objects, relations = edges_of(kb.edges, origins[rows[filled]])
+        return filled[places], np.where(objects < 0, objects, destinations[objects.clip(0)]), relations
+
+    edges = edges_in_batches(count, len(kb.edges.objects), moved_edges)
+    # An empty row has the origin -1, which is the blank record at the end.
+    entities = pl.concat([kb.entities, frames.blank(kb.entities, origins[:1]).drop("row")])[origins]
+    return without_unused_outside_ids(replace(kb, entities=entities, edges=edges))

@@ -203,7 +203,7 @@ def _publish(store: Store, draft: Draft, change: Change, notes: tuple[str, ...])
 
 def _still_named(store: Store, change: Change) -> tuple[str, ...]:
     """Other entities' descriptions are the user's text, so a removal does not rewrite them."""
-    rows = np.setdiff1d(frames.citers_of(store, change.removed), change.removed)
+    rows = np.setdiff1d(frames.describers_of(store, change.removed), change.removed)
     if not len(rows):
         return ()
     ids = frames.ids_of(store, rows).to_list()

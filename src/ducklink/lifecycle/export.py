@@ -93,9 +93,9 @@ def _move_in(staging: Path, out: Path, earlier: list[Path], linker: Path) -> Non
 
 def _write(store: Store, folder: Path) -> ExportReport:
     batches = frames.row_batches(store)
-    ids = frames.ids_of(store, np.arange(store.rows))
+    ids = frames.records(store, np.arange(store.rows), ["id"])["id"]
     outside, relations = (frames.table(store, name) for name in ("outside", "relations"))
-    living = [np.setdiff1d(rows, store.removed_rows) for rows in batches]
+    living = [np.setdiff1d(rows, store.removed_rows, assume_unique=True) for rows in batches]
     tables: dict[TableName, Iterable[pl.DataFrame]] = {
         "entities": (_entities(store, frames.records(store, rows)) for rows in living),
         "aliases": (

@@ -18,7 +18,7 @@ from ducklink.kb.replay import replay, with_placeholders
 from ducklink.kb.rows import Rows, number_rows
 from ducklink.kb.schema import Tables
 from ducklink.kb.store import Store
-from ducklink.kb.succession import Succession, in_old_rows, in_order_of_id
+from ducklink.kb.succession import Succession, count_alike, in_old_rows, in_order_of_id
 from ducklink.lifecycle.erasure import forget_box_names
 from ducklink.lifecycle.labels import follow_entities
 from ducklink.lifecycle.roles import UNRECORDED_REMOVALS, is_trained
@@ -136,14 +136,21 @@ class Predecessor:
         return store.snapshot, follow_entities(self.store, store, draft)
 
     def _require_same_kb(self, succession: Succession, sources: pl.DataFrame) -> None:
-        """Only the smaller side counts, so that a KB may grow or shrink by any factor."""
-        recognised = succession.recognised(self.store, sources)
+        """Only the smaller side counts, so that a KB may grow or shrink by any factor.
+
+        An entity that an edit has added, removed or given another name says nothing either way.
+        """
+        named = self.journal.values.filter(column="name")
+        pairs = succession.pairs.join(named, left_on="old", right_on="id", how="anti", maintain_order="left")
+        recognised = count_alike(pairs, self.store, sources)
         added = succession.departed.is_in(self.journal.added.implode()).sum()
         unmatched = sources.select("id").join(succession.pairs, left_on="id", right_on="new", how="anti")[
             "id"
         ]
         removed = is_listed(unmatched, self.journal.removed).sum()
-        smaller = min(len(self.store) - int(added), len(sources) - removed)
+        smaller = min(len(self.store) - int(added), len(sources) - removed) - (
+            len(succession.pairs) - len(pairs)
+        )
         if smaller > 0 and recognised <= _LEAST_SHARE_IN_COMMON * smaller:
             raise InputError(
                 f"These sources look like another knowledge base: they have {round(recognised):,} of the "
