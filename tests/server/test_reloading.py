@@ -117,7 +117,8 @@ def test_health_is_stale_until_the_newest_version_is_whole(client_with, linker_c
 def test_only_the_new_parts_of_a_version_are_verified(client_with, linker_copy, monkeypatch):
     read, full_checksum = [], checksums.full_checksum
     with client_with(linker_copy) as client:
+        earlier = set(linker_copy.glob("parts/*/*"))
         monkeypatch.setattr(checksums, "full_checksum", lambda file: read.append(file) or full_checksum(file))
         Linker.load(linker_copy).remove("seine")
         assert client.get("/entities/seine").status_code == 404
-    assert {file.parent.name.split("-")[0] for file in read} == {"edits"}
+    assert set(read) == set(linker_copy.glob("parts/*/*")) - earlier != set()

@@ -58,7 +58,7 @@ class TransformerTowers(Towers):
         lengths = (self.settings.context, self.settings.entity_length, self.settings.relation_length)
         if (longest := max(*lengths, *(stage.context for stage in stages))) > self.mention.max_tokens:
             raise InputError(
-                f"{self.settings.model} reads at most {self.mention.most_tokens} tokens, and the settings "
+                f"{self.settings.model} reads at most {self.mention.max_tokens} tokens, and the settings "
                 f"ask for {longest}. Lower each context and length in the config."
             )
 
