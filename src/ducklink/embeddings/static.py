@@ -13,14 +13,13 @@ from tokenizers import Tokenizer
 
 from ducklink._core.arrays import Array, Ragged, offsets_of
 from ducklink._core.hashing import number_distinct
+from ducklink.embeddings.model2vec import read_model
 from ducklink.embeddings.vectors import quantise, sum_rows
-from ducklink.errors import InputError
 from ducklink.storage.parts import Part, save_arrays
 from ducklink.text.words import Words, split_words
 
 MAX_WORD_LETTERS = 48
 _WORDLLAMA_FILES = ("weights/l2_supercat_256.safetensors", "tokenizers/l2_supercat_tokenizer_config.json")
-_MODEL2VEC_FILES = ("model.safetensors", "tokenizer.json")
 
 
 class WordVectors(NamedTuple):
@@ -66,20 +65,7 @@ class StaticEncoder:
         if name is None:
             weights, vocabulary = (_wordllama_folder() / file for file in _WORDLLAMA_FILES)
             return cls.of(Tokenizer.from_file(str(vocabulary)), load_file(weights)["embedding.weight"])
-        weights, vocabulary = _model2vec_files(name)
-        tensors = load_file(weights)
-        if "embeddings" not in tensors:
-            raise InputError(
-                f"{name} is not a static model. Give a Model2Vec model here; a transformer is trained with "
-                "`ducklink train --method duck --preset transformer`."
-            )
-        embeddings = tensors["embeddings"].astype(np.float32)[tensors.get("mapping", slice(None))]
-        if "weights" in tensors:
-            embeddings *= tensors["weights"][:, None]
-        tokenizer = Tokenizer.from_file(str(vocabulary))
-        if (unknown := getattr(tokenizer.model, "unk_token", None)) in tokenizer.get_vocab():
-            embeddings[tokenizer.token_to_id(unknown)] = 0
-        return cls.of(tokenizer, embeddings)
+        return cls.of(*read_model(name))
 
     def save(self, folder: Path) -> None:
         save_arrays(folder, table=self.table, scales=self.scales)
@@ -111,19 +97,3 @@ class StaticEncoder:
 def _wordllama_folder() -> Path:
     """Its files are read where they are installed: importing the package may reach for the network."""
     return Path(str(distribution("wordllama").locate_file("wordllama")))
-
-
-def _model2vec_files(name: str | Path) -> list[Path]:
-    if Path(name).is_dir():
-        files = [Path(name) / file for file in _MODEL2VEC_FILES]
-        if missing := [file.name for file in files if not file.is_file()]:
-            raise InputError(f"There is no {missing[0]} here. Give a Model2Vec folder.", path=name)
-        return files
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return [Path(hf_hub_download(str(name), file)) for file in _MODEL2VEC_FILES]
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"The encoder {name} is no folder, and could not be fetched from the Hugging Face hub: {error}"
-        ) from error
