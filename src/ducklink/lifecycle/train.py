@@ -38,7 +38,8 @@ def learn(
     held_out = bool(train) and not dev
     if held_out:
         train, dev = hold_out(train, seed)
-        lines += [f"{len(dev):,} of these documents were held out for tuning."] * bool(dev)
+        verb = "was" if len(dev) == 1 else "were"
+        lines += [f"{len(dev):,} of these documents {verb} held out for tuning."] * bool(dev)
     run = _fingerprint(store.snapshot.version, method, preset, config, seed, *train, None, *dev)
     leading = is_first_process()
     # Hours of checkpoints must outlast a lost node, a full GPU or a mistyped option.

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from ducklink._core import progress
+from ducklink._core.progress import counted
 from ducklink.features.registry import SPAN_FEATURES
 from ducklink.kb.store import Store
 from ducklink.mentions.crf import CRF
@@ -44,7 +45,8 @@ def train_detector(job: Job, method: Method) -> list[str]:
     start = replace(Detector.load(store), names=index_counts(store, counts))
     train = _complete(job.train, MAX_CHARACTERS, rng)
     dev = _complete(job.dev, _MAX_DEV_CHARACTERS, rng)
-    lines = [f"Mention detection knows {len({name for name, _ in counts}):,} names from the labels."]
+    known = counted(len({name for name, _ in counts}), "names")
+    lines = [f"Mention detection knows {known} from the labels."]
     detector = start
     if sum(bool(d.mentions) and any(map(str.isalnum, d.text)) for d in train) > 1:
         detector = _learn_spans(store, start, train, counts, rng)
