@@ -1,6 +1,7 @@
 """Messages and progress bars. The library is silent until an interface calls `enable`."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -26,6 +27,14 @@ def note(message: str) -> None:
     """Tell the user something that is not part of the result."""
     if _enabled:
         print(escaped(message), file=sys.stderr)  # noqa: T201
+
+
+def warn(message: str) -> None:
+    """Tell the user that something was left out. A program hears of it too, as a warning."""
+    if _enabled:
+        note(message)
+    else:
+        warnings.warn(message, stacklevel=2)
 
 
 def say(result: object) -> None:

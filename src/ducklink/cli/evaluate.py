@@ -57,7 +57,7 @@ def evaluate(
         id_column=id_column,
         encoding=encoding,
     )
-    corpora = [(display_name(path), corpus_files([path], options)) for path in files]
+    corpora = [(display_name(path), corpus_files([path], options, labelled=True)) for path in files]
     if report is not None:
         check_output(report, (path for _, paths in corpora for path in paths))
     this, other = Linker.load(linker), None if against is None else Linker.load(against)

@@ -135,24 +135,45 @@ def open_text(path: StrPath, encoding: str | None = None) -> Iterator[TextIO]:
         path: A file, or `-` for standard input.
         encoding: The encoding of a file that has no byte-order mark. UTF-8 by default.
     """
-    with open_binary(path) as stream:
-        head = stream.peek(4)[:4]
-        encoding = encoding_of(head, encoding)
-        is_wide = encoding.startswith(("utf-16", "utf-32"))
-        # UTF-16 without its mark is often valid UTF-8, with a zero byte beside each letter.
-        if b"\0" in head and not is_wide:
-            raise InputError(_NOT_TEXT, path=display_name(path))
-        try:
-            yield io.TextIOWrapper(stream, encoding, newline="")
-        except UnicodeDecodeError as error:
-            raise InputError(
-                f"The byte 0x{error.object[error.start]:02X} is not valid {encoding.removesuffix('-sig')}. "
-                "Save the file as UTF-8, or pass its encoding, as in --encoding cp1252.",
-                path=display_name(path),
-                line=None if is_wide else _first_undecodable_line(path, encoding),
-            ) from error
-        except UnicodeError as error:  # such as utf-16 for a file that does not tell its byte order
-            raise InputError(_NOT_TEXT, path=display_name(path)) from error
+    with open_binary(path) as stream, as_text(stream, path, encoding) as text:
+        yield text
+
+
+@contextmanager
+def as_text(stream: "io.BufferedReader[Any]", path: StrPath, encoding: str | None) -> Iterator[TextIO]:
+    """`open_text`, for a `stream` that `open_binary` gave."""
+    head = stream.peek(4)[:4]
+    encoding = encoding_of(head, encoding)
+    is_wide = encoding.startswith(("utf-16", "utf-32"))
+    # UTF-16 without its mark is often valid UTF-8, with a zero byte beside each letter.
+    if b"\0" in head and not is_wide:
+        raise InputError(_NOT_TEXT, path=display_name(path))
+    try:
+        yield io.TextIOWrapper(stream, encoding, newline="")
+    except UnicodeDecodeError as error:
+        line = None if is_wide else _first_undecodable_line(path, encoding)
+        raise InputError(_bad_byte(error, encoding), path=display_name(path), line=line) from error
+    except UnicodeError as error:  # such as utf-16 for a file that does not tell its byte order
+        raise InputError(_NOT_TEXT, path=display_name(path)) from error
+
+
+def decoded(content: bytes, encoding: str | None) -> str:
+    """The text that `open_text` would give for these bytes. An error does not name the file."""
+    encoding = encoding_of(content, encoding)
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise InputError(_bad_byte(error, encoding)) from error
+    if "\0" in text[:4]:
+        raise InputError(_NOT_TEXT)
+    return text
+
+
+def _bad_byte(error: UnicodeDecodeError, encoding: str) -> str:
+    return (
+        f"The byte 0x{error.object[error.start]:02X} is not valid {encoding.removesuffix('-sig')}. "
+        "Save the file as UTF-8, or pass its encoding, as in --encoding cp1252."
+    )
 
 
 def _first_undecodable_line(path: StrPath, encoding: str) -> int | None:

@@ -14,6 +14,7 @@ import polars as pl
 import python_calamine as calamine
 
 from ducklink.errors import InputError
+from ducklink.formats.archives import refuse_zip_bomb
 from ducklink.formats.files import open_binary
 
 # The reader allocates the whole rectangle around a sheet's cells, at 32 bytes a cell.
@@ -78,7 +79,7 @@ def _as_text(value: Any) -> str:
 
 def _refuse_stray_cells(content: io.BytesIO, path: Path) -> None:
     """One cell far from the others would make a small file take gigabytes."""
-    for extent in _extents(content):
+    for extent in _extents(content, path):
         if extent.columns * extent.rows > max(_MAX_SPARSE_CELLS, extent.filled / _LEAST_FILLED):
             raise InputError(
                 f"A sheet has only {extent.filled:,} cells, but they reach column {extent.columns:,} and "
@@ -87,10 +88,11 @@ def _refuse_stray_cells(content: io.BytesIO, path: Path) -> None:
             )
 
 
-def _extents(content: io.BytesIO) -> Iterator[_Extent]:
+def _extents(content: io.BytesIO, path: Path) -> Iterator[_Extent]:
     """Of each sheet of an .xlsx or .ods file. The size that a sheet declares may be wrong."""
     if zipfile.is_zipfile(content):
         with zipfile.ZipFile(content) as archive:
+            refuse_zip_bomb(archive, path)
             for name in archive.namelist():
                 if name == "content.xml" or (name.endswith(".xml") and "worksheets/" in name):
                     with archive.open(name) as xml:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
+from ducklink._core.progress import counted
 from ducklink.errors import InputError
 from ducklink.formats.corpus.options import CorpusOptions
-from ducklink.formats.corpus.reading import read_documents
+from ducklink.formats.corpus.reading import corpus_files, read_documents
 from ducklink.kb.store import Store
 from ducklink.records import Document
 from ducklink.training.examples import PartlyLabelled, gold_rows, has_only_unlabelled
@@ -24,9 +24,11 @@ def read_labelled(corpus: Corpus, options: CorpusOptions | None) -> list[Documen
     items = [corpus] if isinstance(corpus, str | PathLike) else list(corpus)
     documents: list[Document] = []
     for item in items:
-        documents += (
-            [item] if isinstance(item, Document) else _checked(read_documents([Path(item)], options), item)
-        )
+        if isinstance(item, Document):
+            documents.append(item)
+        else:
+            files = corpus_files([item], options or CorpusOptions(), labelled=True)
+            documents += _checked(read_documents(files, options), item)
     return _checked(documents, None) if items else []
 
 
@@ -62,12 +64,17 @@ def describe_labels(store: Store, documents: Sequence[Document], role: str) -> s
             f"None of the {role} labels is in the KB: {seen}, and an id of the KB reads {example!r}. "
             "Use the KB's ids, or list the labels' ids in its other_ids column."
         )
-    summary = f"{role.capitalize()}: {len(labels):,} mentions in {len(documents):,} documents"
-    if outside:
+    sizes = counted(len(labels), "mentions"), counted(len(documents), "documents")
+    summary = f"{role.capitalize()}: {' in '.join(sizes)}"
+    if len(outside) == 1:
+        summary += f"; 1 label is outside the KB ({outside[0]!r}) and counts as NIL"
+    elif outside:
         summary += (
             f"; {len(outside):,} name an entity outside the KB (such as {outside[0]!r}) and count as NIL"
         )
-    if unlabelled:
+    if unlabelled == 1:
+        summary += "; 1 more has no label and was skipped"
+    elif unlabelled:
         summary += f"; {unlabelled:,} more have no label and were skipped"
     return summary + "."
 

@@ -75,3 +75,30 @@ def test_documents_stay_apart_even_when_a_mention_is_the_whole_text(identifier):
         ("Rome", [("http://kb.test/Rome",)]),
         ("Oslo", [("http://kb.test/Oslo",)]),
     ]
+
+
+def marked(text, span, more=""):
+    turtle = f"""@prefix nif: <{NIF}> . @prefix its: <{ITS}> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
+    <c> nif:isString "{text}" . <m> nif:referenceContext <c> ; its:taIdentRef <urn:own> ; {span} . {more}"""
+    (document,) = parse_nif(turtle)
+    return [(text[mention.start : mention.end], mention.gold) for mention in document.mentions]
+
+
+@pytest.mark.parametrize(
+    ("span", "more"),
+    [
+        ('nif:beginIndex 2 ; nif:endIndex 7 ; nif:anchorOf "A😀by."', ""),
+        ('nif:beginIndex 3 ; nif:endIndex 9 ; nif:anchorOf "A😀by."', ""),
+        ("nif:beginIndex 3 ; nif:endIndex 9", "<c> nif:endIndex 12 ."),
+        ("nif:beginIndex 2 ; nif:endIndex 7", ""),
+    ],
+)
+def test_the_anchors_or_the_length_tell_how_offsets_count(span, more):
+    assert marked("😀 A😀by. 😀", span, more) == [("A😀by.", ("urn:own",))]
+
+
+def test_what_is_the_same_as_a_label_is_a_label():
+    more = "<urn:own> owl:sameAs <urn:a> . <urn:b> owl:sameAs <urn:own> ."
+    assert marked("Oak", "nif:beginIndex 0 ; nif:endIndex 3", more) == [
+        ("Oak", ("urn:own", "urn:a", "urn:b"))
+    ]

@@ -13,7 +13,7 @@ import pyoxigraph as rdf
 from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import JsonObject
 from ducklink.formats.corpus.labels import spellings
-from ducklink.formats.corpus.spans import check_span, merged, offset
+from ducklink.formats.corpus.spans import check_span, merged, offset, to_code_points
 from ducklink.formats.files import located
 from ducklink.records import Document, Mention
 
@@ -22,6 +22,7 @@ ITS = "http://www.w3.org/2005/11/its/rdf#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _LABEL = ITS + "taIdentRef"
+_SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
 _IDENTIFIER = "http://purl.org/dc/terms/identifier"
 _NOT_IN_KB = "http://aksw.org/notInWiki/"
 _DOCUMENT_BASE = "http://example.org/document/"
@@ -29,6 +30,7 @@ _STRUCTURE = frozenset(
     NIF + name for name in ("Context", "Title", "Section", "Paragraph", "Sentence", "Word")
 )
 _ILLEGAL_IN_IRI = re.compile(r"[\x00-\x20\x7f-\x9f<>\"{}|\\^`\[\]]|%(?![0-9A-Fa-f]{2})")
+_INCOMPLETE = "A span needs nif:beginIndex, nif:endIndex and a nif:referenceContext that has a nif:isString."
 
 _FIELDS = {
     NIF + "isString": "text",
@@ -72,40 +74,58 @@ class _Node:
 
 def parse_nif(turtle: str, source: str = "NIF") -> list[Document]:
     """Each context as a document whose id is its IRI. If no span is marked anywhere, mentions are `None`."""
-    nodes = _nodes(turtle, source)
-    texts = {iri: node.text for iri, node in nodes.items() if node.text is not None}
-    if not texts:
+    nodes, same = _nodes(turtle, source)
+    marked: dict[str, dict[str, _Node]] = {iri: {} for iri, node in nodes.items() if node.text is not None}
+    if not marked:
         raise InputError("No node has a nif:isString. Give each document's text in one.", path=source)
-    marked = defaultdict(list)
     for iri, node in nodes.items():
         if node.is_mention:
-            with located(source, within=f"<{iri}>"):
-                marked[node.context].append(_mention(node, texts))
-    return [Document(text, merged(marked[iri]) if marked else None, iri) for iri, text in texts.items()]
+            if node.begin is None or node.end is None or node.context not in marked:
+                raise InputError(f"<{iri}>: {_INCOMPLETE}", path=source)
+            node.labels += [other for label in node.labels for other in same.get(label, ())]
+            marked[node.context][iri] = node
+    has_spans = any(marked.values())
+    return [
+        Document(nodes[iri].text or "", _mentions(nodes[iri], spans, source) if has_spans else None, iri)
+        for iri, spans in marked.items()
+    ]
 
 
-def _nodes(turtle: str, source: str) -> dict[str, _Node]:
+def _nodes(turtle: str, source: str) -> tuple[dict[str, _Node], dict[str, list[str]]]:
+    """The subjects, and for each IRI those that are said to be the same."""
     nodes: defaultdict[str, _Node] = defaultdict(_Node)
+    same = defaultdict(list)
     try:
         # Lenient about IRIs only: published corpora have quotes and stray percent signs in theirs.
         for quad in rdf.parse(turtle, rdf.RdfFormat.TURTLE, base_iri=_DOCUMENT_BASE, lenient=True):
             subject, value = quad.subject, quad.object
-            if not isinstance(subject, rdf.Triple) and not isinstance(value, rdf.Triple):
-                nodes[subject.value].note(quad.predicate.value, value.value)
+            if isinstance(subject, rdf.Triple) or isinstance(value, rdf.Triple):
+                continue
+            if (predicate := quad.predicate.value) == _SAME_AS:
+                same[subject.value].append(value.value)
+                same[value.value].append(subject.value)
+            else:
+                nodes[subject.value].note(predicate, value.value)
     except SyntaxError as error:
         message = f"This is not valid Turtle ({error.msg}). Correct it, or export it again."
         raise InputError(message, path=source, line=error.lineno) from None
-    return nodes
+    return nodes, same
 
 
-def _mention(node: _Node, texts: dict[str, str]) -> Mention:
-    if node.begin is None or node.end is None or node.context not in texts:
-        raise InputError(
-            "A span needs nif:beginIndex, nif:endIndex and a nif:referenceContext that has a nif:isString."
-        )
-    mention = Mention(offset(node.begin), offset(node.end), spellings(node.labels))
-    check_span(texts[node.context], mention.start, mention.end, node.anchor)
-    return mention
+def _mentions(context: _Node, spans: dict[str, _Node], source: str) -> list[Mention]:
+    text, quotes, mentions = context.text or "", [], []
+    for iri, node in spans.items():
+        with located(source, within=f"<{iri}>"):
+            quotes.append((offset(node.begin or ""), offset(node.end or ""), node.anchor))
+    # The context's own length also shows how its writer counts.
+    length = re.fullmatch("[0-9]{1,12}", context.end or "")
+    whole = [(0, int(length[0]), text)] if length else []
+    convert = to_code_points(text, quotes + whole)
+    for iri, (start, end, anchor) in zip(spans, quotes, strict=True):
+        mentions.append(Mention(convert(start), convert(end), spellings(spans[iri].labels)))
+        with located(source, within=f"<{iri}>"):
+            check_span(text, mentions[-1].start, mentions[-1].end, anchor)
+    return merged(mentions)
 
 
 def write_nif(records: Iterable[JsonObject], uri_of: Callable[[str], str], output: IO[bytes]) -> None:

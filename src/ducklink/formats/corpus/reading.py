@@ -1,25 +1,32 @@
 """Read documents from paths: which files a folder holds, and which format each is in."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from io import BufferedReader
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from ducklink._core import progress
 from ducklink.errors import InputError
-from ducklink.formats.corpus import bioc, brat, json_records, registry
+from ducklink.formats import unread
+from ducklink.formats.corpus import bioc, brat, json_records, plain_text, registry
 from ducklink.formats.corpus.options import CorpusOptions
 from ducklink.formats.corpus.registry import CorpusFormat
+from ducklink.formats.documents import extraction
 from ducklink.formats.files import (
     STANDARD_INPUT,
     StrPath,
+    as_text,
     display_name,
+    encoding_of,
     format_suffix,
     listed,
     open_binary,
-    open_text,
 )
 from ducklink.records import Document
+
+_HEAD_BYTES = 2048
 
 
 def read_documents(paths: Iterable[StrPath], options: CorpusOptions | None = None) -> Iterator[Document]:
@@ -31,22 +38,26 @@ def read_documents(paths: Iterable[StrPath], options: CorpusOptions | None = Non
 
     Raises:
         InputError: At once for a path that does not exist, and otherwise on reaching a broken record.
+            A document whose text cannot be extracted is skipped with a warning, unless all are such.
     """
     options = options or CorpusOptions()
-    return chain.from_iterable(_read_file(path, options) for path in corpus_files(paths, options))
+    return _read_files(corpus_files(paths, options), options)
 
 
-def corpus_files(paths: Iterable[StrPath], options: CorpusOptions) -> list[Path]:
-    """The files that `paths` stand for, so that a wrong path is found before any work is done."""
-    files = []
+def corpus_files(paths: Iterable[StrPath], options: CorpusOptions, *, labelled: bool = False) -> list[Path]:
+    """The files that `paths` stand for, so that a wrong path is found before any work is done.
+
+    With `labelled`, a folder does not stand for its web pages, PDFs and Word files.
+    """
+    files, wanted = [], _wanted_suffixes(options, labelled=labelled)
     for path in map(Path, paths):
         if str(path) != STANDARD_INPUT and not path.exists():
             raise InputError("There is no such file or folder. Check the path.", path=path)
-        files += _folder_files(path, options) if path.is_dir() else [path]
+        files += _folder_files(path, wanted, options) if path.is_dir() else [path]
     return files
 
 
-def _folder_files(folder: Path, options: CorpusOptions) -> list[Path]:
+def _folder_files(folder: Path, wanted: Collection[str], options: CorpusOptions) -> list[Path]:
     found, linked_folders = [], []
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
@@ -54,32 +65,75 @@ def _folder_files(folder: Path, options: CorpusOptions) -> list[Path]:
         # Excel keeps a lock file `~$NAME` beside a workbook that is open.
         found += [Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))]
     is_brat = any(path.suffix == ".ann" for path in found)
-    wanted = {".txt"} if is_brat else registry.KNOWN_SUFFIXES
+    wanted = {".txt"} if is_brat else wanted
     files = [path for path in found if format_suffix(path) in wanted]
     if options.format and not files:
         files = found
     if not files:
         known = ", ".join(sorted(wanted))
         raise InputError(f"This folder holds no {known} file. Name the files, or pass --format.", path=folder)
-    unread = [path for path in sorted({*found} - {*files}) if path.suffix != ".ann"] + linked_folders
-    for what, paths in (("Reading", files), ("Not read, unless named as an input:", unread)):
+    others = [path for path in sorted({*found} - {*files}) if path.suffix != ".ann"] + linked_folders
+    for what, paths in (("Reading", files), ("Not read, unless named as an input:", others)):
         if paths:
             progress.note(f"{folder}: {what} {listed([path.relative_to(folder) for path in paths])}.")
     return files
 
 
+def _wanted_suffixes(options: CorpusOptions, *, labelled: bool) -> Collection[str]:
+    extracted = registry.EXTRACTED_SUFFIXES
+    if options.format in extracted.values():
+        return [suffix for suffix, form in extracted.items() if form is options.format]
+    if labelled or options.format or options.text_column or options.name_column:
+        return registry.KNOWN_SUFFIXES
+    return registry.KNOWN_SUFFIXES | extracted.keys()
+
+
+def _read_files(files: list[Path], options: CorpusOptions) -> Iterator[Document]:
+    """A document without text to read is skipped, unless all the files are such."""
+    skipped = 0
+    for path in files:
+        try:
+            yield from _read_file(path, options)
+        except extraction.NoTextError as error:
+            if (skipped := skipped + 1) == len(files):
+                raise
+            progress.warn(f"Skipped {error}")
+
+
 def _read_file(path: Path, options: CorpusOptions) -> Iterator[Document]:
-    suffix, source = format_suffix(path), display_name(path)
     chosen = options.format or _format_by_name(path, options)
     if chosen is CorpusFormat.BRAT:
         yield brat.read(path, options.encoding)
     elif chosen is CorpusFormat.TABLE:
         yield from _read_table(path, options)
-    elif suffix == ".xml" and chosen in (None, CorpusFormat.BIOC):
-        with open_binary(path) as stream:
-            yield from bioc.read_xml(stream, source)
     else:
-        with open_text(path, options.encoding) as file:
+        with open_binary(path) as stream:
+            yield from _read_stream(stream, path, chosen or _format_by_head(stream, path, options), options)
+
+
+def _format_by_head(stream: "BufferedReader[Any]", path: Path, options: CorpusOptions) -> CorpusFormat | None:
+    start, suffix = stream.peek(_HEAD_BYTES)[:_HEAD_BYTES], format_suffix(path)
+    head = start.decode(encoding_of(start, options.encoding), "replace")
+    if found := registry.format_of_document(head, suffix):
+        return found
+    if message := unread.explain(unread.DOCUMENTS, head, suffix):
+        raise extraction.NoTextError(message, path=display_name(path))
+    if message := unread.explain(unread.CORPORA, head, suffix):
+        raise InputError(message, path=display_name(path))
+    return None
+
+
+def _read_stream(
+    stream: "BufferedReader[Any]", path: Path, chosen: CorpusFormat | None, options: CorpusOptions
+) -> Iterator[Document]:
+    suffix, source = format_suffix(path), display_name(path)
+    if chosen is not None and chosen in registry.EXTRACTED_SUFFIXES.values():
+        text = extraction.extract_text(stream, chosen, source, options.encoding)
+        yield from plain_text.read_whole([text], source)
+    elif suffix == ".xml" and chosen in (None, CorpusFormat.BIOC):
+        yield from bioc.read_xml(stream, source)
+    else:
+        with as_text(stream, path, options.encoding) as file:
             first, lines = _peek(file)
             chosen = chosen or registry.format_of_file(first, suffix)
             if chosen is CorpusFormat.TABLE:

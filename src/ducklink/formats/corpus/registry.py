@@ -8,7 +8,17 @@ from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Any
 
-from ducklink.formats.corpus import bioc, blink, conll, jsonl, kilt, plain_text, prodigy, pubtator
+from ducklink.formats.corpus import (
+    bioc,
+    blink,
+    conll,
+    jsonl,
+    kilt,
+    label_studio,
+    plain_text,
+    prodigy,
+    pubtator,
+)
 from ducklink.records import Document
 
 
@@ -17,6 +27,7 @@ class CorpusFormat(StrEnum):
     KILT = "kilt"
     BLINK = "blink"
     PRODIGY = "prodigy"
+    LABEL_STUDIO = "label-studio"
     BIOC = "bioc"
     CONLL = "conll"
     NIF = "nif"
@@ -25,6 +36,10 @@ class CorpusFormat(StrEnum):
     TABLE = "table"
     TEXT = "text"
     LINES = "lines"
+    HTML = "html"
+    MARKDOWN = "markdown"
+    PDF = "pdf"
+    DOCX = "docx"
 
 
 def _read_nif(lines: Iterable[str], source: str) -> list[Document]:
@@ -48,9 +63,18 @@ RECORD_READERS: dict[CorpusFormat, Callable[[Any], list[Document]]] = {
     CorpusFormat.KILT: kilt.documents,
     CorpusFormat.BLINK: blink.documents,
     CorpusFormat.PRODIGY: prodigy.documents,
+    CorpusFormat.LABEL_STUDIO: label_studio.documents,
     CorpusFormat.BIOC: bioc.documents,
 }
 """Each takes one decoded JSON record."""
+
+EXTRACTED_SUFFIXES = {
+    **dict.fromkeys((".html", ".htm", ".xhtml"), CorpusFormat.HTML),
+    **dict.fromkeys((".md", ".markdown"), CorpusFormat.MARKDOWN),
+    ".pdf": CorpusFormat.PDF,
+    ".docx": CorpusFormat.DOCX,
+}
+"""The formats whose text `formats.documents` extracts. They hold no labels."""
 
 JSON_LINES_SUFFIXES = frozenset({".jsonl", ".ndjson"})
 BINARY_TABLE_SUFFIXES = frozenset({".parquet", ".pq", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
@@ -62,11 +86,21 @@ _FORMAT_BY_SUFFIX = {
     **dict.fromkeys((".csv", ".tsv", *BINARY_TABLE_SUFFIXES), CorpusFormat.TABLE),
 }
 KNOWN_SUFFIXES = frozenset({".json", ".xml", *JSON_LINES_SUFFIXES, *_TEXT_SUFFIXES, *_FORMAT_BY_SUFFIX})
-"""The files that are read from a folder."""
+"""The files that are read from a folder, besides those of `EXTRACTED_SUFFIXES`."""
 
 _JSON_OPENING = re.compile(r"\s*(\{|\[\s*(\{|$))")
 _JSON_RECORD = re.compile(r'\s*\{\s*"')
 _TURTLE_OPENING = re.compile(r"\s*(@prefix|PREFIX)\s+\S*:\s*<")
+_HTML_OPENING = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|html)[\s>]", re.IGNORECASE)
+
+
+def format_of_document(head: str, suffix: str) -> CorpusFormat | None:
+    """The format of a file whose text must be extracted. A download often has no suffix, or a wrong one."""
+    if head.startswith("%PDF-"):
+        return CorpusFormat.PDF
+    if suffix in EXTRACTED_SUFFIXES:
+        return EXTRACTED_SUFFIXES[suffix]
+    return CorpusFormat.HTML if suffix not in KNOWN_SUFFIXES and _HTML_OPENING.match(head) else None
 
 
 def format_of_file(first_line: str, suffix: str) -> CorpusFormat | None:
@@ -89,6 +123,8 @@ def format_of_record(value: Any) -> CorpusFormat:
     """The format of a decoded JSON record, by its keys."""
     if not isinstance(value, dict) or "mentions" in value:
         return CorpusFormat.JSONL
+    if label_studio.is_task(value):
+        return CorpusFormat.LABEL_STUDIO
     if "text" in value:
         is_task = "_task_hash" in value or ("spans" in value and "answer" in value)
         return CorpusFormat.PRODIGY if is_task else CorpusFormat.JSONL

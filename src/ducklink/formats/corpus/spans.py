@@ -1,12 +1,15 @@
 """What the corpus readers share: checking annotated spans, and making mentions of them."""
 
-from collections.abc import Iterable
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
 
 from ducklink.errors import InputError
 from ducklink.records import Mention, require_inside
 
 _MAX_DROPPED_CHARACTERS = 1000
 """How much shorter an annotation's text may be than its span. The bound keeps checking linear in time."""
+_BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 
 
 def offset(value: str) -> int:
@@ -31,6 +34,26 @@ def check_span(text: str, start: int, end: int, quoted: str | None = None) -> No
             f"The span {start}:{end} covers {text[start:end][:80]!r}, not {quoted[:80]!r}. Count code points "
             "from 0, and check that the text and its line endings were not changed after it was marked."
         )
+
+
+def to_code_points(text: str, spans: Sequence[tuple[int, int, str | None]]) -> Callable[[int], int]:
+    """The function that turns a file's offsets in `text` into code points.
+
+    Java and JavaScript count an emoji twice. The spans, each with the words that it quotes, tell who counted.
+    """
+    pairs = [found.start() + number for number, found in enumerate(_BEYOND_16_BITS.finditer(text))]
+
+    def from_utf16(offset: int) -> int:
+        return offset - bisect_left(pairs, offset)
+
+    def count_fitting(convert: Callable[[int], int]) -> int:
+        edges = ((convert(start), convert(end), words) for start, end, words in spans)
+        return sum(
+            words is not None and end - start == len(words) and text.startswith(words, start)
+            for start, end, words in edges
+        )
+
+    return from_utf16 if pairs and count_fitting(from_utf16) > count_fitting(int) else int
 
 
 def merged(mentions: Iterable[Mention]) -> list[Mention]:
