@@ -30,7 +30,9 @@ _TO_JSONL = "Write JSON Lines with `text`, and `mentions` that have `start`, `en
 _ARCHIVES = Unread("an archive", "Unpack it, and give the folder.", ".tar .tgz .7z .rar")
 
 KNOWLEDGE_BASES = (
-    Unread("OWL functional syntax", _ROBOT, ".ofn", _COMMENTS + r"(?:Prefix|Ontology)\s*\("),
+    Unread(
+        "OWL functional syntax", _ROBOT, ".ofn", _COMMENTS + r"(?:Prefix\s*\(\s*\S*:\s*=|Ontology\s*\(\s*<)"
+    ),
     Unread("OWL Manchester syntax", _ROBOT, ".omn", _COMMENTS + r"(?:Prefix:\s+\S*:\s*<|Ontology:\s*<)"),
     Unread("OWL/XML", _ROBOT, ".owx", _xml("Ontology")),
     Unread("HDT", "Convert it to N-Triples with `hdt2rdf`.", ".hdt", r"\$HDT"),
@@ -43,14 +45,14 @@ KNOWLEDGE_BASES = (
     ),
     Unread("MeSH XML", _MESH, "", _xml("(?:Descriptor|Supplemental|Qualifier)RecordSet")),
     Unread("MeSH ASCII", _MESH, "", r"\*NEWRECORD"),
+    Unread("a minor UMLS file", "Give MRCONSO, MRDEF, MRSTY, MRREL and MRCUI, or their folder.", ".rrf"),
     Unread("GraphML", _NETWORKX.format("read_graphml"), ".graphml", _xml("graphml")),
     Unread("GEXF", _NETWORKX.format("read_gexf"), ".gexf", _xml("gexf")),
     Unread("GML", _NETWORKX.format("read_gml"), "", r"\s*graph\s*\[\s"),
     Unread("node-link JSON", _NETWORKX.format("node_link_graph"), "", r'\s*\{\s*"directed"[^{]*"multigraph"'),
     Unread("a Cypher script", _APOC, ".cypher .cql"),
-    Unread("a Neo4j dump", _APOC, "", "DZV1|DGV1"),
     Unread("an SQLite database", _TABLES, ".sqlite .sqlite3", "SQLite format 3"),
-    Unread("a database dump", _TABLES, ".sql .dump"),
+    Unread("a database dump", f"{_TABLES} From Neo4j, use `apoc.export.csv.all`.", ".sql .dump"),
     Unread("an Access or DuckDB database", _TABLES, ".mdb .accdb .duckdb"),
     Unread("Arrow IPC", "Save it as Parquet, or pass the frame to `Linker.build`.", ".arrow .feather"),
     Unread("a pickle", "Save it as Parquet, or pass the object to `Linker.build`.", ".pkl .pickle"),
@@ -70,7 +72,7 @@ CORPORA = (
 )
 
 DOCUMENTS = (
-    Unread("a Word file of another kind than .docx", _SAVE, ".doc .docm .dot .dotx"),
+    Unread("a Word file of another kind than .docx", _SAVE, ".doc .docm .dotx"),
     Unread("RTF", _SAVE, ".rtf", r"\{\\rtf"),
     Unread("OpenDocument text", _SAVE, ".odt"),
     Unread("a Pages document", _SAVE, ".pages"),

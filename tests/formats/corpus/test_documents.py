@@ -136,6 +136,7 @@ UNREADABLE = {
     "deep.html": (lambda: b"<div>" * 99_999, "nested more than"),
     "deep.md": (lambda: b">" * 99_999, "nested more than"),
     "latin.html": (lambda: b"Jos\xe9 ", "--encoding"),
+    "sitemap.xml": (lambda: b"<urlset/>", "not a BioC"),
     "old.rtf": (lambda: rb"{\rtf1 Oak}", "RTF, which is not read. Save it as .docx"),
 }
 

@@ -148,3 +148,63 @@ def test_a_truncated_file_is_an_error_unless_allowed(read, write, name, content)
 def test_bad_turtle_is_an_error(read, write, content, message):
     with pytest.raises(InputError, match=message):
         read(write("a.ttl", content))
+
+
+def test_subproperties_are_followed_wherever_they_are_declared(read, write):
+    data = write("a.ttl", f'{PREFIXES} :a :title "Ash" ; :pet "Ashy" ; :gloss "A tree." ; :age 3 .')
+    schema = """:pet rdfs:subPropertyOf :nick ; rdfs:label "pet name" .
+    :nick rdfs:subPropertyOf skos:altLabel .
+    :title rdfs:subPropertyOf rdfs:label, :title . skos:definition owl:equivalentProperty :gloss ."""
+    kb = read(data, write("b.ttl", PREFIXES + schema))
+    assert [(e["name"], e["aliases"], e["description"]) for e in kb.entities.values()] == [
+        ("Ash", ["Ashy"], "A tree.")
+    ]
+    assert f"unless --columns maps them: {E}age." in kb.notes
+
+
+@pytest.mark.parametrize("spelling", [E + "{}", f"<{E}{{}}>", ":{}", "{}"])
+def test_columns_map_predicates(read, write, spelling):
+    turtle = """:a rdfs:label "A1" ; :p1 "Ash"@en, "Frêne"@fr ; :p2 "t1" ; :p3 12 ; :p4 :b ; :p5 "tree" .
+    :b :p1 "Wood" ; :p2 "t2" ; :p6 "Copse" ."""
+    ours = ("name", "id", "popularity", "edges.in", "types", "aliases")
+    columns = {name: spelling.format(f"p{number}") for number, name in enumerate(ours, 1)}
+    kb = read(path := write("a.ttl", PREFIXES + turtle), columns=columns)
+    assert list(kb.entities["t1"].values()) == ["t1", "Ash", None, ["A1"], 12, ["tree"], E + "a", []]
+    assert (kb.entities["t2"]["aliases"], kb.edges) == (["Copse"], {("t1", "in", "t2")})
+    with pytest.raises(InputError, match="'skos:p1' that --columns names"):
+        read(path, columns={"name": "skos:p1"})
+
+
+def test_a_mesh_record_is_one_entity(read, write):
+    turtle = """@prefix v: <http://id.nlm.nih.gov/mesh/vocab#> .
+    @prefix m: <http://id.nlm.nih.gov/mesh/2024/> .
+    m:D000001 a v:TopicalDescriptor ; rdfs:label "River Fever"@en ; v:preferredConcept m:M1 ; v:concept m:M2 ;
+        v:treeNumber m:C01 ; v:broaderDescriptor m:D000002 ; v:allowableQualifier m:Q1 .
+    m:M1 rdfs:label "River Fever"@en ; v:scopeNote "Wet."@en ; v:term m:T1 ; v:narrowerConcept m:M2 .
+    m:M2 rdfs:label "Brook Fever"@en ; v:scopeNote "Damp."@en .
+    m:T1 v:prefLabel "Marsh Ague"@en ; v:altLabel "Ague, Marsh"@en .
+    m:C01 a v:TreeNumber ; rdfs:label "C01"@en . m:Q1 a v:Qualifier ; rdfs:label "blood"@en .
+    m:D000001Q1 a v:AllowedDescriptorQualifierPair ; rdfs:label "River Fever/blood"@en .
+    m:D000003 rdfs:label "Gone"@en ; v:active false ."""
+    kb = read(write("mesh.ttl", PREFIXES + turtle))
+    (record,) = kb.entities.values()
+    assert (record["description"], record["other_ids"]) == ("Wet.", ["MESH:D000001"])
+    assert record["aliases"] == ["Ague, Marsh", "Brook Fever", "Marsh Ague"]
+    assert len(kb.edges) == 1
+
+
+@pytest.mark.parametrize("base", ["http://purl.obolibrary.org/obo/", E])
+@pytest.mark.parametrize("replacement", ['"EX:1"', '"EX_1"', '"{}EX_1"', "o:EX_1"])
+def test_a_replacement_may_be_text(read, write, base, replacement):
+    turtle = f"""@prefix o: <{base}> . o:EX_1 rdfs:label "Parus major"@zxx .
+    o:EX_2 owl:deprecated true ; <http://purl.obolibrary.org/obo/IAO_0100001> {replacement.format(base)} ."""
+    (entity,) = read(write("a.ttl", PREFIXES + turtle)).entities.values()
+    assert f"{base}EX_2" in entity["other_ids"]
+
+
+def test_an_exact_synonym_beats_a_related_one(read, write):
+    turtle = """@prefix o: <http://www.geneontology.org/formats/oboInOwl#> .
+    :a rdfs:label "a" ; o:hasExactSynonym "ague" .
+    :b rdfs:label "b" ; o:hasRelatedSynonym "ague", "chill" ."""
+    entities = read(write("a.ttl", PREFIXES + turtle)).entities.values()
+    assert [entity["aliases"] for entity in entities] == [["ague"], ["chill"]]

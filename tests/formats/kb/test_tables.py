@@ -107,16 +107,6 @@ def test_columns_by_position_mean_that_there_is_no_header(read, write):
     }
 
 
-def test_a_neo4j_export_holds_nodes_and_relationships(read, write):
-    rows = (
-        "_id,_labels,name,title,_start,_end,_type\n0,:Person:Chef,Ada,,,,\n1,:Book,,Pies,,,\n,,,,0,1,WROTE\n"
-    )
-    kb = read(write("export.csv", rows))
-    assert (kb.names, kb.edges) == ({"0": "Ada", "1": "Pies"}, {("0", "WROTE", "1")})
-    assert kb.entities["0"]["types"] == ["Person", "Chef"]
-    assert kb.notes.endswith("export.csv (3 rows of edges and entities).")
-
-
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [

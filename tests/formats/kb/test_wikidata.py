@@ -102,3 +102,46 @@ def test_a_truncated_dump_is_an_error_unless_allowed(read, write, name, content)
 def test_a_broken_line_is_an_error_even_so(read, write):
     with pytest.raises(InputError, match="line 3: This is not a whole record"):
         read(write("a.json", DUMP.replace('"id": "Q2", ', '"id": ')), allow_truncated=True)
+
+
+def item(identifier, site="enwiki", language="en", **claims):
+    return {
+        "type": "item",
+        "id": identifier,
+        "labels": terms(**{language: f"Name {identifier}"}),
+        "sitelinks": {site: {"title": f"Page {identifier}"}} if site else [],
+        "claims": {relation: [claim(target)] for relation, target in claims.items()},
+    }
+
+
+def test_a_class_without_an_article_still_leads_to_its_instances(read, write):
+    items = [item("Q2", None, P279="Q1"), item("Q3", P31="Q2"), item("Q4"), item("Q5", P31="Q22808320")]
+    path = write("a.json", json.dumps(items))
+    assert list(read(path, classes=["Q1"], sitelinked=True).names) == ["Q3"]
+    assert list(read(path).names) == ["Q2", "Q3", "Q4"]
+
+
+@pytest.mark.parametrize(
+    ("language", "label", "site"),
+    [
+        ("pt-br", "pt-br", "ptwiki"),
+        ("nb", "nb", "nowiki"),
+        ("no", "nb", "nowiki"),
+        ("zh-cn", "zh-hans", "zhwiki"),
+        ("yue", "yue", "zh_yuewiki"),
+        ("be-tarask", "be-tarask", "be_x_oldwiki"),
+        ("simple", "en", "simplewiki"),
+    ],
+)
+def test_a_language_has_its_own_labels_and_wikipedia(read, write, language, label, site):
+    path = write("a.json", json.dumps(item("Q1", site, label)))
+    assert read(path, language=language, sitelinked=True).names == {"Q1": "Name Q1"}
+
+
+@pytest.mark.parametrize(("indent", "responses"), [(None, 1), (None, 2), (2, 1)])
+def test_the_api_s_missing_ids_are_skipped_and_its_redirects_resolve(read, write, indent, responses):
+    moved = item("Q2", None) | {"redirects": {"from": "Q1", "to": "Q2"}}
+    response = {"success": 1, "entities": {"Q9": {"id": "Q9", "missing": ""}, "Q1": moved}}
+    kb = read(write("a.json", "\n".join([json.dumps(response, indent=indent)] * responses)))
+    assert {key: entity["other_ids"] for key, entity in kb.entities.items()} == {"Q2": ["Q1"]}
+    assert f"Wikidata does not have: {responses}" in kb.notes

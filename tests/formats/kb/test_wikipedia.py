@@ -117,3 +117,16 @@ def test_kilt_knowledge_source(read, write, tmp_path):
     assert (kb.aliases, kb.edges) == ([("5", "the year", 1)], {("1984", None, "5")})
     (document,) = read_documents([tmp_path / "links.jsonl"])
     assert [(document.text[m.start : m.end], m.gold) for m in document.mentions] == [("the year", ("5",))]
+
+
+@pytest.mark.parametrize(
+    ("main_page", "uri"),
+    [
+        ("https://example.org/w/index.php?title=Main/Page", "https://example.org/w/index.php?title=Ely"),
+        ("https://example.org/wiki/index.php/Main_Page", "https://example.org/wiki/index.php/Ely"),
+        ("http://example.org:8080/wiki/Project:Home/en", "http://example.org:8080/wiki/Ely"),
+    ],
+)
+def test_a_page_s_address_has_the_shape_of_the_main_page_s(read, write, main_page, uri):
+    xml = dump(page("Ely", "A town.")).replace("https://en.wikipedia.org/wiki/Main", main_page)
+    assert read(write("a.xml", xml)).entities["Ely"]["uri"] == uri

@@ -40,3 +40,21 @@ def test_anchors_are_in_order_and_hold_words_whatever_the_markup(pieces):
     assert anchors
     assert bounds == sorted(bounds)
     assert all(text[start:end] == text[start:end].strip() != "" for start, end, _ in anchors)
+
+
+@pytest.mark.parametrize(
+    ("trail", "taken"),
+    [
+        ("ě.", "ě"),
+        ("ů", "ů"),
+        ("ın", "ın"),
+        ("ґі", "ґі"),
+        ("ში", "ში"),
+        ("ों ", "ों"),
+        ("Ě", ""),
+        ("は", ""),
+        ("2", ""),
+    ],
+)
+def test_a_link_takes_in_the_letters_after_it(trail, taken):
+    assert list(Wiki().links(f"[[Ely]]{trail}")) == [("Ely", f"Ely{taken}")]

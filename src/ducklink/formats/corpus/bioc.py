@@ -13,6 +13,7 @@ from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import checked
 from ducklink.formats.corpus.labels import concept_spellings
 from ducklink.formats.corpus.spans import check_span, merged, offset, same_words
+from ducklink.formats.documents.extraction import NoTextError
 from ducklink.formats.files import located
 from ducklink.records import Document, Mention
 
@@ -69,12 +70,15 @@ def documents(value: Any) -> list[Document]:
 
 def read_xml(stream: IO[bytes], source: str) -> Iterator[Document]:
     """The documents of an XML collection. No DTD or external entity is ever fetched."""
-    with located(source):
-        try:
-            events = ElementTree.iterparse(stream, ("start", "end"))
-            _, root = next(events)
-            if root.tag != "collection":
-                raise InputError("This XML is not a BioC <collection>. For its raw text, pass --format text.")
+    try:
+        events = ElementTree.iterparse(stream, ("start", "end"))
+        _, root = next(events)
+        if root.tag != "collection":
+            message = (
+                "This XML is not a BioC <collection>. For the text between its tags, pass --format html."
+            )
+            raise NoTextError(message, path=source)
+        with located(source):
             for event, element in events:
                 if event == "end" and element.tag == "document":
                     passages = [_xml_passage(passage) for passage in element.iterfind("passage")]
@@ -82,8 +86,8 @@ def read_xml(stream: IO[bytes], source: str) -> Iterator[Document]:
                         _Document(passages, element.findtext("id", ""), _xml_annotations(element))
                     )
                     root.clear()
-        except ElementTree.ParseError as error:
-            raise InputError(f"The XML is broken or truncated ({error}). Export it again.") from None
+    except ElementTree.ParseError as error:
+        raise InputError(f"The XML is broken or truncated ({error}). Export it again.", path=source) from None
 
 
 def _xml_passage(element: ElementTree.Element) -> _Passage:

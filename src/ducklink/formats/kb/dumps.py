@@ -51,6 +51,11 @@ def xml_root(head: str) -> str | None:
     return match[1] if match else None
 
 
+def is_json(head: str) -> bool:
+    """Whether this is the start of a JSON object, or of an array of them."""
+    return bool(re.match(r"[\s\[]*\{", head))
+
+
 def truncated(path: Path, sign: str, line: int | None = None) -> TruncatedError:
     return TruncatedError(f"The dump is truncated: {sign}. Download it again.", path=path, line=line)
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ducklink.errors import InputError
+from ducklink.formats.archives import refuse_zip_bomb
 from ducklink.formats.files import COMPRESSION_SUFFIXES
-from ducklink.formats.kb.detection import format_of, format_of_named_file
+from ducklink.formats.kb.detection import format_of, format_of_named_file, refuse_unread_format
 from ducklink.formats.kb.spill import Spill
 from ducklink.formats.kb.tables import table_named
 from ducklink.kb.schema import TableName
@@ -41,17 +42,21 @@ def files_of(source: Path, spill: Spill, unread: list[Path], encoding: str | Non
         raise InputError(
             "A source is read more than once, so it cannot be a pipe. Save it to a file.", path=source
         )
+    first_unread = len(unread)
     found = list(_folder_files(source, spill, unread, encoding))
     # Beside the four tables, other tables are more likely corpora or notes than part of the knowledge base.
     if any(file.format == "table" and file.table == "entities" for file in found):
-        unread += [file.path for file in found if file.format == "table" and file.table is None]
-        found = [file for file in found if file.format != "table" or file.table is not None]
+        others = [file for file in found if file.format in ("table", "neo4j") and file.table is None]
+        unread += [file.path for file in others]
+        found = [file for file in found if file.format not in ("table", "neo4j") or file.table is not None]
     if not found and (source / MANIFEST).exists():
         raise InputError(
             "This is a linker, not a knowledge base. Give the tables or dumps that it was built from.",
             path=source,
         )
     if not found:
+        for path in filter(Path.is_file, unread[first_unread:]):
+            refuse_unread_format(path, encoding)
         message = (
             "No knowledge base is in this folder. Put an entities.csv with the columns id and name in it."
         )
@@ -79,7 +84,8 @@ def _folder_files(
             unread.append(path)
         elif path.is_dir() and own_table and not path.is_symlink():
             yield from _folder_files(path, spill, unread, encoding, own_table)
-        elif path.is_file() and path.suffix.lower() == ".zip":
+        # An archive within an archive is left, or one that holds itself would never end.
+        elif path.is_file() and path.suffix.lower() == ".zip" and not path.is_relative_to(spill.folder):
             yield from _folder_files(_unpacked(path, spill), spill, unread, encoding, own_table)
         elif path.is_file() and (kind := format_of(path, encoding) or (own_table and "table")):
             yield SourceFile(path, kind, own_table)
@@ -105,6 +111,7 @@ def _unpacked(path: Path, spill: Spill) -> Path:
     folder = Path(tempfile.mkdtemp(dir=spill.folder)) / path.name
     try:
         with zipfile.ZipFile(path) as archive:
+            refuse_zip_bomb(archive, path)
             folder.mkdir()
             archive.extractall(folder)
     except (zipfile.BadZipFile, RuntimeError, EOFError) as error:

@@ -23,6 +23,7 @@ class SourceOptions:
     """For each of our columns, a table's own: a header, a position from "1", or several of either.
 
     The key `edges.RELATION` names a column of the entities table that lists that relation's objects.
+    In RDF, a column is a predicate: its IRI, a prefixed name, or the last part of its IRI.
     """
     list_separator: str = "|"
     """What separates the items of a list inside one cell."""
@@ -41,3 +42,8 @@ class SourceOptions:
             if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*|simple", self.language):
                 raise InputError(f"{self.language!r} is not a language code. Give one such as fr or pt-br.")
             object.__setattr__(self, "language", self.language.lower().replace("_", "-"))
+
+    def columns_for(self, ours: str) -> list[str]:
+        """The user's columns that fill one of ours."""
+        theirs = self.columns.get(ours, ())
+        return [str(theirs)] if isinstance(theirs, str | int) else list(map(str, theirs))

@@ -3,23 +3,30 @@
 Triples come in any order, so those that matter are spilled as facts, and then gathered by subject.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 import pyoxigraph as rdf
 
-from ducklink.formats.kb import dumps
+from ducklink.formats.files import listed
+from ducklink.formats.kb import dumps, mesh
 from ducklink.formats.kb.options import SourceOptions
+from ducklink.formats.kb.rdf_predicates import Predicates
 from ducklink.formats.kb.rdf_resources import FACTS, ResourceWriter
 from ducklink.formats.kb.rdf_syntax import triples
-from ducklink.formats.kb.rdf_vocabulary import EQUIVALENT_CLASS, SUBCLASS_OF, Role, iris, meaning
-from ducklink.formats.kb.spill import RowBuffer, Spill, in_ranges
+from ducklink.formats.kb.rdf_vocabulary import EQUIVALENT_CLASS, PROPERTY_TYPES, SUBCLASS_OF, Role, iris
+from ducklink.formats.kb.spill import Spill, in_ranges
 
-_TEXT_ROLES = frozenset({Role.NAME, Role.ALIAS, Role.ANCHOR, Role.DESCRIPTION})
+_TEXT_ROLES = frozenset({Role.NAME, Role.ALIAS, Role.INEXACT_ALIAS, Role.ANCHOR, Role.DESCRIPTION})
+_NO_LANGUAGE = ("mul", "und", "zxx")
+"""Several languages, an undetermined one, and none, as for a scientific name or a formula."""
 _RANKS_PER_LANGUAGE = 100
 _FIRST, _REST, _INTERSECTION, _ON_PROPERTY = iris("rdf:first rdf:rest owl:intersectionOf owl:onProperty")
+(_EQUIVALENT_PROPERTY,) = iris("owl:equivalentProperty")
 _FILLERS = iris("owl:someValuesFrom owl:allValuesFrom owl:hasValue owl:onClass")
 _PREFERRED_LABEL, _LITERAL_FORM, *_OTHER_LABELS = iris(
     "xl:prefLabel xl:literalForm xl:altLabel xl:hiddenLabel"
@@ -29,19 +36,19 @@ _MAX_EXPRESSION_STEPS = 200
 
 def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
     """Add the labelled resources, their edges and the properties to `spill`."""
-    facts, structure = spill.new_parts(FACTS), spill.new_parts(FACTS)
-    with facts.buffer() as fact_rows, structure.buffer() as structure_rows:
-        reader = _FactReader(fact_rows, structure_rows, options.language or "en")
-        for number, path in enumerate(paths):
-            with dumps.reading(path, spill, options) as advance:
-                for count, triple in enumerate(triples(path, options.encoding), 1):
-                    reader.add(triple, f"_:{number}.")
-                    if count % 10_000 == 0:
-                        advance(10_000)
-    spill.left_out("statements of dates, numbers and other values", reader.unused_literals)
-    expressions = structure.scan().collect()
+    heads = (dumps.head_of(path, options.encoding) for path in paths)
+    predicates = Predicates(options, heads, spill.columns_found)
+    reader = _FactReader(spill, predicates, options).read(paths)
+    # A subproperty may be declared after its use, or in another file.
+    if predicates.inherit():
+        reader.facts.discard()
+        reader = _FactReader(spill, predicates, options).read(paths)
+    _note_unused(reader.unused_literals, spill)
+    facts, expressions = reader.facts, reader.structure.scan().collect()
     facts.add(_restrictions(expressions))
     facts.add(_labels(expressions))
+    if reader.has_parts:
+        facts.add(mesh.gathered(facts.scan()))
     writer = ResourceWriter(spill, options, facts.scan(), reader.named_blank_nodes)
     for piece in in_ranges(facts.scan(), "subject", spill.folder):
         writer.add(piece)
@@ -49,23 +56,43 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
     facts.discard()
 
 
+def _note_unused(literals: Counter[str], spill: Spill) -> None:
+    spill.left_out("statements of dates, numbers and other values", literals.total())
+    if names := [predicate for predicate, _ in literals.most_common()]:
+        spill.note(f"Predicates not used, unless --columns maps them: {listed(names, 5)}.")
+
+
 class _FactReader:
-    def __init__(self, facts: RowBuffer, structure: RowBuffer, language: str) -> None:
-        self.unused_literals = 0
+    def __init__(self, spill: Spill, predicates: Predicates, options: SourceOptions) -> None:
+        self.facts, self.structure = spill.new_parts(FACTS), spill.new_parts(FACTS)
+        self.unused_literals: Counter[str] = Counter()
         self.named_blank_nodes: dict[str, None] = {}
-        self._facts, self._structure, self._language = facts, structure, language
-        self._meaning, self._language_rank = cache(meaning), cache(self._rank_language)
+        self.has_parts = False
+        self._spill, self._predicates, self._options = spill, predicates, options
+        self._facts, self._structure = self.facts.buffer(), self.structure.buffer()
+        self._language = options.language or "en"
+        self._meaning, self._language_rank = cache(predicates.meaning), cache(self._rank_language)
         self._last_foreign = ""
+
+    def read(self, paths: Sequence[Path]) -> Self:
+        with self._facts, self._structure:
+            for number, path in enumerate(paths):
+                with dumps.reading(path, self._spill, self._options) as advance:
+                    for count, triple in enumerate(triples(path, self._options.encoding), 1):
+                        self._add(triple, f"_:{number}.")
+                        if count % 10_000 == 0:
+                            advance(10_000)
+        return self
 
     def _rank_language(self, tag: str | None) -> int | None:
         """The language itself is best, then a variant of it, then text for all languages."""
-        if tag is None or tag == "mul":
+        if tag is None or tag.split("-")[0] in _NO_LANGUAGE:
             return 2
         if tag.lower() == self._language:
             return 0
         return 1 if tag.lower().split("-")[0] == self._language.split("-")[0] else None
 
-    def add(self, triple: rdf.Quad, blank_prefix: str) -> None:
+    def _add(self, triple: rdf.Quad, blank_prefix: str) -> None:
         """Blank nodes get `blank_prefix`, as their labels hold only within one file."""
         role, rank, predicate = self._meaning(triple.predicate.value)
         if role is Role.IGNORED:
@@ -76,7 +103,13 @@ class _FactReader:
         subject = blank_prefix + node.value if type(node) is rdf.BlankNode else node.value
         if isinstance(value, rdf.Literal):
             self._add_literal(subject, role, rank, predicate, value)
+        elif role is Role.SUBPROPERTY:
+            self._predicates.add_subproperty(subject, value.value)
+            if predicate == _EQUIVALENT_PROPERTY:
+                self._predicates.add_subproperty(value.value, subject)
+            self._facts.add(subject, Role.TYPE, 0, None, PROPERTY_TYPES[0])
         elif role not in _TEXT_ROLES:
+            self.has_parts |= role is Role.PART
             is_blank = type(value) is rdf.BlankNode
             is_structure = role is Role.STRUCTURE or (
                 is_blank and predicate in (SUBCLASS_OF, EQUIVALENT_CLASS)
@@ -86,7 +119,7 @@ class _FactReader:
 
     def _add_literal(self, subject: str, role: Role, rank: int, predicate: str, literal: rdf.Literal) -> None:
         if role is Role.EDGE or (role is Role.STRUCTURE and predicate != _LITERAL_FORM):
-            self.unused_literals += 1
+            self.unused_literals[predicate] += 1
             return
         language = self._language_rank(literal.language)
         if language is None:

@@ -6,14 +6,18 @@ from urllib.parse import unquote
 
 import polars as pl
 
+from ducklink.errors import InputError
 from ducklink.formats.kb import rdf_vocabulary as terms
 from ducklink.formats.kb.classes import type_name
-from ducklink.formats.kb.obo import PURL
+from ducklink.formats.kb.obo_terms import PURL, SHORT_FORMS
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.rdf_syntax import RELATIVE_BASE
 from ducklink.formats.kb.rdf_vocabulary import Role
 from ducklink.formats.kb.spill import Spill
+from ducklink.formats.kb.synonyms import INEXACT, add_inexact_synonyms
 from ducklink.formats.kb.titles import page_id
+from ducklink.formats.kb.wiki_languages import wikipedia_of
+from ducklink.formats.kb.wikidata import ENTITY_IRI, WIKIMEDIA_PAGES
 
 FACTS = pl.Schema(
     {
@@ -27,7 +31,7 @@ FACTS = pl.Schema(
 
 _SHORTENED = rf"^(?:https?://www\.wikidata\.org/entity/|{re.escape(RELATIVE_BASE)})(.)"
 _DBPEDIA_PAGE = r"^https?://(?:[a-z-]+\.)?dbpedia\.org/resource/(.+)$"
-_OBO_TERM = rf"^{re.escape(PURL)}([A-Za-z]+)_(\w+)$"
+_SCAFFOLDING = [*terms.SCAFFOLDING_TYPES, *(ENTITY_IRI + page for page in WIKIMEDIA_PAGES)]
 _SUBJECT, _VALUE = pl.col("subject"), pl.col("value")
 
 
@@ -43,7 +47,9 @@ class ResourceWriter:
     ) -> None:
         self._spill, self._options = spill, options
         # The parser's labels for blank nodes are random, and the order of the nodes is not.
-        self._blank_ids = {node: f"_:{number}" for number, node in enumerate(named_blank_nodes, 1)}
+        blank_ids = {node: f"_:{number}" for number, node in enumerate(named_blank_nodes, 1)}
+        self._given_ids = blank_ids | _own_ids(facts, spill)
+        self._inexact = spill.new_parts(INEXACT)
         relations = facts.filter(_has(Role.EDGE)).select(pl.col("predicate").unique())
         self._predicates = relations.collect(engine="streaming").to_series().implode()
         names = facts.filter(_has(Role.NAME) | _has(Role.FOREIGN_NAME))
@@ -64,13 +70,16 @@ class ResourceWriter:
             self._id(_SUBJECT), relation=relation, object=self._id(_VALUE)
         )
         self._spill.add("edges", edges.drop_nulls(["subject", "object"]))
+        synonyms = own.filter(_has(Role.INEXACT_ALIAS)).select(id=self._id(_SUBJECT), alias="value")
+        self._inexact.add(synonyms.drop_nulls().sort(pl.all()))
         anchors = facts.filter(_has(Role.ANCHOR)).group_by(
             entity=self._id(_SUBJECT), alias="value", maintain_order=True
         )
         self._spill.add("aliases", anchors.len("count").drop_nulls("entity"))
 
     def finish(self) -> None:
-        """Add the predicates as relations. One with no label is named after its IRI."""
+        """Add the inexact synonyms, and the predicates as relations, named after their IRIs if need be."""
+        add_inexact_synonyms(self._inexact.scan(), self._spill)
         predicates = pl.DataFrame({"id": self._predicates.explode()}).filter(
             ~pl.col("id").is_in([terms.PAGE_LINK, terms.ABOUT])
         )
@@ -78,12 +87,10 @@ class ResourceWriter:
 
     def _id(self, node: pl.Expr) -> pl.Expr:
         """An IRI is its own id, but Wikidata's are short, as in its JSON. A blank node needs a name."""
-        blank = (
-            node.replace_strict(self._blank_ids, default=None, return_dtype=pl.String)
-            if self._blank_ids
-            else None
-        )
-        return pl.when(~node.str.starts_with("_:")).then(node.str.replace(_SHORTENED, "$1")).otherwise(blank)
+        iri = pl.when(~node.str.starts_with("_:")).then(node.str.replace(_SHORTENED, "$1"))
+        if not self._given_ids:
+            return iri
+        return node.replace_strict(self._given_ids, default=iri, return_dtype=pl.String)
 
     def _resources(self, facts: pl.DataFrame) -> pl.DataFrame:
         """One row for each subject, with the `kind` of thing that it is."""
@@ -92,6 +99,7 @@ class ResourceWriter:
             return _VALUE.filter(_has(role))
 
         is_sitelink = (pl.col("predicate") == terms.ABOUT) & _VALUE.str.contains(r"/[QPL]\d+$")
+        is_true = _VALUE.is_in(["true", "True", "TRUE", "1"])
         # Sorting by value too makes the result the same whatever the syntax and the order of the triples.
         groups = facts.sort("subject", "rank", "value").group_by("subject", maintain_order=True)
         resources = groups.agg(
@@ -107,7 +115,7 @@ class ResourceWriter:
             replacement=values(Role.REPLACED_BY).first(),
             about=_VALUE.filter(is_sitelink).first(),
             is_ambiguous=_has(Role.DISAMBIGUATES).any(),
-            is_deprecated=(_has(Role.DEPRECATED) & _VALUE.is_in(["true", "1"])).any(),
+            is_deprecated=((_has(Role.DEPRECATED) & is_true) | (_has(Role.ACTIVE) & ~is_true)).any(),
         )
         resources = resources.with_columns(
             id=self._id(_SUBJECT), title=_unquoted(_SUBJECT.str.extract(_DBPEDIA_PAGE))
@@ -134,7 +142,7 @@ class ResourceWriter:
         is_nameless = pl.col("name").is_null()
         cases = {
             "property": _is_a(terms.PROPERTY_TYPES) | pl.col("id").is_in(self._predicates),
-            "scaffolding": _is_a(terms.SCAFFOLDING_TYPES) | pl.col("id").is_null(),
+            "scaffolding": _is_a(_SCAFFOLDING) | pl.col("id").is_null(),
             "sitelink": pl.col("about").is_not_null() & (is_nameless | _SUBJECT.str.contains("/wiki/")),
             "redirect": pl.col("redirect").is_not_null(),
             "ambiguous": pl.col("is_ambiguous"),
@@ -172,10 +180,10 @@ class ResourceWriter:
 
     def _add_redirects(self, resources: pl.DataFrame, facts: pl.DataFrame) -> None:
         """Redirects, replaced terms, sitelinks and disambiguation pages give entities more names and ids."""
-        kind, language = pl.col("kind"), self._options.language or "en"
+        kind, language = pl.col("kind"), wikipedia_of(self._options.language or "en")
         target = pl.coalesce(
             pl.when(kind == "redirect").then("redirect"),
-            pl.when(kind == "deprecated").then("replacement"),
+            pl.when(kind == "deprecated").then(_replacement()),
             pl.when(kind == "nameless", pl.col("language").is_null()).then("same_as"),
         )
         forwarded = resources.select(
@@ -219,14 +227,40 @@ def _is_a(types: list[str]) -> pl.Expr:
     return pl.col("types").list.eval(pl.element().is_in(types)).list.any()
 
 
+def _own_ids(facts: pl.LazyFrame, spill: Spill) -> dict[str, str]:
+    """The ids that `--columns id=PREDICATE` gives to nodes."""
+    given = facts.filter(_has(Role.OWN_ID)).sort("rank", "value").unique("subject", keep="first")
+    ids = given.select("subject", "value").collect()
+    for _, shared in ids.filter(_VALUE.is_duplicated()).head(1).iter_rows():
+        message = f"Several resources have the id {shared!r}. Map its predicate to other_ids instead."
+        raise InputError(message, path=spill.labels[-1])
+    return dict(ids.iter_rows())
+
+
+def _replacement() -> pl.Expr:
+    """Ontologies often give it as the text `HP:0001250`, which lies where the obsolete term does."""
+    short = pl.col("replacement").str.extract_groups(r"^([A-Za-z]\w*?)[:_](\w+)$").struct
+    home = _SUBJECT.str.extract_groups(r"^(.*[/#])([A-Za-z]\w*?)_\w+$").struct
+    base = pl.when(home[1] == short[0]).then(home[0]).otherwise(pl.lit(PURL))
+    return pl.coalesce(pl.format("{}{}_{}", base, short[0], short[1]), "replacement")
+
+
+def _shortened(iri: pl.Expr) -> pl.Expr:
+    """`obo_terms.short_id`, but null where there is no short form."""
+    return pl.coalesce(
+        pl.when(iri.str.contains(pattern)).then(iri.str.replace(pattern, form.format("${1}", "${2}")))
+        for pattern, form in SHORT_FORMS
+    )
+
+
 def _short_id() -> pl.Expr:
-    """The id under which an OBO file or a Wikipedia dump has the same entity."""
-    term = pl.when(_SUBJECT.str.contains(_OBO_TERM)).then(_SUBJECT.str.replace(_OBO_TERM, "$1:$2"))
-    return pl.coalesce(term, _page_ids(pl.col("title")))
+    """The id under which an OBO file, a corpus or a Wikipedia dump has the same entity."""
+    return pl.coalesce(_shortened(_SUBJECT), _page_ids(pl.col("title")))
 
 
 def _other_ids() -> pl.Expr:
-    others = pl.concat_list("other_ids", _short_id()).list.drop_nulls()
+    short = pl.col("other_ids").list.eval(_shortened(pl.element()))
+    others = pl.concat_list("other_ids", short, _short_id()).list.drop_nulls()
     return others.list.set_difference(pl.concat_list("id")).list.sort()
 
 

@@ -36,8 +36,7 @@ def triples(path: Path, encoding: str | None) -> Iterator[rdf.Quad]:
         rdf.RdfFormat.RDF_XML if dumps.xml_root(head) == "RDF" else _TEXT_SYNTAXES.get(format_suffix(path))
     )
     if syntax is None:
-        is_json = re.match(r"[\s\[]*\{", head)
-        syntax = rdf.RdfFormat.JSON_LD if is_json else rdf.RdfFormat.TURTLE
+        syntax = rdf.RdfFormat.JSON_LD if dumps.is_json(head) else rdf.RdfFormat.TURTLE
     try:
         if syntax == rdf.RdfFormat.RDF_XML:
             for batch in _xml_batches(path):

@@ -111,6 +111,8 @@ class Spill:
         self.folder = scratch.resolve()
         self.labels: list[str] = []
         """What to call each source in a message."""
+        self.columns_found: set[str] = set()
+        """The `column_key` of each column, and of each mapped predicate, that a source has."""
         self._parts = {table: self.new_parts(_spilled_schema(table)) for table in SCHEMAS}
         self._scans: dict[TableName, list[pl.LazyFrame]] = defaultdict(list)
         self._read: list[str] = []

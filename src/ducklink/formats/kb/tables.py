@@ -34,16 +34,6 @@ _OURS = tuple(dict.fromkeys(name for schema in SCHEMAS.values() for name in sche
 _EDGES_PREFIX = "edges."
 _SAMPLE_ROWS = 10_000
 
-# What apoc.export.csv.* writes: nodes and relationships in one file.
-_NEO4J = {
-    "id": ["_id"],
-    "name": ["name", "title"],
-    "types": ["_labels"],
-    "subject": ["_start"],
-    "relation": ["_type"],
-    "object": ["_end"],
-}
-
 
 def table_named(name: str) -> TableName | None:
     """The table that a file's or a sheet's name announces: `Edges.csv.gz`, `entities-003.parquet`."""
@@ -61,7 +51,6 @@ class TableReader:
         self._separator, self._encoding = options.list_separator, options.encoding
         self._required = {**_REQUIRED, "entities": ("id",)} if edit else _REQUIRED
         self._mapping = _checked_mapping(options)
-        self._unmatched = dict.fromkeys(chain.from_iterable(self._mapping.values()))
 
     def read_file(self, path: Path, table: TableName | None = None) -> None:
         """Read each table of a file. Unless `table` or a name says which one it is, its columns do."""
@@ -73,7 +62,7 @@ class TableReader:
             return
         theirs = list(chain.from_iterable(self._mapping.values()))
         by_position = bool(theirs) and all(name.isdecimal() for name in theirs)
-        known = [*_OURS, *theirs, "_id", "_labels", "_start", "_end"]
+        known = [*_OURS, *theirs]
         for sheet in tabular.read_sheets(path, known, header=not by_position, encoding=self._encoding):
             self._spill.begin_source(sheet.label)
             self._read_sheet(sheet, table_named(sheet.name or "") or table)
@@ -86,7 +75,7 @@ class TableReader:
         columns = self._find_columns(frame.collect_schema().names())
         try:
             tables = self._tables_in(frame, columns, table)
-            self._read_batch(frame, tables, in_place=in_place)
+            self.read_rows(frame, tables, in_place=in_place)
             self._suggest_separator(frame, columns)
         except pl.exceptions.PolarsError as error:
             message = f"The table cannot be read ({str(error).splitlines()[0]}). Export it again."
@@ -94,8 +83,12 @@ class TableReader:
         return tables
 
     def check_mapping_was_used(self) -> None:
-        for name in self._unmatched:
-            raise InputError(f"No table has the column {name!r} that --columns names. Check its spelling.")
+        for name in chain.from_iterable(self._mapping.values()):
+            if column_key(name) not in self._spill.columns_found:
+                raise InputError(
+                    f"No table has the column {name!r} that --columns names, and no graph has such a "
+                    "predicate or property. Check its spelling."
+                )
 
     def _read_sheet(self, sheet: tabular.Sheet, table: TableName | None) -> None:
         first = next(sheet.batches, None)
@@ -113,7 +106,7 @@ class TableReader:
                 columns |= self._find_columns(batch.columns)
                 rows = batch.lazy() if sheet.name is None else _without_formula_errors(batch.lazy())
                 tables = self._tables_in(rows, columns, table)
-                self._read_batch(rows, tables)
+                self.read_rows(rows, tables)
                 found |= dict.fromkeys(tables)
                 count += len(batch)
                 advance(len(batch))
@@ -129,7 +122,7 @@ class TableReader:
         """Point to --list-separator where a column of lists never has the separator, but has another."""
         schema = rows.collect_schema()
         lists = (own for name, theirs in columns.items() if cells.is_list(_kind_of(name)) for own in theirs)
-        for own in (own for own in lists if schema[own] == pl.String and [own] != _NEO4J["types"]):
+        for own in (own for own in lists if schema[own] == pl.String):
             sample = rows.head(_SAMPLE_ROWS).collect()[own]
             if other := cells.other_separator(sample, self._separator):
                 self._spill.note(
@@ -140,14 +133,13 @@ class TableReader:
     def _find_columns(self, headers: Iterable[str]) -> Columns:
         """A mapped column replaces the one with our name, in the tables that have it."""
         by_key = {column_key(header): header for header in reversed(list(headers))}
-        is_neo4j = {"_id", "_labels"} <= by_key.keys() or {"_start", "_end", "_type"} <= by_key.keys()
         defaults = {name: [name] for name in _OURS}
         columns: Columns = {}
-        for mapping in (defaults, _NEO4J if is_neo4j else {}, self._mapping):
+        for mapping in (defaults, self._mapping):
             for ours, theirs in mapping.items():
                 if found := [by_key[key] for key in map(column_key, theirs) if key in by_key]:
                     columns[ours] = found
-        self._unmatched = {name: None for name in self._unmatched if column_key(name) not in by_key}
+        self._spill.columns_found.update(by_key)
         return columns
 
     def _tables_in(self, rows: pl.LazyFrame, columns: Columns, named: TableName | None) -> list[TableName]:
@@ -170,7 +162,8 @@ class TableReader:
             path=self._spill.labels[-1],
         )
 
-    def _read_batch(self, rows: pl.LazyFrame, tables: list[TableName], *, in_place: bool = False) -> None:
+    def read_rows(self, rows: pl.LazyFrame, tables: list[TableName], *, in_place: bool = False) -> None:
+        """Read one batch of the current source, which holds `tables`."""
         schema = rows.collect_schema()
         columns = self._find_columns(schema.names())
         numbered = rows if LINE in schema else tabular.with_lines(rows)
@@ -205,8 +198,7 @@ class TableReader:
                 message = f"The column {own!r} holds {schema[own]} values. Give one plain value a row."
                 raise InputError(message, path=self._spill.labels[-1])
         if cells.is_list(kind):
-            separator = ":" if columns[name] == _NEO4J["types"] else self._separator
-            return pl.concat_list(cells.as_list(*column, separator) for column in theirs)
+            return pl.concat_list(cells.as_list(*column, self._separator) for column in theirs)
         convert = cells.as_number if kind == pl.Float64 else cells.as_text
         return pl.coalesce(convert(*column) for column in theirs)
 
@@ -276,13 +268,13 @@ def _refuse_thousands_points(rows: pl.DataFrame, columns: Columns, label: str) -
 
 def _checked_mapping(options: SourceOptions) -> Columns:
     mapping = {}
-    for ours, theirs in options.columns.items():
+    for ours in options.columns:
         if ours not in _OURS and not ours.startswith(_EDGES_PREFIX):
             raise InputError(
                 f"--columns cannot fill {ours!r}. Write OURS=YOURS, where OURS is one of "
                 f"{', '.join(_OURS)} or edges.RELATION."
             )
-        mapping[ours] = [str(theirs)] if isinstance(theirs, str | int) else list(map(str, theirs))
+        mapping[ours] = options.columns_for(ours)
     return mapping
 
 

@@ -25,5 +25,11 @@ def link_title(target: str, *, capitalise: bool = True) -> str:
     return initial + title[1:] if capitalise and has_capital else title
 
 
+def article_base(main_page: str) -> str | None:
+    """What stands before the title in a wiki's addresses. A title with a namespace may hold a slash."""
+    match = re.match(r".*?[?&]title=|\w+://[^/]+/(?:[^/:?]*/)*", main_page.strip())
+    return match[0] if match else None
+
+
 def page_url(base: str, title: str) -> str:
     return base + quote(title.replace(" ", "_"), safe=";@$!*(),/~:")

@@ -1,5 +1,6 @@
 """Wikidata's JSON dumps, one entity a line, and the single entities that its API returns."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -13,13 +14,23 @@ from ducklink.formats.kb import dumps
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.spill import RowBuffer, Spill
 from ducklink.formats.kb.titles import page_id
+from ducklink.formats.kb.wiki_languages import label_codes, wikipedia_of
 
 ENTITY_IRI = "http://www.wikidata.org/entity/"
 LITERAL = "(value)"
 """The object of a claim about a date, a number or a text. That an entity has one still tells its kind."""
 
-_INSTANCE_OF = "P31"
-_WIKIMEDIA_PAGES = frozenset({"Q4167410", "Q4167836", "Q11266439"})  # disambiguation, category, template
+WIKIMEDIA_PAGES = frozenset(
+    {"Q4167410", "Q22808320", "Q61996773", "Q66480449"}  # disambiguation pages
+    | {"Q4167836", "Q15407973", "Q15647814", "Q20010800", "Q23894233", "Q24046192"}  # categories
+    | {"Q56428020", "Q59541917", "Q59542487"}  # more categories
+    | {"Q11266439", "Q11753321", "Q19887878", "Q15184295"}  # templates and modules
+    | {"Q4663903", "Q14204246"}  # portals and project pages
+)
+"""The classes of items that stand for a page of a wiki, and not for a thing."""
+
+_INSTANCE_OF, _SUBCLASS_OF = "P31", "P279"
+_API_RESPONSE = re.compile(rb'\{\s*"(entities|success|warnings|normalized)"')
 
 # The structs name only what is used, so the parser skips the rest, most of a dump, without building it.
 # Wikibase writes an empty object as an empty list.
@@ -55,10 +66,13 @@ class _Sitelink(msgspec.Struct, gc=False):
     title: str | None = None
 
 
+class _Answer(msgspec.Struct, gc=False):
+    missing: str | bool | None = None
+
+
 def _entity_type(language: str) -> Any:
     """The struct of an entity, whose terms are in `language`, its parent, or the one for all languages."""
-    codes = dict.fromkeys((language, language.split("-")[0], "mul"))
-    names = {f"in_{at}": code for at, code in enumerate(codes)}
+    names = {f"in_{at}": code for at, code in enumerate(label_codes(language))}
 
     def by_language(kind: Any) -> Any:
         fields = [(name, kind | None, None) for name in names]
@@ -67,6 +81,7 @@ def _entity_type(language: str) -> Any:
     fields: list[Any] = [
         ("id", str),
         ("type", str),
+        ("redirects", dict[str, str], {}),
         ("datatype", str | None, None),
         ("labels", by_language(_Term), []),
         ("descriptions", by_language(_Term), []),
@@ -80,7 +95,7 @@ def _entity_type(language: str) -> Any:
 def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
     """Add the items and their claims to `spill`, and the properties as relations."""
     language = options.language or "en"
-    site = f"{language.replace('-', '_')}wiki"
+    site = f"{wikipedia_of(language).replace('-', '_')}wiki"
     with (
         spill.buffer("entities") as items,
         spill.buffer("edges") as edges,
@@ -88,12 +103,14 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
     ):
         for path in paths:
             with dumps.reading(path, spill, options) as advance:
-                for entity in _entities(path, _entity_type(language), options.encoding):
+                for entity in _entities(path, _entity_type(language), options.encoding, spill):
                     advance(1)
                     if entity.type == "item":
                         title = _article(entity, site)
                         if title is None and options.sitelinked:
                             spill.left_out(f"items that have no article in {site}")
+                            if options.classes:  # It may be a class between the wanted one and an instance.
+                                edges.extend(_edges_of(entity, _SUBCLASS_OF))
                         else:
                             _add_item(entity, title, items, edges, spill)
                     elif entity.type != "property":
@@ -104,7 +121,7 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
                         relations.add(entity.id, _first(entity.labels), _first(entity.descriptions))
 
 
-def _entities(path: Path, kind: Any, encoding: str | None) -> Iterator[Any]:
+def _entities(path: Path, kind: Any, encoding: str | None, spill: Spill) -> Iterator[Any]:
     numbered = enumerate(dumps.byte_lines(path, encoding), 1)
     lines = ((number, line) for number, line in numbered if not line.isspace())
     top = [next(lines)]
@@ -112,8 +129,12 @@ def _entities(path: Path, kind: Any, encoding: str | None) -> Iterator[Any]:
     if is_array:
         top += [next(lines, (2, b""))]
     first = top[-1][1].strip()
-    if first == b"{" or first.startswith((b"[", b'{"entities"')):
-        yield from _whole_document(b"".join(line for _, line in chain(top, lines)), kind, path)
+    if not is_array and _API_RESPONSE.match(first) and first.endswith(b"}"):
+        for _, response in chain(top, lines):
+            yield from _whole_document(response, kind, path, spill)
+        return
+    if first == b"{" or first.startswith(b"[") or _API_RESPONSE.match(first):
+        yield from _whole_document(b"".join(line for _, line in chain(top, lines)), kind, path, spill)
         return
     decoder = msgspec.json.Decoder(kind)
     number, is_open = 1, is_array
@@ -126,14 +147,17 @@ def _entities(path: Path, kind: Any, encoding: str | None) -> Iterator[Any]:
         raise dumps.truncated(path, "the closing ] is missing", number)
 
 
-def _whole_document(content: bytes, kind: Any, path: Path) -> list[Any]:
+def _whole_document(content: bytes, kind: Any, path: Path, spill: Spill) -> list[Any]:
     """An entity, a list of them, or `{"entities": {...}}`, laid out in any way."""
     try:
         if content.lstrip().startswith(b"["):
             return msgspec.json.decode(content, type=list[kind])
         fields = msgspec.json.decode(content, type=dict[str, msgspec.Raw])
         if "entities" in fields:
-            return list(msgspec.json.decode(fields["entities"], type=dict[str, kind]).values())
+            answers = msgspec.json.decode(fields["entities"], type=dict[str, msgspec.Raw]).values()
+            found = [raw for raw in answers if msgspec.json.decode(raw, type=_Answer).missing is None]
+            spill.left_out("ids and titles that Wikidata does not have", len(answers) - len(found))
+            return [msgspec.json.decode(raw, type=kind) for raw in found]
         return [msgspec.json.decode(content, type=kind)]
     except RecursionError:
         raise InputError(TOO_DEEP, path=path) from None
@@ -144,13 +168,8 @@ def _whole_document(content: bytes, kind: Any, path: Path) -> list[Any]:
 
 
 def _add_item(item: Any, title: str | None, items: RowBuffer, edges: RowBuffer, spill: Spill) -> None:
-    claims = item.claims or {}
-    types = [
-        target
-        for _, _, target in _edges(item.id, {_INSTANCE_OF: claims.get(_INSTANCE_OF, [])})
-        if target != LITERAL
-    ]
-    if not _WIKIMEDIA_PAGES.isdisjoint(types):
+    types = [target for _, _, target in _edges_of(item, _INSTANCE_OF) if target != LITERAL]
+    if not WIKIMEDIA_PAGES.isdisjoint(types):
         spill.left_out("items for disambiguation pages, categories and templates")
         return
     name, *aliases = [term.value for term in _present(item.labels)] or [title]
@@ -163,9 +182,13 @@ def _add_item(item: Any, title: str | None, items: RowBuffer, edges: RowBuffer, 
         float(len(item.sitelinks)),
         types,
         ENTITY_IRI + item.id,
-        [page_id(title)] if title else [],
+        [other for other in (title and page_id(title), item.redirects.get("from")) if other],
     )
-    edges.extend(_edges(item.id, claims))
+    edges.extend(_edges(item.id, item.claims or {}))
+
+
+def _edges_of(item: Any, relation: str) -> dict[tuple[str, str, str], None]:
+    return _edges(item.id, {relation: (item.claims or {}).get(relation, [])})
 
 
 def _edges(subject: str, claims: dict[str, list[_Claim]]) -> dict[tuple[str, str, str], None]:

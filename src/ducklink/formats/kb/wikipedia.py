@@ -9,9 +9,10 @@ from ducklink.formats.kb import dumps
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.page_links import PageLinks
 from ducklink.formats.kb.spill import RowBuffer, Spill
-from ducklink.formats.kb.titles import page_id, page_url
+from ducklink.formats.kb.titles import article_base, page_id, page_url
 from ducklink.formats.kb.wikitext import Wiki, visible
 
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _REDIRECT = re.compile(r"\s*+#\w++[\s:]*+\[\[([^\]|]+)")
 _QUALIFIER = re.compile(r" \([^()]*\)$")
 # A dump does not flag these pages, so they are known by the templates of the larger Wikipedias.
@@ -47,9 +48,10 @@ class _PageReader:
     def read(self, element: Any) -> None:
         if element.tag.endswith("siteinfo"):
             namespaces = [namespace.text for namespace in element.iterfind("{*}namespaces/{*}namespace")]
-            self._wiki = Wiki(namespaces, capitalise=element.findtext("{*}case") != "case-sensitive")
-            if base := element.findtext("{*}base"):
-                self._base = base[: base.rfind("/") + 1]
+            capitalise = element.findtext("{*}case") != "case-sensitive"
+            is_chinese = element.getparent().get(_LANGUAGE, "").startswith("zh")
+            self._wiki = Wiki(namespaces, capitalise=capitalise, trails=not is_chinese)
+            self._base = article_base(element.findtext("{*}base", ""))
         elif element.tag.endswith("page"):
             self._read_page(element)
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
+from unicodedata import category
 
 from ducklink.formats.kb.titles import link_title, page_id
 
@@ -36,8 +37,12 @@ _WRAPPED = re.compile(
 _TEMPLATE_BRACES = re.compile(r"\{\{|\}\}")
 _TABLE_BRACES = re.compile(r"\n[ :]*+(?:\{\||\|\})")
 _LINK_BRACKETS = re.compile(r"\[\[|\]\](?!\](?!\]))")
-# Lower-case letters after a link belong to it, as in [[bus]]es.
-_LINK = re.compile(r"\[\[([^\[\]|{}<>\n]++)(?:\|([^\[\]]*+))?\]\]([a-zß-öø-ÿα-ωа-џ]*)")
+# Letters after a link belong to it, as in [[bus]]es. Each wiki lists its own: the small letters of a script
+# with capitals, or Hebrew, Arabic or Indic letters. Scripts that are written without spaces have none.
+_SMALL_LETTERS = "".join(letter for letter in map(chr, range(0x2000)) if category(letter) == "Ll")
+_CASELESS_LETTERS = "\u05d0-\u05ea\u0621-\u065f\u0671-\u06d3\u0900-\u0963\u0971-\u0dff"
+_TRAIL = f"[{_SMALL_LETTERS}{_CASELESS_LETTERS}]*"
+_LINK = r"\[\[([^\[\]|{}<>\n]++)(?:\|([^\[\]]*+))?\]\]"
 _LISTED_LINK = re.compile(r"^[*#][^\[\n]*+\[\[([^\[\]|{}<>\n]+)", re.MULTILINE)
 _EXTERNAL_LINK = re.compile(r"\[(?:https?:|ftp:)?//[^\s\[\]]*+ ?([^\[\]\n]*+)\]")
 _HEADING = re.compile(r"\n=[^\n]*=[ \t]*+(?=\n|$)")
@@ -60,7 +65,10 @@ class Anchor(NamedTuple):
 class Wiki:
     """The markup of one wiki, whose `namespaces` tell links to articles from all others."""
 
-    def __init__(self, namespaces: Collection[str] = (), *, capitalise: bool = True) -> None:
+    def __init__(
+        self, namespaces: Collection[str] = (), *, capitalise: bool = True, trails: bool = True
+    ) -> None:
+        self._link = re.compile(f"{_LINK}({_TRAIL * trails})")
         self._own_namespaces = {name.casefold() for name in namespaces if name}
         self._capitalise = capitalise
         self.article_id = lru_cache(1 << 15)(self._article_id)
@@ -81,7 +89,7 @@ class Wiki:
 
     def links(self, markup: str) -> Iterator[tuple[str, str | None]]:
         """The target and the words of each link to an article, in templates, tables and captions too."""
-        for target, label, trail in _LINK.findall(markup):
+        for target, label, trail in self._link.findall(markup):
             if article := self.article_id(target):
                 words = (label or target.lstrip(" :")) + trail
                 if "'" in words or "<" in words or "&" in words:
@@ -100,7 +108,7 @@ class Wiki:
 
     def plain(self, markup: str) -> tuple[str, list[Anchor]]:
         """The running text, and where its links to articles stand."""
-        pieces = _LINK.split(self._prose(markup))
+        pieces = self._link.split(self._prose(markup))
         text, anchors = [html.unescape(pieces[0])], []
         length = len(text[0])
         for at in range(1, len(pieces), 4):
