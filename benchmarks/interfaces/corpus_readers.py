@@ -1,14 +1,18 @@
-"""The readers of documents, each in a process of its own. Every format holds the same labelled text."""
+"""The readers of documents, each in a process of its own. The corpus formats hold the same labelled text."""
 
+import io
 import json
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+import docx
 import polars as pl
+from fpdf import FPDF
 
-from benchmarks.interfaces.inputs import LABELLED_SENTENCE, Inputs, as_json, joined
+from benchmarks.interfaces.inputs import LABELLED_SENTENCE, SENTENCE, Inputs, as_json, in_words, joined
 from benchmarks.interfaces.timing import Case, Row, process_cost
 from ducklink import Document
 from ducklink.formats.corpus.nif import NIF
@@ -54,6 +58,16 @@ def _prodigy(documents: Documents) -> str:
         return [dict(zip(("start", "end", "text", "kb_id"), mark, strict=True)) for mark in _marks(document)]
 
     return _json_lines({"text": d.text, "spans": spans(d), "answer": "accept"} for d in documents)
+
+
+def _label_studio(documents: Documents) -> str:
+    def results(document: Document) -> list[dict[str, object]]:
+        marks = _marks(document)
+        return [{"value": {"start": s, "end": e, "text": words, "labels": [id]}} for s, e, words, id in marks]
+
+    return json.dumps(
+        [{"data": {"text": d.text}, "annotations": [{"result": results(d)}]} for d in documents]
+    )
 
 
 def _bioc_json(documents: Documents) -> str:
@@ -121,12 +135,51 @@ _FORMATS: dict[str, tuple[str, Callable[[Documents], str]]] = {
     "KILT": ("jsonl", _kilt),
     "BLINK": ("jsonl", _blink),
     "Prodigy": ("jsonl", _prodigy),
+    "Label Studio": ("json", _label_studio),
     "BioC JSON": ("json", _bioc_json),
     "BioC XML": ("xml", _bioc_xml),
     "AIDA-CoNLL": ("conll", _conll),
     "PubTator": ("pubtator", _pubtator),
     "NIF": ("ttl", as_nif),
     "CSV, without labels": ("csv", lambda ds: pl.DataFrame({"text": [d.text for d in ds]}).write_csv()),
+}
+
+
+def _html(paragraphs: list[str]) -> str:
+    marked = (
+        f'<div class="text"><p><a href="#">{escape(p[:9])}</a>{escape(p[9:])}</p></div>' for p in paragraphs
+    )
+    return f"<!doctype html><script>let a = 1;</script>{''.join(marked)}"
+
+
+def _markdown(paragraphs: list[str]) -> str:
+    return "\n\n".join(f"[{paragraph[:9]}](#){paragraph[9:]}" for paragraph in paragraphs)
+
+
+def _pdf(paragraphs: list[str]) -> bytes:
+    pdf = FPDF()
+    pdf.set_font("Helvetica")
+    lines = [line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 90)]
+    for number, line in enumerate(lines):
+        if number % 50 == 0:
+            pdf.add_page()
+        pdf.text(10, 20 + 5 * (number % 50), line.encode("latin-1", "replace").decode("latin-1"))
+    return bytes(pdf.output())
+
+
+def _docx(paragraphs: list[str]) -> bytes:
+    document = docx.Document()
+    for paragraph in paragraphs:
+        document.add_paragraph(paragraph[:9]).add_run(paragraph[9:]).italic = True
+    document.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+_EXTRACTED: dict[str, tuple[str, Callable[[list[str]], str | bytes]]] = {
+    "HTML": ("html", _html),
+    "Markdown": ("md", _markdown),
+    "PDF": ("pdf", _pdf),
+    "DOCX": ("docx", _docx),
 }
 
 
@@ -157,3 +210,10 @@ def rows(inputs: Inputs) -> Iterator[Row]:
         Case("a sentence", lambda: cost(_brat(inputs, LABELLED_SENTENCE))),
         Case("the rows as one text", lambda: cost(_brat(inputs, joined(many)))),
     )
+
+    def whole(size: str, text: str, suffix: str, content_of: Callable[[list[str]], str | bytes]) -> Case:
+        return Case(size, lambda: cost(inputs.file(f"a.{suffix}", content_of(textwrap.wrap(text, 400)))))
+
+    book = inputs.book
+    for title, form in _EXTRACTED.items():
+        yield Row(title, whole("a sentence", SENTENCE, *form), whole(in_words(book), book.text, *form))

@@ -13,6 +13,7 @@ import pyoxigraph as rdf
 
 from benchmarks.interfaces.inputs import Inputs
 from benchmarks.interfaces.timing import Case, Row, process_cost
+from ducklink.formats.kb.obo_terms import PURL
 
 _READ = """
 import pathlib, sys
@@ -47,6 +48,52 @@ def _kilt(id: str, name: str, description: str, alias: str, parent: str) -> str:
     )
 
 
+def _obographs(table: pl.DataFrame, path: Path) -> None:
+    nodes, edges = [], []
+    for id, name, description, alias, parent in table.iter_rows():
+        meta = {"definition": {"val": description}, "synonyms": [{"pred": "hasExactSynonym", "val": alias}]}
+        nodes.append({"id": f"{PURL}P_{id}", "lbl": name, "type": "CLASS", "meta": meta})
+        edges.append({"sub": f"{PURL}P_{id}", "pred": "is_a", "obj": f"{PURL}P_{parent}"})
+    path.write_text(json.dumps({"graphs": [{"nodes": nodes, "edges": edges}]}, indent=2))
+
+
+def _folder(files: dict[str, Writer]) -> Writer:
+    def write(table: pl.DataFrame, path: Path) -> None:
+        path.unlink()
+        path.mkdir()
+        for name, write_file in files.items():
+            write_file(table, path / name)
+
+    return write
+
+
+def _template(line: str) -> Writer:
+    return lambda table, path: path.write_text(
+        "".join(line.format(**row) for row in table.iter_rows(named=True))
+    )
+
+
+_UMLS = {
+    "MRCONSO.RRF": _template(
+        "C{id}|ENG|P|L|PF|S|Y|A||||MSH|MH|D{id}|{name}|0|N||\n"
+        "C{id}|ENG|S|L|PF|S|Y|A||||MSH|ET|D{id}|{aliases}|0|N||\n"
+    ),
+    "MRDEF.RRF": _template("C{id}|A|AT||MSH|{description}|N||\n"),
+    "MRREL.RRF": _template("C{parent}|A|AUI|CHD|C{id}|A|AUI|isa|R||MSH|MSH|||N||\n"),
+}
+_NEO4J_ADMIN: dict[str, Writer] = {
+    "nodes.csv": lambda table, path: table.drop("parent").rename({"id": "id:ID"}).write_csv(path),
+    "edges.csv": lambda table, path: table.select(**{":START_ID": "id", ":END_ID": "parent"}).write_csv(path),
+}
+
+
+def _neo4j_json(id: str, name: str, description: str, alias: str, parent: str) -> str:
+    properties = {"name": name, "description": description, "aliases": [alias]}
+    node = {"type": "node", "id": id, "labels": ["Place"], "properties": properties}
+    edge = {"type": "relationship", "id": id, "label": "IN", "start": {"id": id}, "end": {"id": parent}}
+    return f"{json.dumps(node)}\n{json.dumps(edge)}"
+
+
 def _rdf(syntax: rdf.RdfFormat) -> Writer:
     def triples(id: str, name: str, description: str, alias: str, parent: str) -> Iterator[rdf.Triple]:
         node, broader = (rdf.NamedNode(f"http://example.org/{number}") for number in (id, parent))
@@ -68,6 +115,10 @@ _FORMATS: dict[str, tuple[str, Writer]] = {
     "Excel": ("xlsx", pl.DataFrame.write_excel),
     "GeoNames": ("txt", _lines(_geonames)),
     "OBO": ("obo", _lines(_obo)),
+    "OBO Graphs JSON": ("json", _obographs),
+    "UMLS RRF": ("meta", _folder(_UMLS)),
+    "Neo4j admin CSV": ("import", _folder(_NEO4J_ADMIN)),
+    "Neo4j JSON": ("json", _lines(_neo4j_json)),
     "KILT": ("json", _lines(_kilt)),
     "N-Triples": ("nt", _rdf(rdf.RdfFormat.N_TRIPLES)),
     "Turtle": ("ttl", _rdf(rdf.RdfFormat.TURTLE)),

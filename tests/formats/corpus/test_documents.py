@@ -77,7 +77,9 @@ def test_markdown_loses_its_marks_code_and_addresses(read):
         "---\ntitle: Yew\n---\n# Oak\n\n[Ash **Bank**](http://elm.org)[^1] and `open`\n\n```py\nx\n```\n\n"
         "    y\n\n| a | b |\n|---|---|\n\n<script>z</script>\n\n[^1]: Fir\n"
     )
-    assert read("a.md", markdown)[0].text == "Oak\n\nAsh Bank and open\n\na\n\nb\n\nFir"
+    for newline in ("\n", "\r\n", "\r"):
+        (document,) = read("a.md", markdown.replace("\n", newline))
+        assert document.text == "Oak\n\nAsh Bank and open\n\na\n\nb\n\nFir"
     assert read("a.md", markdown, format="text")[0].text == markdown
 
 

@@ -31,7 +31,7 @@ EXPORTS = {
     "a query": {"rows.json": "\n".join([json.dumps({"a": ADA, "r": WROTE, "b": PIES})] * 2)},
     "the Browser": {"records.json": json.dumps(BROWSER, indent=2)},
     "admin": {
-        "people.csv": "code:ID,name:string,:IGNORE,:LABEL\np,Ada,x,Person;Chef\n",
+        "people.csv": "People\n\ncode:id, name:string, :IGNORE, :IGNORE, :LABEL\np,Ada,x,y,Person;Chef\n",
         "books.csv": ":ID,title,:LABEL\n0,Pies,Book\n",
         "relations.csv": EDGES,
     },

@@ -1,6 +1,8 @@
 """Label Studio's exports of text tasks, as JSON or JSON-MIN."""
 
 import re
+from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from typing import Any
 
 import msgspec
@@ -18,6 +20,7 @@ _ENTITY_TYPE = re.compile(
     re.IGNORECASE,
 )
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+_ADDRESS = re.compile(r"(/data/|\w+://)\S+")
 _REMEDY = "Export a project that labels a <Text>, as JSON."
 
 
@@ -89,32 +92,38 @@ def _flat_results(record: dict[str, Any]) -> list[_Result]:
 
 
 def _text_key(data: dict[str, Any], results: list[_Result]) -> str:
-    """A result names the tag that showed the text, which is often but not always named as its field is."""
     texts = [key for key, item in data.items() if isinstance(item, str)]
     if not texts:
         raise InputError(f"The task's data holds no text. {_REMEDY}")
-    tags = {result.to_name for result in results}
-    if len(tags) > 1:
-        raise InputError(f"The task labels several texts ({', '.join(sorted(tags))}). Keep one per task.")
-    quotes = [words for result in results if isinstance(words := result.value.get("text"), str)]
-    key = max(
-        texts,
-        key=lambda key: (all(q in data[key] for q in quotes[:3]), key in tags, key == "text", len(data[key])),
-    )
-    if results and re.fullmatch(r"(/data/|\w+://)\S+", data[key]):
+    key = texts[0] if len(texts) == 1 else _labelled_key({key: data[key] for key in texts}, results)
+    if results and _ADDRESS.fullmatch(data[key]):
         raise InputError("The task holds the address of its text. Put the text itself in its data.")
     return key
 
 
+def _labelled_key(texts: dict[str, str], results: list[_Result]) -> str:
+    """A result names the tag that showed the text, which is often but not always named as its field is."""
+    tags = {result.to_name for result in results}
+    if len(tags) > 1:
+        raise InputError(f"The task labels several texts ({', '.join(sorted(tags))}). Keep one per task.")
+    quotes = [words for result in results[:3] if isinstance(words := result.value.get("text"), str)]
+
+    def likelihood(key: str) -> tuple[bool, bool, bool, int]:
+        return all(words in texts[key] for words in quotes), key in tags, key == "text", len(texts[key])
+
+    return max(texts, key=likelihood)
+
+
 def _mentions(text: str, results: list[_Result]) -> list[Mention]:
-    spans = [checked(result.value, _Span, _REMEDY) for result in results]
-    # A line break in a span's words is written as a backslash and an n.
-    quotes = [
-        (s.start, s.end, s.text.replace("\\n", "\n") if isinstance(s.text, str) else None) for s in spans
-    ]
-    ids = [_ids(span, result.meta or {}) for span, result in zip(spans, results, strict=True)]
-    if not any(ids):
-        ids = [[label for label in span.labels if not _ENTITY_TYPE.fullmatch(label)] for span in spans]
+    quotes, said, labelled = [], [], []
+    for result in results:
+        span = checked(result.value, _Span, _REMEDY)
+        # A line break in a span's words is written as a backslash and an n.
+        words = span.text.replace("\\n", "\n") if isinstance(span.text, str) else None
+        quotes.append((span.start, span.end, words))
+        said.append(_ids(span, result.meta or {}))
+        labelled.append(filterfalse(_ENTITY_TYPE.fullmatch, span.labels))
+    ids: Sequence[Iterable[str]] = said if any(said) else labelled
     convert, mentions = to_code_points(text, quotes), []
     for (start, end, words), labels in zip(quotes, ids, strict=True):
         start, end = convert(start), convert(end)
@@ -128,6 +137,8 @@ def _mentions(text: str, results: list[_Result]) -> list[Mention]:
 
 def _ids(span: _Span, meta: dict[str, Any]) -> list[str]:
     """What a control that is `perRegion`, or the region's own note, says of the span."""
-    typed = [words for words in (span.text, meta.get("text")) if isinstance(words, list)]
-    leaves = [path[-1] for path in span.taxonomy if path]
-    return [*(str(entry) for words in typed for entry in words), *span.choices, *leaves]
+    ids = span.choices + [path[-1] for path in span.taxonomy if path]
+    for typed in (span.text, meta.get("text")):
+        if isinstance(typed, list):
+            ids += map(str, typed)
+    return ids

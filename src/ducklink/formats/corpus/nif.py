@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import IO
@@ -82,7 +83,8 @@ def parse_nif(turtle: str, source: str = "NIF") -> list[Document]:
         if node.is_mention:
             if node.begin is None or node.end is None or node.context not in marked:
                 raise InputError(f"<{iri}>: {_INCOMPLETE}", path=source)
-            node.labels += [other for label in node.labels for other in same.get(label, ())]
+            if same:
+                node.labels += [other for label in node.labels for other in same.get(label, ())]
             marked[node.context][iri] = node
     has_spans = any(marked.values())
     return [
@@ -113,19 +115,23 @@ def _nodes(turtle: str, source: str) -> tuple[dict[str, _Node], dict[str, list[s
 
 
 def _mentions(context: _Node, spans: dict[str, _Node], source: str) -> list[Mention]:
-    text, quotes, mentions = context.text or "", [], []
+    text, mentions = context.text or "", []
+    convert = to_code_points(text, _quotes(context, *spans.values()))
     for iri, node in spans.items():
         with located(source, within=f"<{iri}>"):
-            quotes.append((offset(node.begin or ""), offset(node.end or ""), node.anchor))
-    # The context's own length also shows how its writer counts.
-    length = re.fullmatch("[0-9]{1,12}", context.end or "")
-    whole = [(0, int(length[0]), text)] if length else []
-    convert = to_code_points(text, quotes + whole)
-    for iri, (start, end, anchor) in zip(spans, quotes, strict=True):
-        mentions.append(Mention(convert(start), convert(end), spellings(spans[iri].labels)))
-        with located(source, within=f"<{iri}>"):
-            check_span(text, mentions[-1].start, mentions[-1].end, anchor)
+            start, end = convert(offset(node.begin or "")), convert(offset(node.end or ""))
+            check_span(text, start, end, node.anchor)
+        mentions.append(Mention(start, end, spellings(node.labels)))
     return merged(mentions)
+
+
+def _quotes(*nodes: _Node) -> list[tuple[int, int, str | None]]:
+    """The offsets and words of strings. Those of the whole context also show how its writer counts."""
+    quotes = []
+    for node in nodes:
+        with suppress(ValueError):
+            quotes.append((int(node.begin or 0), int(node.end or ""), node.text or node.anchor))
+    return quotes
 
 
 def write_nif(records: Iterable[JsonObject], uri_of: Callable[[str], str], output: IO[bytes]) -> None:

@@ -41,6 +41,8 @@ def to_code_points(text: str, spans: Sequence[tuple[int, int, str | None]]) -> C
 
     Java and JavaScript count an emoji twice. The spans, each with the words that it quotes, tell who counted.
     """
+    if text.isascii():
+        return int
     pairs = [found.start() + number for number, found in enumerate(_BEYOND_16_BITS.finditer(text))]
 
     def from_utf16(offset: int) -> int:

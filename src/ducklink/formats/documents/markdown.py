@@ -22,6 +22,7 @@ _EXTENSIONS = (
 
 
 def blocks(content: bytes, encoding: str | None) -> Iterator[str]:
-    html = pyromark.html(decoded(content, encoding), options=_EXTENSIONS)
+    text = decoded(content, encoding).replace("\r\n", "\n").replace("\r", "\n")
+    html = pyromark.html(text, options=_EXTENSIONS)
     # A footnote's number would otherwise become part of the name before it.
     return visible_blocks(html.replace('<sup class="footnote-', '<sup hidden class="footnote-'))

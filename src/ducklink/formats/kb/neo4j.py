@@ -31,11 +31,12 @@ def read(paths: Sequence[Path], spill: Spill, options: SourceOptions) -> None:
             for batch in neo4j_files.batches(path, options.encoding, spill.note):
                 headers.update(map(column_key, batch.columns))
                 rows = _with_all_columns(batch)
-                edges.add(_edges(rows))
+                edges.add(whole := _edges(rows))
                 if len(own := _nodes(rows, mapping)):
                     ids.add(own)
                     nodes[path].append(spill.new_parts(own.schema))
                     nodes[path][-1].add(own)
+                spill.left_out("rows with an id missing", max(len(rows) - len(own) - len(whole), 0))
                 advance(len(rows))
     mapped = chain.from_iterable(map(options.columns_for, options.columns))
     spill.columns_found.update(

@@ -13,7 +13,7 @@ import polars as pl
 from ducklink.formats import delimited, json_tables, tabular
 from ducklink.formats.files import format_suffix, located, open_text
 from ducklink.formats.grid import LINE, Grid
-from ducklink.formats.headers import column_key
+from ducklink.formats.headers import SEARCH_ROWS, column_key
 from ducklink.formats.json_text import decode_json
 from ducklink.formats.kb import cells, dumps
 
@@ -28,15 +28,28 @@ _FIELD = re.compile(
     r"|duration|(?:local)?(?:date)?(?:time)?)(\[\])?(?:\(([^)]*)\))?(?:\{.*\})?",
     re.IGNORECASE,
 )
-_ADMIN_HEADER = re.compile(r"""\s*+(?:[^\n]*?[,;\t|])?["']?[\w .-]*+:(?:START_)?ID(?:[({"',;\t|\r\n]|$)""")
-_APOC_HEADER = re.compile(r"(?i)\b_id\W{1,4}_labels\b|\b_start\W{1,4}_end\W{1,4}_type\b")
+_ID_FIELD = re.compile(r".*:ID([({].*)?")
+_SURE_HEADERS = ({"_id", "_labels"}, {"_start", "_end", "_type"}, {":label"}, {":start_id"})
 _PART = re.compile(r"[-_.]?(?:part)?[-_]?\d+$", re.IGNORECASE)
 _RECORDS_PER_BATCH = 50_000
 
 
 def is_table(path: Path, head: str) -> bool:
     """Whether this file, which starts with `head`, holds nodes or relationships as a table."""
-    return bool(_ADMIN_HEADER.match(head) or _APOC_HEADER.search(head) or _header_file(path))
+    return bool(_header_in(head) or _header_file(path))
+
+
+def _header_in(head: str) -> str | None:
+    """The line that is a header. Below a title, a field such as `name:ID` is not enough: it could be data."""
+    for number, line in enumerate(head.lstrip().splitlines()[:SEARCH_ROWS]):
+        if ":" in line or "_" in line:
+            fields = [field.strip("\"' ") for field in re.split(r"[,;\t|]", line)]
+            keys = {column_key(field.partition("(")[0]) for field in fields}
+            if any(sure <= keys for sure in _SURE_HEADERS):
+                return line
+            if number == 0 and any(map(_ID_FIELD.fullmatch, fields)):
+                return line
+    return None
 
 
 def _header_file(path: Path) -> Path | None:
@@ -46,7 +59,7 @@ def _header_file(path: Path) -> Path | None:
     stem = path.name[: path.name.lower().rindex(suffix)]
     names = (f"{base}{mark}header{suffix}" for base in (stem, _PART.sub("", stem)) for mark in "-_.")
     found = (file for file in map(path.with_name, names) if file.is_file())
-    return next((file for file in found if _ADMIN_HEADER.match(dumps.head_of(file))), None)
+    return next((file for file in found if _header_in(dumps.head_of(file))), None)
 
 
 def property_name(field: str) -> str:
@@ -61,10 +74,10 @@ def batches(path: Path, encoding: str | None, note: Callable[[str], None]) -> It
     notes: list[str] = []
     if dumps.is_json(head):
         yield from _json_batches(path, head, encoding)
-    elif not _ADMIN_HEADER.match(head) and (header := _header_file(path)):
+    elif not (line := _header_in(head)) and (header := _header_file(path)):
         yield from map(_as_apoc, _below_header(header, path, encoding, notes))
     else:
-        known = [*filter(_FIELD.fullmatch, _header_of(head)[0])] if _ADMIN_HEADER.match(head) else _APOC
+        known = [*_APOC, *(field for field in _fields(line or "")[0] if property_name(field) in _APOC)]
         for sheet in tabular.read_sheets(path, known, encoding=encoding):
             yield from map(_as_apoc, sheet.batches)
             notes += sheet.notes
@@ -72,15 +85,14 @@ def batches(path: Path, encoding: str | None, note: Callable[[str], None]) -> It
         note(sentence)
 
 
-def _header_of(head: str) -> tuple[list[str], str]:
-    """The fields of the first line, and their delimiter."""
-    line = head.lstrip().splitlines()[0]
+def _fields(line: str) -> tuple[list[str], str]:
+    """The fields of a header, and their delimiter."""
     delimiter = delimited.find_delimiter([re.sub(r"\{.*?\}", "", line)]) or ","
     return delimited.split_line(line, delimiter), delimiter
 
 
 def _below_header(header: Path, path: Path, encoding: str | None, notes: list[str]) -> Iterator[pl.DataFrame]:
-    fields, delimiter = _header_of(dumps.head_of(header, encoding))
+    fields, delimiter = _fields(_header_in(dumps.head_of(header, encoding)) or "")
     with open_text(path, encoding) as stream:
         top = [delimiter.join(fields) + "\n"]
         rows = delimited.RowReader(top, stream, delimiter, first_line=0, path=path, notes=notes)
