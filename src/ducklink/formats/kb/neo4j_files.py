@@ -4,6 +4,7 @@ The others are the CSV and Parquet that `neo4j-admin` imports, and the JSON of A
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,10 @@ SPACES = {"_id": "_id_space", "_start": "_start_space", "_end": "_end_space"}
 
 _APOC = ("_id", "_labels", "_start", "_end", "_type")
 _KEYWORDS = dict(zip(("ID", "LABEL", "START_ID", "END_ID", "TYPE"), _APOC, strict=True))
-# Such as `movieId:ID(Movie){id-type:int}` or `names:string[]`.
+# Such as `movieId:ID(Movie){id-type:int}` or `names:string[]`. A repeated one has had its position added.
 _FIELD = re.compile(
     r"([^{(]*):((?:START_|END_)?ID|LABEL|TYPE|IGNORE|string|char|boolean|byte|short|int|long|float|double|point"
-    r"|duration|(?:local)?(?:date)?(?:time)?)(\[\])?(?:\(([^)]*)\))?(?:\{.*\})?",
+    r"|duration|(?:local)?(?:date)?(?:time)?)(\[\])?(?:\(([^)]*)\))?(?:\{.*\})?(?: \(\d+\))?",
     re.IGNORECASE,
 )
 _ID_FIELD = re.compile(r".*:ID([({].*)?")
@@ -77,7 +78,8 @@ def batches(path: Path, encoding: str | None, note: Callable[[str], None]) -> It
     elif not (line := _header_in(head)) and (header := _header_file(path)):
         yield from map(_as_apoc, _below_header(header, path, encoding, notes))
     else:
-        known = [*_APOC, *(field for field in _fields(line or "")[0] if property_name(field) in _APOC)]
+        fields = Counter(map(column_key, _fields(line or "")[0]))
+        known = [field for field, count in fields.items() if field and count == 1]
         for sheet in tabular.read_sheets(path, known, encoding=encoding):
             yield from map(_as_apoc, sheet.batches)
             notes += sheet.notes
