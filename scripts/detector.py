@@ -1,234 +1,160 @@
 """Fit the mention detector that comes with ducklink, on top of the shipped ranker.
 
-    python -m scripts.detector --data FOLDER --linkers FOLDER
-
-Both folders hold `wiki`, `places` and `diseases`: the corpora, and untrained linkers of their KBs. It prints
-raw-text figures on the dev sets, for the shipped weights and for weights fitted without each world.
+With --held-out, also write one detector for each family of worlds, fitted without it, for `benchmarks.worlds`.
+That folder must already hold the rankers of `scripts.ranker --held-out`.
 """
 
-import argparse
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from ducklink._core.arrays import Array
+from ducklink._core.lists import Features
 from ducklink._core.mlp import MLP
 from ducklink.batch.splitting import batches
-from ducklink.evaluation import score_links
-from ducklink.formats.corpus.reading import read_documents
-from ducklink.formats.kb.options import SourceOptions
-from ducklink.kb.store import DEFAULT_BASE_IRI, Store
-from ducklink.lifecycle.build import build
-from ducklink.lifecycle.upgrades import open_upgraded
-from ducklink.linker import Linker
+from ducklink.batch.tokenised import Spans
+from ducklink.features.registry import SPAN_FEATURES
+from ducklink.mentions.candidate_spans import CandidateSpans
 from ducklink.mentions.detector import Detector
 from ducklink.mentions.kb_statistics import kb_statistics
 from ducklink.methods.hybrid.method import Hybrid
-from ducklink.pipeline import LinkOptions, Pipeline
 from ducklink.ranking.ranker import Ranker
-from ducklink.records import Document
 from ducklink.storage.parts import Part
 from ducklink.training import detector_examples as ex
 from ducklink.training.optimiser import OptimiserSettings
 from ducklink.weights import SHIPPED
-from scripts import rewriting
-from scripts import small_worlds as small
+from scripts.detector_data import DetectorData, Source
+from scripts.worlds import WORLDS, Worlds
 
-CORPORA = {"wiki": "aida", "places": "lgl", "diseases": "ncbi"}
-SPAN_DESCENT = OptimiserSettings(linear_prior=2, hidden_prior=10, steps=6000, batch=512, rate=0.012)
-LINK_DESCENT = OptimiserSettings(linear_prior=20, hidden_prior=50, steps=1500, batch=512)
-_SPAN_UNITS, _LINK_UNITS = 40, 12
-_PLAIN_NAME_LIFT = 3.0
-"""Added to the fitted weight: on text unlike any of the corpora, a plain name must still be found."""
-PLAIN_PIECE = {"plain_piece": 2.0}
-"""Set, not fitted, and toward "no": the Jackson of a small KB is not the one in "Michael Jackson"."""
-_TRAIT_NOISE = {"kb_small": 0.15, "kb_lower_case": 0.05, "kb_ordinary": 0.08}
+WEIGHT_A_WORLD = 3000
+SPAN_FITTING = OptimiserSettings(linear_prior=5, hidden_prior=8, steps=20_000, batch=1024, rate=0.01)
+LINK_FITTING = OptimiserSettings(linear_prior=20, hidden_prior=30, steps=2500, batch=512)
+NAME_FITTING = OptimiserSettings(linear_prior=5, hidden_prior=20, steps=3000, batch=512)
+SPAN_UNITS, LINK_UNITS, NAME_UNITS = 80, 24, 24
+_NOISE = {"kb_small": 0.15, "kb_lower_case": 0.05, "kb_ordinary": 0.08, "kb_concepts": 0.15}
+_BLANK = MLP.linear([{}, {}], width=1)
 
 
-@dataclass(frozen=True)
-class RankingExamples:
-    """Labelled text for one KB."""
-
-    worlds: set[str]
-    """Whose text or entities it uses."""
-    store: Store
-    documents: list[Document]
-    weight: float = 1.0
-    any_size: bool = False
-    """Whether it also stands for large KBs of its kind."""
-
-    def detector(self, spans: MLP, links: MLP) -> Detector:
-        return Detector(kb_statistics(self.store), spans, links)
+class Gathered(NamedTuple):
+    source: Source
+    marked: list[ex.Marked]
+    spans: ex.BinaryExamples
+    names: ex.BinaryExamples | None
+    scale: float
+    """What one example counts for."""
 
 
-def read_corpus(data: Path, world: str, name: str) -> list[Document]:
-    return list(read_documents([data / world / f"{name}.jsonl.gz"]))
+def detector_for(source: Source, spans: MLP = _BLANK, links: MLP = _BLANK, names: MLP = _BLANK) -> Detector:
+    return Detector(kb_statistics(source.store), spans, links, names)
 
 
-def loosened(document: Document, rng: np.random.Generator) -> Document:
-    draw = rng.random()
-    if draw < 0.06:
-        return rewriting.careless(document, rng)
-    return rewriting.abbreviated(document) if draw > 0.92 else document
+def _keys(spans: Spans | CandidateSpans) -> Array:
+    return spans.firsts << 32 | spans.lasts
 
 
-def varied(documents: list[Document], rng: np.random.Generator) -> list[Document]:
-    """Some whole and some as lone sentences, then some of both again in another case."""
-    cut = len(documents) // 4
-    documents = small.sample(documents, len(documents), rng)
-    mixed = [*rewriting.sentences(documents[:cut]), *documents[cut:]]
-    return mixed + ex.recased(mixed, 0.45, rng)
+def _may_be_mentions(runs: CandidateSpans, features: Features, marked: Spans) -> Array:
+    """The names of the KB that nothing speaks against, away from what is marked."""
+    against = features["in_compound"] + features["before_in_identifier"] + features["after_in_identifier"]
+    against += (features["miscased"] > 0.5) + features["miscased_symbol"] + features["lacks_ending"]
+    is_name = (
+        features["named"] & (against == 0) & (features["inside_name"] < 0.4) & (features["rarity"] > -0.3)
+    )
+    reach = np.maximum.accumulate(np.append(0, marked.lasts))[marked.firsts.searchsorted(runs.lasts)]
+    return (is_name | features["plain"] & (against == 0) | features["code_like"]) & (reach <= runs.firsts)
 
 
-def large_lessons(
-    stores: dict[str, Store], train: dict[str, list[Document]], rng: np.random.Generator
-) -> Iterator[RankingExamples]:
-    for world, weight in (("wiki", 0.6), ("places", 1.5), ("diseases", 1.0)):
-        yield RankingExamples({world}, stores[world], varied(train[world], rng), weight)
-    for script in ("Cyrillic", "Han"):
-        foreign = rewriting.with_foreign_names(
-            stores["places"], small.sample(train["places"], 70, rng), script
-        )
-        yield RankingExamples({"places"}, stores["places"], varied(foreign, rng))
-    # Text on another subject, taken to mention nothing. News does now and then name a disease.
-    for world, other, weight in (("places", "diseases", 1.0), ("diseases", "wiki", 0.3)):
-        texts = [Document(document.text, []) for document in small.sample(train[other], 100, rng)]
-        yield RankingExamples({world, other}, stores[world], varied(texts, rng), weight)
-
-
-def small_worlds(
-    stores: dict[str, Store],
-    train: dict[str, list[Document]],
-    articles: list[Document],
-    rng: np.random.Generator,
-) -> Iterator[tuple[str, small.SmallWorld]]:
-    def excerpt(world: str, bare: bool) -> small.SmallWorld:
-        return small.excerpt(stores[world], small.sample(train[world], 100, rng), rng, bare=bare)
-
-    def unlabelled() -> small.SmallWorld:
-        return small.SmallWorld([], [Document(a.text[:1500], []) for a in small.sample(articles, 80, rng)])
-
-    concepts = small.common_concepts(stores["wiki"], articles)
-    phrases = [concept for concept in concepts if " " in concept["name"]]
-    for world, script in (("wiki", "Cyrillic"), ("places", "Hebrew"), ("wiki", "Han")):
-        yield world, small.enciphered(excerpt(world, True), script)
-    for bare in (True, False):
-        for world in CORPORA:
-            yield world, excerpt(world, bare)
-        yield "wiki", small.renamed(excerpt("wiki", bare), 0.4, rng)
-        yield "places", small.renamed(excerpt("places", bare), 0.35, rng)
-        some = [c | {"description": None} if bare else c for c in concepts[bare::2]]
-        mixed = small.with_concepts(excerpt("wiki", bare), some, capitalised=False)
-        yield "wiki", small.renamed(mixed, 0.2, rng)
-        entities, documents = small.with_concepts(excerpt("wiki", bare), phrases, capitalised=True)
-        yield (
-            "wiki",
-            small.SmallWorld(entities, [rewriting.abbreviated(d) for d in documents[:30]] + documents[30:]),
-        )
-        yield "wiki", small.inverted(small.with_concepts(unlabelled(), phrases, capitalised=True))
-        for capitalised in (True, False):
-            yield "wiki", small.with_concepts(unlabelled(), some, capitalised=capitalised)
-
-
-def built(entities: list[small.Record], out: Path) -> Store:
-    build([entities], out, SourceOptions(), encoder=None, base_iri=DEFAULT_BASE_IRI, seed=0, threads=1)
-    return Store(open_upgraded(out))
+def gather(source: Source, rng: np.random.Generator) -> Gathered:
+    documents = [document for document in source.documents if any(map(str.isalnum, document.text))]
+    marked, detector = list(ex.read_marked(source.store, documents)), detector_for(source)
+    of_spans, of_names = [], []
+    for part, batch in zip(marked, batches(documents), strict=True):
+        in_kb, every = part.spans[np.argsort(part.spans.firsts)], part.tokenised.given_spans(batch)[0]
+        for runs, features in detector.survey(part.tokenised):
+            weights = 1.0 - source.unmarked_names * _may_be_mentions(runs, features, in_kb)
+            of_spans.append(
+                ex.thinned(ex.BinaryExamples(features, np.isin(_keys(runs), _keys(in_kb)), weights), rng)
+            )
+            if source.every_name:
+                is_name = np.isin(_keys(runs), _keys(every))
+                of_names.append(ex.thinned(ex.BinaryExamples(features, is_name, np.ones(len(is_name))), rng))
+    spans = ex.joined(of_spans)
+    scale = source.weight * WEIGHT_A_WORLD / max(sum(len(part.spans) for part in marked), 1000)
+    names = blurred(ex.joined(of_names), source, scale, rng) if of_names else None
+    return Gathered(source, marked, blurred(spans, source, scale, rng), names, scale)
 
 
 def blurred(
-    parts: list[ex.BinaryExamples], lesson: RankingExamples, rng: np.random.Generator
+    examples: ex.BinaryExamples, source: Source, scale: float, rng: np.random.Generator
 ) -> ex.BinaryExamples:
-    """With noise on the KB's traits and counts, so that they cannot serve to tell these few KBs apart."""
-    features, right, weights = ex.joined(parts)
-    noises = [(name, size) for name, size in _TRAIT_NOISE.items() if name in features]
-    noisy = {name: features[name] + rng.normal(0, size, len(right)) for name, size in noises}
+    """With noise on the KB's statistics, so that they cannot serve to tell these few KBs apart."""
+    features, right, weights = examples
+    noisy = {
+        name: features[name] + rng.normal(0, size, len(right))
+        for name, size in _NOISE.items()
+        if name in features
+    }
     if "count" in features and not features["count"].any():
         noisy["count"] = features["named"] * np.maximum(rng.uniform(-2, 1, len(right)), 0)
-    if lesson.any_size:
+    if source.any_size:
         noisy["kb_small"] = rng.random(len(right))
-    return ex.BinaryExamples(features | noisy, right, weights * lesson.weight)
-
-
-def fit_spans(examples: list[ex.BinaryExamples], rng: np.random.Generator) -> MLP:
-    every = ex.joined(examples)
-    every = every._replace(
-        features={name: v for name, v in every.features.items() if name not in PLAIN_PIECE}
+    return ex.BinaryExamples(
+        features | {name: values.astype(np.float16) for name, values in noisy.items()}, right, weights * scale
     )
-    start = MLP.linear([dict.fromkeys(every.features, 0.0), {"bias": -2.0}], width=_SPAN_UNITS)
-    network = ex.fit(start, every, SPAN_DESCENT, rng)
-    network.weights.linear[network.inputs.index("plain_name"), 1] += _PLAIN_NAME_LIFT
-    return network.with_inputs(PLAIN_PIECE)
 
 
-def fit_links(examples: list[ex.BinaryExamples], rng: np.random.Generator) -> MLP:
+def link_examples(
+    gathered: Gathered, spans: MLP, ranker: Ranker, rng: np.random.Generator
+) -> Iterator[ex.BinaryExamples]:
+    detector = detector_for(gathered.source, spans)
+    parts = [
+        e
+        for part in gathered.marked
+        for e in ex.link_examples(detector, Hybrid(ranker), part, partial=gathered.source.unmarked_names)
+    ]
+    if parts:
+        yield blurred(ex.joined(parts), gathered.source, gathered.scale, rng)
+
+
+def fit_model(
+    examples: Sequence[ex.BinaryExamples],
+    bias: float,
+    width: int,
+    settings: OptimiserSettings,
+    rng: np.random.Generator,
+) -> MLP:
     every = ex.joined(examples)
-    start = MLP.linear([dict.fromkeys(every.features, 0.0), {"span_odds": 0.7}], width=_LINK_UNITS)
-    return ex.fit(start, every, LINK_DESCENT, rng)
+    weights = {name: SPAN_FEATURES[name].weight for name in every.features}
+    return ex.fit(
+        MLP.linear([dict.fromkeys(weights, 0.0), weights | {"bias": bias}], width=width), every, settings, rng
+    )
 
 
-def figures(store: Store, detector: Detector, method: Hybrid, documents: list[Document]) -> str:
-    pipeline = Pipeline(store, detector, method)
-    texts = batches(Document(document.text) for document in documents)
-    links = [found for batch in texts for found in pipeline.link(batch, LinkOptions())]
-    scores = score_links(documents, links, Linker(store).resolve)
-    return "  ".join(f"{name} {scores[name]:.1f}" for name in ("precision", "recall", "f1"))
-
-
-def make_lessons(
-    data: Path, stores: dict[str, Store], scratch: Path, rng: np.random.Generator
-) -> list[RankingExamples]:
-    train = {world: read_corpus(data, world, f"{corpus}-train") for world, corpus in CORPORA.items()}
-    train = {world: [loosened(d, rng) for d in documents] for world, documents in train.items()}
-    lessons = list(large_lessons(stores, train, rng))
-    articles = read_corpus(data, "wiki", "wikipedia-train")
-    for number, (world, (entities, documents)) in enumerate(small_worlds(stores, train, articles, rng)):
-        concepts = all(entity["id"].startswith(small.CONCEPT) for entity in entities)
-        store = built(entities, scratch / str(number))
-        lessons.append(RankingExamples({world}, store, varied(documents, rng), any_size=concepts))
-    return lessons
-
-
-def main(data: Path, linkers: Path, scratch: Path, leave_out: bool) -> None:
+def fit(gathered: Sequence[Gathered], ranker: Ranker, without: Sequence[str] = ()) -> Detector:
     rng = np.random.default_rng(0)
-    stores = {world: Store(open_upgraded(linkers / world)) for world in CORPORA}
-    method = Hybrid(Ranker.load(Part(SHIPPED / "ranker")))
-    lessons = make_lessons(data, stores, scratch, rng)
-    blank = MLP.linear([{}, {}], width=1)
-    marked = [list(ex.read_marked(lesson.store, lesson.documents)) for lesson in lessons]
+    used = [part for part in gathered if part.source.families.isdisjoint(without)]
+    spans = fit_model([part.spans for part in used], -2.0, SPAN_UNITS, SPAN_FITTING, rng)
+    of_links = [examples for part in used for examples in link_examples(part, spans, ranker, rng)]
+    links = fit_model(of_links, 0.0, LINK_UNITS, LINK_FITTING, rng)
+    # Only one family marks every proper name, so this model is never fitted without it.
+    names = fit_model([part.names for part in gathered if part.names], -2.0, NAME_UNITS, NAME_FITTING, rng)
+    return detector_for(used[0].source, spans, links, names)
 
-    of_spans = []
-    for lesson, parts in zip(lessons, marked, strict=True):
-        detector = lesson.detector(blank, blank)
-        of_spans.append(blurred([ex.span_examples(detector, p, rng) for p in parts], lesson, rng))
-    spans = fit_spans(of_spans, rng)
-    of_links = []
-    for lesson, parts in zip(lessons, marked, strict=True):
-        detector = lesson.detector(spans, blank)
-        examples = [v for part in parts for v in ex.link_examples(detector, method, part)]
-        of_links.append(blurred(examples, lesson, rng))
-    links = fit_links(of_links, rng)
-    lessons[0].detector(spans, links).save(SHIPPED / "detector")
 
-    for world, corpus in CORPORA.items():
-        fitted = {"all worlds": (spans, links)}
-        if leave_out:
-            others = [place for place, lesson in enumerate(lessons) if world not in lesson.worlds]
-            without = fit_spans([of_spans[place] for place in others], rng)
-            fitted["other worlds"] = without, fit_links([of_links[place] for place in others], rng)
-        store, dev = stores[world], read_corpus(data, world, f"{corpus}-dev")
-        for name, networks in fitted.items():
-            detector = Detector(kb_statistics(store), *networks)
-            print(f"{corpus}-dev, {name}: {figures(store, detector, method, dev)}")
+def main() -> None:
+    parser = Worlds.parser(__doc__)
+    parser.add_argument("--held-out", type=Path, metavar="FOLDER")
+    arguments = parser.parse_args()
+    rng = np.random.default_rng(0)
+    sources = DetectorData(Worlds(arguments.data, arguments.linkers), rng).sources()
+    gathered = [gather(source, rng) for source in sources]
+    fit(gathered, Ranker.load(Part(SHIPPED / "ranker"))).save(SHIPPED / "detector")
+    families = {world.family for world in WORLDS.values() if world.running_text}
+    for family in sorted(families) if arguments.held_out else ():
+        folder = arguments.held_out / family
+        fit(gathered, Ranker.load(Part(folder / "ranker")), [family]).save(folder / "detector")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--linkers", type=Path, required=True)
-    parser.add_argument("--quick", action="store_true", help="skip the fits that leave a world out")
-    arguments = parser.parse_args()
-    with TemporaryDirectory() as folder, threadpool_limits(1):
-        main(arguments.data, arguments.linkers, Path(folder), not arguments.quick)
+    main()

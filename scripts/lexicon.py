@@ -1,15 +1,19 @@
-"""Estimate how common each word is in lower case and capitalised, from two cased vocabularies.
+"""Write the English lexicon, which also serves a language that has no word frequencies of its own.
 
-Both list their tokens by falling frequency, so a token's rank stands in for a count.
+Frequencies by case come from two cased vocabularies, which list their tokens by falling frequency.
 """
 
 import numpy as np
+from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
 from huggingface_hub import hf_hub_download
+from nicknames import NickNamer
 from tokenizers import Tokenizer
 
-from ducklink.storage.parts import save_arrays
+from ducklink.storage.parts import save_arrays, save_json
+from ducklink.text import languages
 from ducklink.text import words as w
-from ducklink.text.lexicon import RANK_STEPS, UNKNOWN, short_keys
+from ducklink.text.lexicon import NICKNAMES_FILE, RANK_STEPS, UNKNOWN, short_keys
+from ducklink.text.word_forms import FORMS_FILE
 from ducklink.weights import SHIPPED
 
 
@@ -35,16 +39,32 @@ def log_ranks(tokens: list[str]) -> dict[int, list[int]]:
         word = words.offsets[rank]
         if words.shapes[word] != w.NUMBER and words.ends[word] - words.starts[word] == len(tokens[rank]):
             ranks = table.setdefault(int(keys[word]), [UNKNOWN, UNKNOWN])
-            column = int(w.capitalised(words.shapes[word]))
+            column = int(w.TITLE <= words.shapes[word] <= w.MIXED)
             ranks[column] = min(ranks[column], round(RANK_STEPS * np.log(rank + 1)))
     return table
 
 
+def english_forms(words: list[str]) -> dict[str, object]:
+    lemmas = languages.lemmas_of("en", words)
+    american = {word: BRITISH_ENGLISH_SPELLINGS.get(lemma, lemma) for word, lemma in lemmas.items()}
+    return languages.word_forms("en", BRITISH_ENGLISH_SPELLINGS | american)
+
+
+def given_names() -> list[tuple[str, str]]:
+    """Each given name with each of its nicknames."""
+    return sorted((name, short) for name, shorts in NickNamer().nickname_lookup.items() for short in shorts)
+
+
 def main() -> None:
-    table = log_ranks(multilingual_words()) | log_ranks(english_words())
-    keys = sorted(table)
-    ranks = np.array([table[key] for key in keys], np.uint8)
-    save_arrays(SHIPPED / "lexicon", keys=np.array(keys, np.uint32), ranks=ranks)
+    words = languages.frequent_words("en")
+    by_case = log_ranks(multilingual_words()) | log_ranks(english_words())
+    listed, ranks = languages.word_ranks(words, np.zeros(len(words)))
+    overall = dict(zip(listed.tolist(), ranks[:, 2].tolist(), strict=True))
+    keys, unlisted = sorted(by_case.keys() | overall.keys()), [UNKNOWN, UNKNOWN]
+    ranks = [[*by_case.get(key, unlisted), overall.get(key, min(by_case.get(key, unlisted)))] for key in keys]
+    save_arrays(SHIPPED / "lexicon", keys=np.array(keys, np.uint32), ranks=np.array(ranks, np.uint8))
+    save_json(SHIPPED / "lexicon" / FORMS_FILE, english_forms(words))
+    save_json(SHIPPED / "lexicon" / NICKNAMES_FILE, [" ".join(pair) for pair in given_names()])
 
 
 if __name__ == "__main__":

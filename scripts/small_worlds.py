@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from string import ascii_uppercase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ducklink.kb.store import Store
 from ducklink.records import Document, Mention
+from scripts.name_lists import Record, sample
 from scripts.rewriting import encipher, rewritten
 
-Record = dict[str, Any]
 CONCEPT = "concept:"
 """What the ids of concepts begin with."""
 _CODES = (
@@ -34,10 +34,6 @@ _CODES = (
 class SmallWorld(NamedTuple):
     entities: list[Record]
     documents: list[Document]
-
-
-def sample(items: Sequence[Any], count: int, rng: np.random.Generator) -> list[Any]:
-    return [items[place] for place in rng.permutation(len(items))[:count]]
 
 
 def excerpt(store: Store, documents: list[Document], rng: np.random.Generator, *, bare: bool) -> SmallWorld:

@@ -266,6 +266,8 @@ class Linker:
         nil: bool = True,
         top_k: int = 0,
         types: str | Iterable[str] | None = None,
+        min_score: float | None = None,
+        unknown: bool = False,
     ) -> list[Link]:
         """Link the mentions in one text.
 
@@ -276,12 +278,15 @@ class Linker:
             nil: Whether a given span may be answered with "not in the KB", which has `entity=None`.
             top_k: How many of the likeliest answers each link lists in `alternatives`.
             types: Link only to entities with one of these values in the KB's `types` column.
+            min_score: The least score of a link. In raw text it is 0.35 by default. A given span whose best
+                candidate scores less is answered with NIL, unless `nil` is off.
+            unknown: Whether raw text also yields the names that the KB lacks, as NIL.
 
         Returns:
             A link for each given span, in the order given; or for each detected mention, in text order.
         """
         document = Document(text, None if spans is None else [_mention(span) for span in spans])
-        return self._pipeline.link([document], self._options(nil, top_k, types))[0]
+        return self._pipeline.link([document], self._options(nil, top_k, types, min_score, unknown))[0]
 
     def link_many(
         self,
@@ -290,13 +295,15 @@ class Linker:
         nil: bool = True,
         top_k: int = 0,
         types: str | Iterable[str] | None = None,
+        min_score: float | None = None,
+        unknown: bool = False,
         threads: int | None = None,
     ) -> Iterator[list[Link]]:
         """Link a stream of texts, much faster than one by one and with the same answers.
 
         Args:
             documents: Texts, or `Document`s with their own mentions. They are read only a little ahead.
-            nil, top_k, types: As for `link`.
+            nil, top_k, types, min_score, unknown: As for `link`.
             threads: By default, every core.
 
         Returns:
@@ -305,7 +312,7 @@ class Linker:
         """
         if isinstance(documents, str | Document):
             raise InputError("link_many takes many texts. Put this one in a list, or call link.")
-        pipeline, options = self._pipeline, self._options(nil, top_k, types)
+        pipeline, options = self._pipeline, self._options(nil, top_k, types, min_score, unknown)
         work = batches(d if isinstance(d, Document) else Document(d) for d in documents)
         return chain.from_iterable(
             map_in_order(lambda batch: pipeline.link(batch, options), work, _threads(threads))
@@ -409,12 +416,21 @@ class Linker:
             spans = [Mention(0, len(name)), Mention(len(text) - 15, len(text) - 1)]
             self._pipeline.link([Document(text), Document(text, spans)], LinkOptions())
 
-    def _options(self, nil: bool, top_k: int, types: str | Iterable[str] | None) -> LinkOptions:
+    def _options(
+        self,
+        nil: bool,
+        top_k: int,
+        types: str | Iterable[str] | None,
+        min_score: float | None = None,
+        unknown: bool = False,
+    ) -> LinkOptions:
+        if min_score is not None and not 0 <= min_score <= 1:
+            raise InputError(f"min_score is {min_score}. Give a probability from 0 to 1, such as 0.5.")
         if top_k < 0:
             raise InputError(f"top_k is {top_k}. Give 0 for no alternatives, or more.")
         wanted = (types,) if isinstance(types, str) else tuple(sorted(types or ()))
         self.store.excluded(wanted)  # An unknown type is an error even where there is nothing to link.
-        return LinkOptions(nil, top_k, wanted)
+        return LinkOptions(nil, top_k, wanted, min_score, unknown)
 
 
 def _reopen(folder: Path, version: str) -> Linker:

@@ -12,8 +12,9 @@ from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import given_queries
 from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
+from ducklink.mentions.unknown import unknown_names
 from ducklink.ranking.decision import Decision, Finder, Method
-from ducklink.records import Alternative, Document, Link
+from ducklink.records import DEFAULT_MIN_SCORE, Alternative, Document, Link
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class LinkOptions:
     nil: bool = True
     top_k: int = 0
     types: tuple[str, ...] = ()
+    min_score: float | None = None
+    unknown: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Pipeline:
         links: list[Link] = []
         for part in slices_of_sections(spans):
             decision = self.method.decide(tokenised, spans[part], queries[part], options.types)
-            links += self._answers(tokenised, spans[part], decision, options.nil, options.top_k)
+            links += self._answers(tokenised, spans[part], decision, options, nil=options.nil)
         as_given = (links[place] for place in np.argsort(order).tolist())
         for document in documents:
             yield [next(as_given) for _ in document.mentions or ()]
@@ -51,26 +54,40 @@ class Pipeline:
     def _find(self, texts: Sequence[str], options: LinkOptions) -> Iterator[list[Link]]:
         tokenised = TokenisedBatch(texts, self.store)
         links: list[list[Link]] = [[] for _ in texts]
-        for spans, decision in self._found(tokenised, options):
-            answers = self._answers(tokenised, spans, decision, False, options.top_k)
-            for text, link in zip(spans.texts.tolist(), answers, strict=True):
+        for spans, found in self._found(tokenised, options) if len(tokenised.words.starts) else ():
+            for text, link in zip(spans.texts.tolist(), found, strict=True):
                 links[text].append(link)
-        yield from links
+        yield from (sorted(own, key=lambda link: link.start) for own in links) if options.unknown else links
 
-    def _found(self, tokenised: TokenisedBatch, options: LinkOptions) -> Iterator[tuple[Spans, Decision]]:
+    def _found(self, tokenised: TokenisedBatch, options: LinkOptions) -> Iterator[tuple[Spans, list[Link]]]:
+        least = DEFAULT_MIN_SCORE if options.min_score is None else options.min_score
+        joint, linked = isinstance(self.method, Finder), []
+        if options.unknown or not joint:
+            mentions, names = self.detector.propose(tokenised, least, unknown=options.unknown)
         if isinstance(self.method, Finder):
-            return self.method.find(tokenised, options.types)
-        answers = self.detector.answers(tokenised, self.method, options.types)
-        return (self.detector.confirm(answered, nil=options.nil) for answered in answers)
+            decided = self.method.find(tokenised, options.types, options.min_score)
+        else:
+            answers = self.detector.answers(tokenised, mentions, self.method, options.types)
+            decided = (self.detector.confirm(answered, least, nil=options.nil) for answered in answers)
+        for spans, decision in decided:
+            linked.append(spans)
+            yield spans, self._answers(tokenised, spans, decision, options, nil=False)
+        if options.unknown and names is not None:
+            for spans, scores in unknown_names(tokenised, names, linked, self.method, least):
+                nothing = Decision(
+                    np.zeros(len(spans) + 1, np.int64), np.empty(0, np.int64), np.empty(0), scores
+                )
+                yield spans, self._answers(tokenised, spans, nothing, options, nil=True)
 
     def _answers(
-        self, tokenised: TokenisedBatch, spans: Spans, decision: Decision, nil: bool, top_k: int
+        self, tokenised: TokenisedBatch, spans: Spans, decision: Decision, options: LinkOptions, *, nil: bool
     ) -> list[Link]:
+        top_k, least = options.top_k, options.min_score or 0
         ranked = self._leading(decision, max(top_k, 1))
         places = zip(spans.starts.tolist(), spans.ends.tolist(), tokenised.surfaces(spans), strict=True)
         links = []
         for place, answers, nil_score in zip(places, ranked, decision.nil.tolist(), strict=True):
-            if not answers or (nil and nil_score > answers[0].score):
+            if not answers or (nil and max(nil_score, least) > answers[0].score):
                 answers.insert(0, Alternative(None, None, nil_score))
             best = answers[0]
             links.append(Link(*place, best.entity, best.name, best.score, tuple(answers[:top_k])))

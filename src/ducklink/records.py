@@ -8,6 +8,8 @@ from typing import Any
 from ducklink.errors import InputError
 
 DEFAULT_BASE_IRI = "urn:ducklink:"
+DEFAULT_MIN_SCORE = 0.35
+"""In raw text, a link at least this likely to be right is output. F1 peaks where this is about half of it."""
 
 
 @dataclass(slots=True)

@@ -1,12 +1,12 @@
 import unicodedata
 
 import pytest
+from ducklink.text.spelling import bag_key, name_keys
 from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
 from ducklink.text import words as w
-from ducklink.text.spelling import bag_key, name_keys
 
 
 def written(text: str) -> list[str]:

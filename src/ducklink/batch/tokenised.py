@@ -9,16 +9,18 @@ import numpy as np
 
 from ducklink._core.arrays import Array, Ragged, lengths_of, offsets_of, owners_of, reduce_lists
 from ducklink.embeddings.static import WordVectors
-from ducklink.kb.description_links import choose_citations
+from ducklink.kb.coordination import find_coordinated
+from ducklink.kb.description_links import choose_description_links
 from ducklink.kb.names import scan
 from ducklink.kb.store import Store
 from ducklink.kb.usage import CAPITALISED, ENTITIES, IN_LOWER_CASE, usage_of
 from ducklink.records import Document
-from ducklink.text.lexicon import short_keys
-from ducklink.text.words import LOWER, TITLE, UPPER, split_words
+from ducklink.text.words import LOWER, TITLE, UPPER
 
 SECTION_WORDS = 1500
 """A longer text is cut into equal sections. A mention's context and its fellow mentions are its section's."""
+PASSAGE_WORDS = 12 * SECTION_WORDS
+"""Mention detection looks for other uses of the same words within a passage of at most this length."""
 _OPENING_WORDS = 12
 
 
@@ -47,7 +49,7 @@ class TokenisedBatch:
 
     def __init__(self, texts: Sequence[str], store: Store) -> None:
         self.texts, self.store = texts, store
-        self.words = split_words(texts)
+        self.words, self.phrases = store.read(texts)
         lengths = lengths_of(self.words.offsets)
         counts = np.maximum(-(-lengths // SECTION_WORDS), 1)
         self._first_sections = offsets_of(counts)
@@ -82,9 +84,9 @@ class TokenisedBatch:
         return (shapes == LOWER) & (usually | cased.repeat(lengths_of(self.sections)))
 
     @cached_property
-    def short_stems(self) -> Array:
-        """The stems as entities' terms store them."""
-        return short_keys(self.words.stems)
+    def terms(self) -> Array:
+        """Each word's term, which all of its forms share."""
+        return self.phrases.per_token("term")
 
     @cached_property
     def rarities(self) -> Array:
@@ -94,7 +96,7 @@ class TokenisedBatch:
     @cached_property
     def usage(self) -> Array:
         """See `kb.usage`."""
-        return usage_of(self.store.base.part["usage"], self.words.stems)
+        return usage_of(self.store.base.part["usage"], self.terms)
 
     @cached_property
     def weights(self) -> Array:
@@ -106,14 +108,28 @@ class TokenisedBatch:
     @cached_property
     def matches(self) -> list[Array]:
         """For each segment of the KB, what `kb.names.scan` finds."""
-        return [scan(segment.names, self.words) for segment in self.store.segments]
+        return [scan(segment.names, self.phrases) for segment in self.store.segments]
+
+    @cached_property
+    def coordinated(self) -> Array:
+        """See `find_coordinated`."""
+        return np.concatenate(
+            [find_coordinated(segment.names, self.phrases) for segment in self.store.segments]
+        )
+
+    @cached_property
+    def passages(self) -> Array:
+        """For each word, the first word of its passage."""
+        origins = self.words.offsets[:-1].repeat(lengths_of(self.words.offsets))
+        places = np.arange(len(origins))
+        return places - (places - origins) % PASSAGE_WORDS
 
     @cached_property
     def clear_names(self) -> tuple[Array, Array, Array, Array]:
         """The capitalised names that clearly mean one entity: first word, word after, name key and row."""
         index, words = self.store.base.names, self.words
         nobody = Ragged(np.zeros(len(self.texts) + 1, np.int64), np.empty(0, np.int32))
-        found = choose_citations(
+        found = choose_description_links(
             index, words, self.matches[0], self.rarities, np.full(len(self.texts), -1), nobody
         )
         found = found[(words.shapes[found[:, 1]] != LOWER) & ~self.store.excluded()[1][found[:, 3]]]

@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ducklink._core.arrays import Array
-from ducklink._core.hashing import number_distinct
+from ducklink._core.hashing import among, number_distinct
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.abbreviations import find_abbreviations, spell_out
+from ducklink.candidates.namesakes import Hint, context_hints
 from ducklink.records import Document
 from ducklink.text import words as w
+from ducklink.text.name_keys import initials_keys, word_spelling_keys
 
-MAX_QUERY_CHARACTERS = 200
+MAX_QUERY_CHARACTERS = 400
 # How a query's other form relates to it.
 NO_OTHER, SHORT_FORM, ENDS_FULL_NAME, BEGINS_FULL_NAME, INITIALS = range(5)
 
@@ -27,12 +29,16 @@ class Query(NamedTuple):
     relation: int
     given: tuple[tuple[str, float], ...] | None
     """The caller's candidates and their weights."""
+    hints: tuple[Hint, ...] = ()
+    """If many entities have the name, those that its context points to."""
 
 
 def make_queries(
     tokenised: TokenisedBatch, spans: Spans, given: Sequence[Weights | None] | None = None
 ) -> list[Query]:
-    fuller = _fuller_names(tokenised, spans)
+    """One query a span. `given` has each span's own candidates, where the caller lists any."""
+    fuller, hints = _fuller_names(tokenised, spans), context_hints(tokenised, spans)
+    shared = _shared_endings(tokenised, spans)
     long_forms: dict[str, str] = {}
     lost_capitals = np.append((tokenised.words.shapes == w.LOWER) & ~tokenised.ordinary, False)[
         spans.lasts - 1
@@ -48,8 +54,18 @@ def make_queries(
         surface = (surface.title() if lost_capitals[index] else surface)[:MAX_QUERY_CHARACTERS]
         name = spell_out(surface, long_forms)[:MAX_QUERY_CHARACTERS] if long_forms else surface
         other, relation = (surface, SHORT_FORM) if name != surface else fuller.get(index, ("", NO_OTHER))
+        if index in shared:
+            name, other, relation = f"{surface} {shared[index]}", surface, SHORT_FORM
         weights = given[index] if given is not None else None
-        queries.append(Query(name, other, relation, None if weights is None else tuple(weights.items())))
+        queries.append(
+            Query(
+                name,
+                other,
+                relation,
+                None if weights is None else tuple(weights.items()),
+                hints.get(index, ()),
+            )
+        )
     return queries
 
 
@@ -59,6 +75,20 @@ def given_queries(
     """The queries of given mentions. One that lists its own candidates keeps to them."""
     lists = [mention.candidates for document in documents for mention in document.mentions or ()]
     return make_queries(tokenised, spans, [lists[place] for place in order.tolist()])
+
+
+def _shared_endings(tokenised: TokenisedBatch, spans: Spans) -> dict[int, str]:
+    """For a span such as "lung" in "lung and bladder cancer", the words that complete it."""
+    words, coordinated = tokenised.words, tokenised.coordinated
+    endings = {word: (first, last) for word, first, last in coordinated.tolist()}
+    shared = {}
+    for span in np.flatnonzero(
+        among(spans.firsts, coordinated[:, 0]) & (spans.lasts - spans.firsts == 1)
+    ).tolist():
+        (first, last), text = endings[spans.firsts[span]], spans.texts[span]
+        origin = words.text_starts[text]
+        shared[span] = tokenised.texts[text][words.starts[first] - origin : words.ends[last - 1] - origin]
+    return shared
 
 
 def _fuller_names(tokenised: TokenisedBatch, spans: Spans) -> dict[int, tuple[str, int]]:
@@ -87,11 +117,12 @@ def _fuller_names(tokenised: TokenisedBatch, spans: Spans) -> dict[int, tuple[st
         return fuller
     positions = spans.firsts[lone]
     texts = np.searchsorted(words.offsets, runs[:, 0], side="right") - 1
-    lone_keys = words.keys[positions] + spans.texts[lone].astype(np.uint64)
+    keys_of_words = word_spelling_keys(tokenised.phrases)
+    lone_keys = keys_of_words[positions] + spans.texts[lone].astype(np.uint64)
     relations = (
-        (BEGINS_FULL_NAME, words.keys[runs[:, 0]] * proper),
-        (INITIALS, w.initials_keys(words, runs)),
-        (ENDS_FULL_NAME, words.keys[runs[:, 1] - 1] * proper),
+        (BEGINS_FULL_NAME, keys_of_words[runs[:, 0]] * proper),
+        (INITIALS, initials_keys(tokenised.phrases, runs)),
+        (ENDS_FULL_NAME, keys_of_words[runs[:, 1] - 1] * proper),
     )
     for relation, keys in relations:
         chosen = _nearest_before(keys + texts.astype(np.uint64), runs[:, 1], lone_keys, positions)

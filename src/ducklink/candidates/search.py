@@ -15,16 +15,18 @@ from ducklink._core.arrays import (
     take_ranges,
 )
 from ducklink._core.hashing import number_distinct
-from ducklink.candidates.matching import compare, merge_hits
-from ducklink.kb.names import NameIndex
+from ducklink.candidates.matching import as_columns, as_match, compare, merge_hits
+from ducklink.candidates.retrieval import retrieve
+from ducklink.kb.names import NameIndex, Names
 from ducklink.kb.store import Store
+from ducklink.text.name_keys import surface_keys
 from ducklink.text.words import Words
 
 _NAMES_OF_PROPOSED = 4
 
 
 class Found(NamedTuple):
-    """Pairs of a query and an entity, in no order, with their `MATCH` columns."""
+    """Pairs of a query and an entity, in no order, with their `MATCH`."""
 
     queries: Array
     rows: Array
@@ -40,16 +42,33 @@ class Found(NamedTuple):
         return offsets, places[kept]
 
     def take(self, places: Array) -> "Found":
-        return Found(self.queries[places], self.rows[places], self.match[places])
+        return Found(self.queries[places], self.rows[places], as_match(as_columns(self.match)[places]))
+
+    @classmethod
+    def join(cls, parts: Sequence["Found"]) -> "Found":
+        queries, rows, match = zip(*parts, strict=True)
+        return cls(
+            np.concatenate(queries), np.concatenate(rows), as_match(np.concatenate([*map(as_columns, match)]))
+        )
 
 
-def compared(store: Store, index: NameIndex, queries: Words, hits: Ragged) -> Found:
-    weighing = store.base.names
-    match = compare(index, queries, hits, weighing.postings.offsets, len(weighing.flags))
+def read_queries(store: Store, texts: Sequence[str]) -> tuple[Words, Names]:
+    words, phrases = store.read(texts)
+    return words, Names(phrases, surface_keys(words))
+
+
+def search(store: Store, index: NameIndex, queries: Names, excluded: Array, *, thorough: bool) -> Found:
+    """See `retrieve`. An entity is listed once for each of its names that is found."""
+    hits = retrieve(index, store.name_statistics, queries.phrases, excluded, thorough)
+    return compared(store, index, queries, hits)
+
+
+def compared(store: Store, index: NameIndex, queries: Names, hits: Ragged) -> Found:
+    match = compare(index, queries, hits, store.name_statistics)
     return Found(owners_of(hits.offsets), index.entities[hits.values].astype(np.int64), match)
 
 
-def compare_entities(store: Store, queries: Words, owners: Array, rows: Array) -> list[Found]:
+def compare_entities(store: Store, queries: Names, owners: Array, rows: Array) -> list[Found]:
     """Compare each entity's first few names with the query that it was proposed for."""
     found = []
     for segment, places, slots in store.locate(rows):
@@ -58,7 +77,7 @@ def compare_entities(store: Store, queries: Words, owners: Array, rows: Array) -
             starts, np.minimum(segment.first_names[slots + 1] - starts, _NAMES_OF_PROPOSED)
         )
         hits = group_lists(
-            owners[places].repeat(lengths_of(offsets)), names.astype(np.int32), len(queries.offsets) - 1
+            owners[places].repeat(lengths_of(offsets)), names.astype(np.int32), len(queries.surfaces)
         )
         found.append(compared(store, segment.names, queries, hits))
     return found
@@ -66,6 +85,6 @@ def compare_entities(store: Store, queries: Words, owners: Array, rows: Array) -
 
 def merged(found: Sequence[Found]) -> Found:
     """One pair for each query and entity."""
-    every = Found(*map(np.concatenate, zip(*found, strict=True))) if len(found) > 1 else found[0]
+    every = Found.join(found) if len(found) > 1 else found[0]
     groups, firsts = number_distinct(every.keys())
     return Found(every.queries[firsts], every.rows[firsts], merge_hits(groups, len(firsts), every.match))

@@ -18,7 +18,7 @@ Language = Annotated[
     str | None,
     typer.Option(
         metavar="CODE",
-        help="Language of the names and descriptions to take. By default a Wikipedia dump's own, or en.",
+        help="Language of the KB and of the texts to link. By default a Wikipedia dump's own, or en.",
         rich_help_panel=_PANEL,
     ),
 ]

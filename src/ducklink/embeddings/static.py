@@ -74,13 +74,7 @@ class StaticEncoder:
     def tokens(self, words: Words) -> tuple[Ragged, Array]:
         """The tokens of each distinct word, and which of those each word is. Case is ignored."""
         rows, firsts = number_distinct(words.forms)
-        text = words.codes.tobytes().decode("utf-32-le", "surrogatepass")
-        starts = words.starts[firsts]
-        ends = np.minimum(words.ends[firsts], starts + MAX_WORD_LETTERS)
-        tokens_of = self._word_tokens
-        pieces = [
-            tokens_of(text[start:end]) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
-        ]
+        pieces = [*map(self._word_tokens, words.written(firsts, MAX_WORD_LETTERS))]
         offsets = offsets_of([len(ids) for ids in pieces])
         return Ragged(offsets, np.fromiter(chain.from_iterable(pieces), np.int64, offsets[-1])), rows
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ducklink._core.arrays import Array, Ragged, take_lists
+from ducklink._core.arrays import Array
 from ducklink._core.kernels import kernel
 from ducklink._core.lists import Features
+from ducklink.candidates.generation import SINGLED_OUT
 from ducklink.embeddings.vectors import add_scaled, dot
 from ducklink.features.overlap import OVERLAP, Context, Terms, overlaps
 from ducklink.features.pairs import Pairs
-from ducklink.text.lexicon import short_keys
 
 WINDOW_WORDS = 16
 
@@ -20,7 +20,11 @@ def context_features(pairs: Pairs) -> Features:
         **cosines,
         **shared,
         "section_cosine_margin": pairs.lists.margin(cosines["section_cosine"]),
+        "query_explained_margin": pairs.lists.margin(shared["query_explained"]),
+        "singled_out": pairs.candidates.support[:, SINGLED_OUT],
         "phrase_context_cosine": pairs.is_phrase * sum(cosines.values()),
+        "inexact_context_cosine": pairs.is_outdone * sum(cosines.values()),
+        "inexact_context_words": pairs.is_outdone * words,
         "phrase_context_words": pairs.is_phrase * words,
     }
 
@@ -56,16 +60,9 @@ def _shared_words(pairs: Pairs) -> Features:
     terms = Terms(
         *(pairs.store.take_lists(name, pairs.rows) for name in ("name_terms", "alias_terms", "text_terms"))
     )
-    context = Context(
-        tokenised.short_stems,
-        tokenised.weights,
-        tokenised.sections,
-        spans.firsts,
-        spans.lasts,
-        spans.sections,
+    of_spans = spans.firsts, spans.lasts, spans.sections, candidates.query_of
+    context = Context(tokenised.terms, tokenised.weights, tokenised.sections, *of_spans)
+    shared = np.log1p(
+        overlaps(context, candidates.phrases, pairs.lists.offsets, pairs.entities, terms), order="C"
     )
-    queries = take_lists(
-        Ragged(candidates.words.offsets, short_keys(candidates.words.stems)), candidates.query_of
-    )
-    shared = np.log1p(overlaps(context, queries, pairs.lists.offsets, pairs.entities, terms).T, order="C")
     return dict(zip(OVERLAP, shared, strict=True))

@@ -10,7 +10,7 @@ from ducklink.candidates import generation as g
 from ducklink.embeddings.vectors import QuantisedVectors, pair_cosines
 from ducklink.features.pairs import NamePairs, Pairs
 from ducklink.kb.labels import Labels
-from ducklink.text.spelling import name_keys
+from ducklink.text.name_keys import spelling_keys
 
 SURROUNDING_WORDS = 3
 
@@ -26,7 +26,7 @@ class LabelFeatures:
         candidates, support = pairs.candidates, pairs.candidates.support
         counts = support[:, g.LABEL_COUNT]
         totals = pairs.lists.total(counts)
-        nil = self.labels.nil_names.of(name_keys(candidates.words.spellings()))[pairs.queries]
+        nil = self.labels.nil_names.of(spelling_keys(candidates.phrases))[pairs.queries]
         return {
             "label_count": np.log1p(counts) / 2,
             "label_share": counts / (totals + nil + 0.5),

@@ -32,9 +32,15 @@ class NamePairs:
     @cached_property
     def is_phrase(self) -> Array:
         """A phrase such as "kidney stone" means what it says; a proper name is often a shortening."""
-        words = self.candidates.words
-        endings = np.append(words.shapes, w.CASELESS)[words.offsets[1:] - 1]
-        return ((endings == w.LOWER) & (lengths_of(words.offsets) > 0))[self.queries]
+        phrases = self.candidates.phrases
+        endings = np.append(phrases.per_token("shape"), w.CASELESS)[phrases.offsets[1:] - 1]
+        return ((endings == w.LOWER) & (lengths_of(phrases.offsets) > 0))[self.queries]
+
+    @cached_property
+    def is_outdone(self) -> Array:
+        """Another candidate has a name with just the mention's words, and this one has none."""
+        same = self.candidates.match["same_stems"]
+        return self.lists.highest(same) - same
 
     @cached_property
     def mention_vectors(self) -> Array:

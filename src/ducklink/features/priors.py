@@ -4,7 +4,6 @@ import numpy as np
 
 from ducklink._core.lists import Features
 from ducklink.candidates import generation as g
-from ducklink.candidates import matching as m
 from ducklink.features.pairs import NamePairs
 from ducklink.kb.segment import STATISTICS, popularity_prior
 
@@ -14,9 +13,9 @@ GIVEN_SCALE = 3
 def prior_features(pairs: NamePairs) -> Features:
     lists, match = pairs.lists, pairs.candidates.match
     statistics = pairs.store.take("statistics", pairs.rows)[pairs.entities]
-    counts, given = match[:, m.COUNT], pairs.candidates.support[:, g.GIVEN]
+    counts, given = match["count"], pairs.candidates.support[:, g.GIVEN]
     prior = popularity_prior(statistics) / 5
-    named = np.maximum(match[:, m.EXACT], 1 - lists.highest(match[:, m.EXACT]))
+    named = np.maximum(match["exact"], 1 - lists.highest(match["exact"]))
     return dict(zip(STATISTICS, np.ascontiguousarray(statistics.T) / 5, strict=True)) | {
         "popularity_prior": prior,
         "popularity_margin": prior - lists.highest(prior * named),

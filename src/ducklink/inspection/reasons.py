@@ -66,10 +66,10 @@ class Reasoner:
     def _shared_words(self, place: int, row: int) -> Iterator[str]:
         tokenised, spans, rows = self._reading, self._spans, np.array([row])
         terms = [self._store.take_lists(name, rows).values for name in ("name_terms", "text_terms")]
-        own = tokenised.short_stems[spans.firsts[place] : spans.lasts[place]]
+        own = tokenised.terms[spans.firsts[place] : spans.lasts[place]]
         words = np.arange(*tokenised.sections[spans.sections[place] :][:2])
-        words = words[np.isin(tokenised.short_stems[words], np.setdiff1d(np.concatenate(terms), own))]
-        words = np.sort(words[np.unique(tokenised.short_stems[words], return_index=True)[1]])
+        words = words[np.isin(tokenised.terms[words], np.setdiff1d(np.concatenate(terms), own))]
+        words = np.sort(words[np.unique(tokenised.terms[words], return_index=True)[1]])
         words = words[tokenised.weights[words] > _TELLING_WEIGHT]
         words = words[np.argsort(-tokenised.weights[words], kind="stable")[:_MOST_WORDS]]
         if shared := [tokenised.texts[0][tokenised.words.starts[w] : tokenised.words.ends[w]] for w in words]:

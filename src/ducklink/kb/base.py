@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -19,8 +20,7 @@ from ducklink.embeddings.index import VectorIndex
 from ducklink.embeddings.static import StaticEncoder
 from ducklink.embeddings.vectors import QuantisedVectors
 from ducklink.graph.adjacency import undirected_adjacency
-from ducklink.kb import indexing
-from ducklink.kb import neighbours as ties
+from ducklink.kb import indexing, neighbours
 from ducklink.kb.names import NameIndex
 from ducklink.kb.profiles import Profiler, Profiles, centre_of
 from ducklink.kb.rows import Rows
@@ -56,11 +56,16 @@ class BaseWriter:
 
     work: Path
     encoder: StaticEncoder
-    lexicon: Lexicon
+    lexicon_part: Callable[[], Part]
+    """Called once the sources have been read, since they may say which language they are in."""
     seed: int
     threads: int
     inherited: Inherited | None = None
     spent: dict[str, Spent] = field(default_factory=dict)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self.lexicon_part(), _CACHED_WORDS)
 
     @property
     def folder(self) -> Path:
@@ -113,10 +118,10 @@ class BaseWriter:
     def _names(self) -> None:
         statistics = np.load(self.work / "uncited.npy")
         with progress.task("Indexing names"):
-            names, first_names = indexing.index_entities(
-                indexing.read_records(self.folder), np.arange(len(statistics)), statistics
+            names, first_names, name_statistics = indexing.index_entities(
+                self.lexicon, indexing.read_records(self.folder), np.arange(len(statistics)), statistics
             )
-        save_arrays(self.folder, names=names, first_names=first_names)
+        save_arrays(self.folder, names=names, first_names=first_names, name_statistics=name_statistics)
         # A part of their own, which the next stage can open whatever else a kill left unfinished.
         (self.work / "names").mkdir(exist_ok=True)
         Part(self.folder).link_into(self.work / "names")
@@ -148,8 +153,8 @@ class BaseWriter:
                 advance(len(profiles.name_vectors))
         for name in list(lists):
             save_arrays(self.folder, **{name: join_lists(lists.pop(name))})
-        citations = np.bincount(self._stored("cited.values"), minlength=count)
-        statistics = indexing.with_citations(np.load(self.work / "uncited.npy"), citations)
+        links = np.bincount(self._stored("cited.values"), minlength=count)
+        statistics = indexing.with_description_links(np.load(self.work / "uncited.npy"), links)
         save_arrays(self.folder, statistics=statistics, usage=usage)
 
     def _chunks(self) -> Iterator[tuple[pl.DataFrame, Array]]:
@@ -182,24 +187,26 @@ class BaseWriter:
         with progress.task("Finding neighbours"):
             graph = self._adjacency()
             degrees = np.diff(graph.offsets)
-            specificity = ties.specificity(degrees, len(degrees))
-            nearest = ties.nearest_neighbours(
-                graph, ties.subjects_of(self._stored("text_vectors")), self.threads
+            specificity = neighbours.specificity(degrees, len(degrees))
+            nearest = neighbours.nearest_neighbours(
+                graph, neighbours.subjects_of(self._stored("text_vectors")), self.threads
             )
             save_arrays(self.folder, neighbours=nearest, specificity=specificity)
             del graph
         if self.inherited and (old := self.inherited.graph_vectors) is not None:
             vectors = np.pad(old, ((0, len(degrees) - len(old)), (0, 0))) * (degrees > 0)[:, None]
         else:
-            vectors = ties.walk_core(ties.walked_graph(nearest), seed=self.seed, threads=self.threads)
-        ties.spread(vectors, nearest, specificity)
+            vectors = neighbours.walk_core(
+                neighbours.walked_graph(nearest), seed=self.seed, threads=self.threads
+            )
+        neighbours.spread(vectors, nearest, specificity)
         save_arrays(self.folder, graph_vectors=vectors)
 
     def _adjacency(self) -> Ragged:
         edges = self._lists("edges", "objects")
-        ties_out = [keep_in_lists(edges, edges.values >= 0), self._lists("cited")]
+        outgoing = [keep_in_lists(edges, edges.values >= 0), self._lists("cited")]
         rows = np.arange(len(edges.offsets) - 1, dtype=np.int32)
-        subjects = np.concatenate([np.repeat(rows, np.diff(lists.offsets)) for lists in ties_out])
-        objects = np.concatenate([lists.values for lists in ties_out])
-        del ties_out, edges
+        subjects = np.concatenate([np.repeat(rows, np.diff(lists.offsets)) for lists in outgoing])
+        objects = np.concatenate([lists.values for lists in outgoing])
+        del outgoing, edges
         return undirected_adjacency(subjects, objects, len(rows))

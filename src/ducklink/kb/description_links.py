@@ -1,4 +1,4 @@
-"""Find where one entity's description names another. Such a citation serves as an edge and as a count."""
+"""Find where one entity's description names another. Such a link serves as an edge and as a count."""
 
 import numpy as np
 
@@ -6,24 +6,27 @@ from ducklink._core.arrays import Array, Ragged
 from ducklink._core.kernels import kernel, subkernel
 from ducklink.kb import names as n
 from ducklink.text import words as w
+from ducklink.text.phrases import Phrases
 
 _RARE = 0.8
-"""A lone word in lower case is a citation only when it is at least this rare in the lexicon."""
+"""A lone word in lower case is a link only when it is at least this rare in the lexicon."""
 _CLEAR_SHARE = 0.5
 
 
-def find_citations(index: n.NameIndex, words: w.Words, rarities: Array, rows: Array, linked: Ragged) -> Array:
-    """A row for each citation: the text, its first word, the word after it, and the entity cited.
+def find_description_links(
+    index: n.NameIndex, words: w.Words, phrases: Phrases, rarities: Array, rows: Array, linked: Ragged
+) -> Array:
+    """A row for each link: the text, its first word, the word after it, and the entity named.
 
     Text `t` describes `rows[t]`, whose edges lead to `linked[t]`: those settle an ambiguous name.
     """
-    return choose_citations(index, words, n.scan(index, words), rarities, rows, linked)[:, :4]
+    return choose_description_links(index, words, n.scan(index, phrases), rarities, rows, linked)[:, :4]
 
 
-def choose_citations(
+def choose_description_links(
     index: n.NameIndex, words: w.Words, matches: Array, rarities: Array, rows: Array, linked: Ragged
 ) -> Array:
-    """As `find_citations`, among the `matches` of a scan. A fifth column says which match each one is."""
+    """As `find_description_links`, among the `matches` of a scan. A fifth column says which match each one is."""
     return _choose(index, words, matches, rarities[:, 0].copy(), rows.astype(np.int64), linked)
 
 
@@ -31,7 +34,7 @@ def choose_citations(
 def _choose(
     index: n.NameIndex, words: w.Words, matches: Array, rarity: Array, rows: Array, linked: Ragged
 ) -> Array:
-    citations = np.empty((len(matches), 5), np.int64)
+    links = np.empty((len(matches), 5), np.int64)
     count = text = free = 0
     for match in range(len(matches)):
         first, last = matches[match, 0], matches[match, 1]
@@ -44,12 +47,12 @@ def _choose(
         free = last
         names = index.keys.values[matches[match, 2] : matches[match, 3]]
         neighbours = linked.values[linked.offsets[text] : linked.offsets[text + 1]]
-        cited = _meant(index.entities, index.priors, index.flags, names, rows[text], neighbours)
-        if cited >= 0:
-            citations[count, 0], citations[count, 1], citations[count, 2] = text, first, last
-            citations[count, 3], citations[count, 4] = cited, match
+        named = _meant(index.entities, index.priors, index.flags, names, rows[text], neighbours)
+        if named >= 0:
+            links[count, 0], links[count, 1], links[count, 2] = text, first, last
+            links[count, 3], links[count, 4] = named, match
             count += 1
-    return citations[:count]
+    return links[:count]
 
 
 @subkernel

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ducklink._core.arrays import Array, Ragged, join_lists, read_only, take_lists, take_ranges
+from ducklink._core.arrays import Array, Ragged, join_lists, take_lists, take_ranges
 from ducklink._core.hashing import hash_strings
 from ducklink._core.stored import by_stored_name
 from ducklink.kb import frames, indexing
@@ -21,7 +21,7 @@ from ducklink.kb.rows import Rows, keys_of, sorted_edges
 from ducklink.kb.segment import RECORDS_PER_BATCH, STATISTICS
 from ducklink.kb.store import Store
 from ducklink.storage.parts import save_arrays
-from ducklink.text.words import Words
+from ducklink.text.phrases import Phrases
 
 
 def write_overlay(folder: Path, store: Store, change: Change) -> None:
@@ -47,13 +47,15 @@ def write_overlay(folder: Path, store: Store, change: Change) -> None:
     in_degrees = _recounted(store, "in_degree", rows, frames.edge_table(store, change.rows), change.edges)
     link_counts = _recounted(store, "description_links", rows, frames.cited_table(store, change.rows), cited)
     statistics = indexing.count_statistics(kb, store.base.part["popularity_unit"][0], in_degrees)
-    names, first_names = indexing.index_entities([kb.entities], rows, statistics)
+    names, first_names, _ = indexing.index_entities(
+        store.lexicon, [kb.entities], rows, statistics, store.name_statistics
+    )
     removed = np.union1d(store.removed_rows, change.removed).astype(np.int32)
     arrays = _beside_the_stored(store, profiles, others, np.argsort(np.concatenate([change.rows, others])))
     save_arrays(folder, rows=rows, removed=removed, names=names, first_names=first_names, **arrays)
     save_arrays(
         folder,
-        statistics=indexing.with_citations(statistics, link_counts),
+        statistics=indexing.with_description_links(statistics, link_counts),
         renamed=_renamed(store, rows, arrays["name_vectors"]),
     )
     write_graph(folder, store, change, cited, touched, rows, arrays["text_vectors"])
@@ -90,7 +92,9 @@ def _profile(store: Store, change: Change) -> Profiles:
     rows, kb = change.rows, _as_rows(change, change.entities, change.edges)
     in_degrees = _recounted(store, "in_degree", rows, frames.edge_table(store, rows), change.edges)
     statistics = indexing.count_statistics(kb, store.base.part["popularity_unit"][0], in_degrees)
-    own_names = read_only(indexing.index_entities([kb.entities], rows, statistics)[0])
+    own_names = indexing.index_entities(
+        store.lexicon, [kb.entities], rows, statistics, store.name_statistics
+    ).names
     shadowed = [np.union1d(store.edited_rows, rows), rows]
     sources = [
         *zip((segment.names for segment in store.segments), shadowed, strict=False),
@@ -102,14 +106,14 @@ def _profile(store: Store, change: Change) -> Profiles:
     return indexing.profile_entities(profiler, kb.entities, rows, Ragged(kb.edges.offsets, kb.edges.objects))
 
 
-def _names_in(words: Words, sources: Sequence[tuple[NameIndex, Array]]) -> NameIndex:
+def _names_in(words: Phrases, sources: Sequence[tuple[NameIndex, Array]]) -> NameIndex:
     """One index of the names that occur in `words`, so that namesakes in different segments compete."""
     chosen = []
     for index, shadowed in sources:
         starts, ends = np.unique(scan(index, words)[:, 2:], axis=0).T
         names = np.unique(index.keys.values[take_ranges(starts, ends - starts).values])
         chosen.append((index, names[~np.isin(index.entities[names], shadowed)]))
-    return read_only(some_names(chosen))
+    return some_names(chosen)
 
 
 def _with_shared_ids(store: Store, change: Change, touched: Array) -> Array:

@@ -40,3 +40,5 @@ class Tables:
     relations: pl.LazyFrame
     notes: tuple[str, ...] = ()
     """What the readers could not use, as sentences for the user."""
+    language: str | None = None
+    """As the user gave it, or as a source declares it."""

@@ -13,11 +13,14 @@ from ducklink.embeddings.index import VectorIndex
 from ducklink.embeddings.static import StaticEncoder
 from ducklink.embeddings.vectors import QuantisedVectors
 from ducklink.errors import InputError
+from ducklink.kb.name_statistics import NameStatistics, weigh
 from ducklink.kb.nearest import NameSearch
 from ducklink.kb.segment import Edges, Segment
 from ducklink.records import Entity
 from ducklink.storage.folder import Snapshot
 from ducklink.text.lexicon import Lexicon
+from ducklink.text.phrases import Phrases
+from ducklink.text.words import Words
 
 
 class Store:
@@ -33,6 +36,7 @@ class Store:
         self.encoder = StaticEncoder.load(parts["encoder"])
         self.lexicon = Lexicon(parts["lexicon"])
         self.base = Segment(parts["base"])
+        self.name_statistics: NameStatistics = parts["base"].group("name_statistics", NameStatistics)
         self.edits = Segment(parts["edits"]) if "edits" in parts else None
         self.segments = [self.base, self.edits] if self.edits is not None else [self.base]
         self.edited_rows = parts["edits"]["rows"] if self.edits is not None else np.empty(0, np.int32)
@@ -64,6 +68,11 @@ class Store:
         last = self.segments[-1].part
         slots = last["renamed"] if self.edits is not None else np.empty(0, np.int64)
         return self.edited_rows[slots], QuantisedVectors.of(last["name_vectors"][slots])
+
+    def read(self, texts: Sequence[str]) -> tuple[Words, Phrases]:
+        """Split texts into words, with their normal forms and their weights in this KB."""
+        words, phrases = self.lexicon.read(texts)
+        return words, weigh(phrases, self.name_statistics)
 
     def find(self, ids: Sequence[str]) -> Array:
         """The row of each id, other id or IRI, or -1."""

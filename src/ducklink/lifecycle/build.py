@@ -23,7 +23,7 @@ from ducklink.lifecycle.rebuild import Predecessor
 from ducklink.storage.draft import drafting
 from ducklink.storage.folder import Snapshot, is_own, open_snapshot
 from ducklink.storage.parts import Part, save_json
-from ducklink.text.lexicon import Lexicon
+from ducklink.text.languages import has_word_forms, language_of, lexicon_part
 from ducklink.weights import SHIPPED
 
 
@@ -63,16 +63,21 @@ def build(
     """Write a linker to `out`. The arguments are those of `Linker.build`."""
     if seed < 0:
         raise InputError(f"seed is {seed}. Give 0 or more.")
+    language_of(options.language)  # A wrong code is refused before anything is read.
     with drafting(out) as draft:
         old = None if fresh else Predecessor.at(draft.target)
         static = old.encoder(encoder) if old else StaticEncoder.named(encoder)
-        # The folder gets its own copy of all that is shipped, so a later release does not change its answers.
-        parts = {role: Part(SHIPPED / role) for role in ("lexicon", "ranker", "detector")}
-        lexicon = old.store.lexicon if old and old.is_trained else Lexicon(parts["lexicon"])
         choices = (options, seed, old and old.store.snapshot.version)
         work = draft.resumable(_fingerprint(sources, draft.target, static, choices))
-        writer = BaseWriter(work, static, lexicon, seed, threads, old.inheritance() if old else None)
-        parts["base"] = writer.write(lambda: _read(sources, options, work, old))
+        writer = BaseWriter(
+            work, static, lambda: Part(work / "lexicon"), seed, threads, old.inheritance() if old else None
+        )
+        parts = {
+            "base": writer.write(lambda: _read(sources, options, work, old)),
+            "lexicon": writer.lexicon.part,
+        }
+        # The folder gets its own copy of all that is shipped, so a later release does not change its answers.
+        parts |= {role: Part(SHIPPED / role) for role in ("ranker", "detector")}
         static.save(work / "encoder")
         parts["encoder"] = Part(work / "encoder")
         built = Snapshot(draft.target, "", {"method": "hybrid", "base_iri": base_iri}, parts)
@@ -89,6 +94,10 @@ def _read(sources: Sequence[object], options: SourceOptions, work: Path, old: Pr
     spilled = work / "sources"
     shutil.rmtree(spilled, ignore_errors=True)
     tables = read_sources(sources, spilled, options)
+    language = language_of(tables.language or (old.store.lexicon.forms.language if old else None))
+    (work / "lexicon").mkdir(exist_ok=True)
+    with progress.task("Preparing word forms"):
+        lexicon_part(language).copy_into(work / "lexicon")
     with progress.task("Joining the tables"):
         kb = old.number_rows(tables, work) if old else number_rows(tables)
     shutil.rmtree(spilled)
@@ -98,10 +107,16 @@ def _read(sources: Sequence[object], options: SourceOptions, work: Path, old: Pr
         "aliases": int(kb.entities["aliases"].list.len().sum()),
         "edges": len(kb.edges.objects),
         "relations": len(kb.relations),
-        "notes": kb.notes,
+        "notes": [*kb.notes, *_about_language(language)],
     }
     save_json(work / "report.json", report)
     return kb
+
+
+def _about_language(language: str) -> list[str]:
+    if language == "en" or has_word_forms(language):
+        return []
+    return [f"No word forms are known for the language {language!r}, so names are linked by their spelling."]
 
 
 def _fingerprint(

@@ -113,7 +113,9 @@ def compact(folder: Path, *, threads: int) -> str:
         if store.edits is not None:
             verify(draft.target)  # Damage would be copied into the new base, under new checksums.
             work = draft.resumable(f"compact-{store.snapshot.version}")
-            writer = BaseWriter(work, store.encoder, store.lexicon, 0, threads, inheritance(store))
+            writer = BaseWriter(
+                work, store.encoder, lambda: store.lexicon.part, 0, threads, inheritance(store)
+            )
             base = writer.write(lambda: merged_rows(store))
             draft.keep("base", base)
             compacted = Store(store.snapshot.with_parts(base=base, edits=None))

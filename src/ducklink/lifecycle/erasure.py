@@ -70,7 +70,8 @@ def forget_box_names(store: Store, draft: Draft) -> None:
 
 def _folded(names: Sequence[str]) -> pl.Series:
     """Each name's words without case or accents, with a blank before and after each word."""
-    offsets, letters = split_words(names).spellings()
+    words = split_words(names)
+    offsets, letters = words.marks[words.offsets], words.letters
     text = letters.astype(np.uint32).tobytes().decode("utf-32-le", "replace")
     return pl.Series([f" {text[start:end]}" for start, end in pairwise(offsets.tolist())], dtype=pl.String)
 

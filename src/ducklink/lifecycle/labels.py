@@ -19,8 +19,14 @@ from ducklink.lifecycle.roles import SET_ASIDE
 from ducklink.storage.draft import Draft
 from ducklink.storage.folder import Snapshot
 from ducklink.storage.parts import Part, save_arrays, save_json
-from ducklink.training.detector_names import NameCounts, load_counts, save_counts, save_with_counts
-from ducklink.training.memory import NIL, Memory, save_memory
+from ducklink.training.detector_names import (
+    NameCounts,
+    index_counts,
+    load_counts,
+    save_counts,
+    save_with_counts,
+)
+from ducklink.training.memory import NIL, Memory, save_memory, summarise
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class HeldLabels:
     def save(self, draft: Draft, store: Store) -> None:
         """Write the parts that hold labels, for the knowledge base `store`."""
         if self.memory is not None:
-            save_memory(draft.new_part("labels"), self.memory)
+            save_memory(draft.new_part("labels"), store, self.memory)
         if self.counts != load_counts(store.snapshot.parts["detector"]):
             save_with_counts(draft.new_part("detector"), store, self.counts)
 
@@ -135,6 +141,18 @@ def follow_entities(old: Store, new: Store, draft: Draft) -> tuple[str, ...]:
         return ()
     ids = [id for id, row in zip(aside.ids, rows, strict=True) if row >= 0]
     return (f"{counted(len(restored), 'labels')} went to the entities that now answer to {examples(ids)}.",)
+
+
+def with_labels_indexed(store: Store) -> Snapshot:
+    """The store's snapshot, with the labelled names indexed afresh by its lexicon and its word weights."""
+    snapshot, held = store.snapshot, HeldLabels.load(store.snapshot)
+    if held.memory is not None:
+        part = snapshot.parts["labels"].without("labels")
+        snapshot = snapshot.with_parts(labels=part.with_arrays(labels=summarise(store, held.memory)))
+    if "names.entities" in (part := snapshot.parts["detector"]):
+        names = index_counts(store, held.counts)
+        snapshot = snapshot.with_parts(detector=part.without("names").with_arrays(names=names))
+    return snapshot
 
 
 def describe_training(snapshot: Snapshot) -> list[str]:

@@ -20,7 +20,7 @@ from ducklink.kb.schema import Tables
 from ducklink.kb.store import Store
 from ducklink.kb.succession import Succession, count_alike, in_old_rows, in_order_of_id
 from ducklink.lifecycle.erasure import forget_box_names
-from ducklink.lifecycle.labels import follow_entities
+from ducklink.lifecycle.labels import follow_entities, with_labels_indexed
 from ducklink.lifecycle.roles import UNRECORDED_REMOVALS, is_trained
 from ducklink.lifecycle.upgrades import open_upgraded
 from ducklink.storage.draft import Draft
@@ -129,9 +129,13 @@ class Predecessor:
         if not self.is_trained:
             return built, ()
         old = self.store.snapshot
-        trained = {role: part for role, part in old.parts.items() if role not in ("base", "edits", JOURNAL)}
+        trained = {
+            role: part
+            for role, part in old.parts.items()
+            if role not in ("base", "edits", "lexicon", JOURNAL)
+        }
         settings = {name: old.settings[name] for name in ("method", "preset")}
-        store = Store(built.with_parts(**trained).with_settings(**settings))
+        store = Store(with_labels_indexed(Store(built.with_parts(**trained).with_settings(**settings))))
         forget_box_names(store, draft)
         return store.snapshot, follow_entities(self.store, store, draft)
 

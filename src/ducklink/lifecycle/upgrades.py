@@ -26,8 +26,9 @@ def open_upgraded(path: Path) -> Snapshot:
 def _from_format_1(snapshot: Snapshot) -> Snapshot:
     from ducklink.lifecycle.format1.journal import add_journal
     from ducklink.lifecycle.format1.models import upgrade_models
+    from ducklink.lifecycle.format1.names import upgrade_names
 
-    return add_journal(upgrade_models(snapshot))
+    return add_journal(upgrade_names(upgrade_models(snapshot)))
 
 
 _STEPS: dict[int, Callable[[Snapshot], Snapshot]] = {1: _from_format_1}

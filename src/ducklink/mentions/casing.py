@@ -1,11 +1,12 @@
 """What capitals mean in a text. They say little in a headline, after a full stop, or where there are none."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ducklink._core.arrays import Array, lengths_of, owners_of
-from ducklink._core.hashing import number_distinct
+from ducklink._core.hashing import among, number_distinct
 from ducklink._core.kernels import kernel
 from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.text import words as w
@@ -13,6 +14,7 @@ from ducklink.text import words as w
 FUNCTION_WORD = 0.4
 """Words less rare than this in the lexicon are articles, prepositions and the like."""
 _COMMON = 0.72
+_HONORIFICS = "Mr Mrs Ms Dr Prof Professor Sir Herr Frau Mme Sra"
 
 
 class Casing(NamedTuple):
@@ -22,6 +24,8 @@ class Casing(NamedTuple):
     rarities: Array
     """See `cased_rarities`."""
     capital: Array
+    honorific: Array
+    """A word such as "Dr", which has a capital but is no part of the name after it."""
     opens: Array
     """It is the first of a sentence or a line."""
     attached: Array
@@ -57,7 +61,8 @@ def read_casing(tokenised: TokenisedBatch) -> Casing:
     texts, rarities = owners_of(words.offsets), cased_rarities(tokenised.rarities, words)
     lengths = lengths_of(words.offsets)[texts]
     lower, upper = words.shapes == w.LOWER, words.shapes == w.UPPER
-    capital, opens, attached = _capitals(words)
+    honorific = among(words.keys, _honorifics()) & (words.shapes == w.TITLE)
+    capital, opens, attached = _capitals(words, honorific)
     lines = opens.cumsum()
     cased = np.maximum(totals(lines, lower | capital), 1)
     line_lower = totals(lines, lower) / cased
@@ -69,6 +74,7 @@ def read_casing(tokenised: TokenisedBatch) -> Casing:
         texts=texts,
         rarities=rarities,
         capital=capital,
+        honorific=honorific,
         opens=opens,
         attached=attached,
         capital_ratio=capital_ratio_of(rarities),
@@ -83,16 +89,25 @@ def read_casing(tokenised: TokenisedBatch) -> Casing:
     )
 
 
+@cache
+def _honorifics() -> Array:
+    return w.split_words([_HONORIFICS]).keys
+
+
 @kernel
-def _capitals(words: w.Words) -> Array:
+def _capitals(words: w.Words, honorific: Array) -> Array:
     """The rows `Casing.capital`, `opens` and `attached`."""
     found = np.zeros((3, len(words.gaps)), np.bool_)
     starts, ends, shapes = words.starts, words.ends, words.shapes
     for word, gap in enumerate(words.gaps):
         # The full stop after an initial, or with no space after it, does not end a sentence.
         after_initial = ends[word - 1] - starts[word - 1] == 1 and shapes[word - 1] == w.UPPER
-        stopped = gap == w.STOPPED and not after_initial and starts[word] - ends[word - 1] > 1
-        found[0, word] = w.capitalised(shapes[word])
+        stopped = (
+            gap == w.STOPPED
+            and not (after_initial or honorific[word - 1])
+            and starts[word] - ends[word - 1] > 1
+        )
+        found[0, word] = w.capitalised(shapes[word]) and not honorific[word]
         found[1, word] = stopped or gap in (w.WRAPPED, w.PARAGRAPH)
         found[2, word] = found[0, word] and gap <= w.SPACED and found[0, word - 1]
     return found

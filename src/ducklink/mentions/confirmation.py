@@ -1,4 +1,4 @@
-"""Evidence that a proposed span and the entity chosen for it are both right."""
+"""Features of whether a proposed span and the entity chosen for it are both right."""
 
 from collections.abc import Sequence
 
@@ -10,15 +10,16 @@ from ducklink._core.kernels import kernel
 from ducklink._core.lists import Features
 from ducklink.candidates import matching as m
 from ducklink.candidates.queries import Query
-from ducklink.candidates.search import compare_entities
+from ducklink.candidates.search import Found, compare_entities, read_queries
 from ducklink.kb.names import MAX_NAMESAKES, NameIndex
 from ducklink.kb.store import Store
 from ducklink.mentions.lookup import Source
 from ducklink.ranking.decision import Decision
-from ducklink.text import spelling as sp
-from ducklink.text import words as w
+from ducklink.text import name_keys as k
+from ducklink.text.phrases import Phrases
 
 _MATCHES = ("similarity", "query_covered", "name_covered", "ends_name", "acronym", "contraction")
+_OF_NEAREST_NAME = ("is_own", "same_case", "typo", "related", "replaced", "query_left_most", "name_left_most")
 
 
 def choice_features(
@@ -46,22 +47,21 @@ def _likeness(store: Store, sources: Sequence[Source], names: Sequence[str], row
     numbers: dict[str, int] = {}
     asked = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
     pairs, firsts = number_distinct(asked << 32 | rows)
-    words, rows = w.split_words([names[first] for first in firsts.tolist()]), rows[firsts]
-    match = np.zeros((len(rows), len(m.MATCH)), np.float32)
-    for found in compare_entities(store, words, np.arange(len(rows)), rows):
-        match = np.maximum(match, m.merge_hits(found.queries, len(rows), found.match))
-    bears = np.logical_or.reduce([_bear_names(source.names, words, rows) for source in sources])
-    columns = (match.T * ~bears).take(pairs, axis=1)
-    features = {f"choice_{name}": columns[m.MATCH.index(name)] for name in _MATCHES}
+    queries, rows = read_queries(store, [names[first] for first in firsts.tolist()])[1], rows[firsts]
+    found = Found.join(compare_entities(store, queries, np.arange(len(rows)), rows))
+    match = m.merge_hits(found.queries, len(rows), found.match)
+    bears = np.logical_or.reduce([_bear_names(source.names, queries.phrases, rows) for source in sources])
+    features = {f"choice_{name}": (match[name] * ~bears)[pairs] for name in _MATCHES}
+    features |= {f"chosen_{name}": match[name][pairs] for name in _OF_NEAREST_NAME}
     return features | {"choice_bears_name": bears[pairs]}
 
 
 @kernel
-def _bear_names(index: NameIndex, names: w.Words, rows: Array) -> Array:
+def _bear_names(index: NameIndex, names: Phrases, rows: Array) -> Array:
     bears = np.zeros(len(rows), np.bool_)
     for name in range(len(rows)):
-        start, end = names.marks[names.offsets[name]], names.marks[names.offsets[name + 1]]
-        for key in (sp.name_key(names.letters, start, end), sp.bag_key(names.letters, start, end)):
+        first, last = names.offsets[name], names.offsets[name + 1]
+        for key in (k.spelling_key(names, first, last), k.salted(k.bags(names, first, last)[0], k.BAG)):
             low, high = find(index.keys, key, MAX_NAMESAKES)
             for place in range(low, high):
                 bears[name] |= index.entities[index.keys.values[place]] == rows[name]

@@ -59,7 +59,7 @@ def crf_inputs(tokenised: TokenisedBatch, casing: Casing, short_forms: Array) ->
     in_names = np.log2(1.0 + tokenised.usage[:, u.IN_NAMES]) // 2
     attributes[_HABIT] = _packed(casing.seen_capital > 0.55, casing.seen_lower > 0.3, in_names)
     heads = short_forms[:, 3] - 1
-    attributes[_LONG_FORM, short_forms[:, 0]] = words.stems[heads]
+    attributes[_LONG_FORM, short_forms[:, 0]] = tokenised.terms[heads]
     attributes[_NAMED, short_forms[:, 0]] += _packed(
         named[heads] % 16 + 1, np.zeros(len(heads))
     ) << np.uint64(8)

@@ -1,6 +1,6 @@
 """Find the spans worth linking in raw text: propose them, let a method choose entities, then confirm."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -18,35 +18,38 @@ from ducklink.features.models import load_mlp, save_mlp
 from ducklink.features.registry import SPAN_FEATURES
 from ducklink.kb.names import NameIndex
 from ducklink.kb.store import Store
-from ducklink.mentions.candidate_spans import CandidateSpans, find_runs
-from ducklink.mentions.casing import read_casing
+from ducklink.mentions.candidate_spans import CandidateSpans
 from ducklink.mentions.confirmation import choice_features
-from ducklink.mentions.crf import CRF, tag
-from ducklink.mentions.crf_inputs import crf_inputs
-from ducklink.mentions.features import span_features
+from ducklink.mentions.crf import CRF
 from ducklink.mentions.kb_statistics import KBStatistics, kb_statistics
-from ducklink.mentions.lookup import Source
-from ducklink.mentions.short_forms import find_short_forms
+from ducklink.mentions.lookup import Source, sources_of
+from ducklink.mentions.selection import Scored
+from ducklink.mentions.survey import survey
 from ducklink.ranking.decision import Decision, Method
+from ducklink.records import DEFAULT_MIN_SCORE
 from ducklink.storage.parts import Part, save_arrays
 
-PROPOSED = 0.08
+PROPOSED = 0.1
 """A span at least this likely to be a mention is put to the method."""
-CONFIRMED = 0.35
-"""A link at least this likely to be right is output. F1 peaks where this is about half of it."""
-_PASSED_ON = ("span_odds", "named", "as_written", "one_word", "final_stop", "short_form", "kb_small")
-"""What confirmation sees of a span's evidence. It is little, so that it stays right when spans are learnt."""
+_MODELS = ("spans", "links", "proper_names")
+_PASSED_ON = (
+    *("span_odds", "named", "as_written", "one_word", "final_stop", "short_form", "kb_small", "coordinated"),
+    *("first_capital", "plain", "rarity"),
+)
+"""What confirmation sees of a span's features. It is little, so that it stays right when spans are learnt."""
 
 
 class Proposals(NamedTuple):
-    """Spans that do not overlap, in order."""
+    """What the detector makes of a batch before any entity is chosen."""
 
-    spans: Spans
-    features: Features
+    mentions: Scored
+    """Runs that do not overlap, by their chance of mentioning an entity of the KB."""
+    names: Scored | None
+    """If asked for, the runs that are likely to be names at all. They may overlap."""
 
 
 class Answers(NamedTuple):
-    """Proposals that have a candidate, with the method's decision and the evidence for its first choice."""
+    """Proposals that have a candidate, with the method's decision and the features of its first choice."""
 
     spans: Spans
     decision: Decision
@@ -60,6 +63,8 @@ class Detector:
     """Whether a run of words mentions an entity of the KB."""
     links: MLP
     """Whether a span and its entity are both right."""
+    proper_names: MLP
+    """Whether a run of words is a proper name, be it in the KB or not."""
     names: NameIndex | None = None
     """The names that labels have marked."""
     crf: CRF | None = None
@@ -68,65 +73,56 @@ class Detector:
     def load(cls, store: Store, part: Part | None = None) -> "Detector":
         """The linker's own detector, or the one in `part`."""
         part = part or store.snapshot.parts["detector"]
-        return cls(
-            kb_statistics(store),
-            load_mlp(part, "spans", SPAN_FEATURES),
-            load_mlp(part, "links", SPAN_FEATURES),
-            part.group("names", NameIndex) if "names.entities" in part else None,
-            part.group("tagger", CRF) if "tagger.sparse" in part else None,
-        )
+        spans, links, proper_names = (load_mlp(part, name, SPAN_FEATURES) for name in _MODELS)
+        names = part.group("names", NameIndex) if "names.entities" in part else None
+        crf = part.group("tagger", CRF) if "tagger.sparse" in part else None
+        return cls(kb_statistics(store), spans, links, proper_names, names, crf)
 
     def save(self, folder: Path) -> None:
-        save_mlp(folder, "spans", self.spans, SPAN_FEATURES)
-        save_mlp(folder, "links", self.links, SPAN_FEATURES)
+        for name, model in zip(_MODELS, (self.spans, self.links, self.proper_names), strict=True):
+            save_mlp(folder, name, model, SPAN_FEATURES)
         if self.names is not None:
             save_arrays(folder, names=self.names)
         if self.crf is not None:
             save_arrays(folder, tagger=self.crf)
 
-    def survey(self, tokenised: TokenisedBatch) -> tuple[CandidateSpans, Features]:
-        """Every run that might be a mention, with its evidence."""
-        casing, short_forms = read_casing(tokenised), find_short_forms(tokenised)
-        lattice = tag(self.crf, crf_inputs(tokenised, casing, short_forms)) if self.crf else None
-        suggested = lattice.suggestions() if lattice else np.empty((0, 2), np.int64)
-        runs = find_runs(tokenised, casing, self._sources(tokenised.store), suggested, short_forms)
-        features = span_features(tokenised, casing, self.statistics, runs)
-        return runs, features | (lattice.features(runs) if lattice else {})
+    def survey(self, tokenised: TokenisedBatch) -> Iterator[tuple[CandidateSpans, Features]]:
+        """Every run that might be a mention, with its features, some passages at a time."""
+        return survey(tokenised, self.statistics, self._sources(tokenised.store), self.crf)
 
-    def propose(self, tokenised: TokenisedBatch) -> Proposals:
-        runs, features = self.survey(tokenised)
-        features["span_odds"] = odds(self.spans, features)
-        chances = _logistic(features["span_odds"])
-        likely = np.flatnonzero(chances >= PROPOSED)
-        firsts, lasts = runs.firsts[likely], runs.lasts[likely]
-        # By length, so that a name is not lost to its own pieces; squared, so that a long shot loses to them.
-        chosen = likely[_heaviest_disjoint(firsts, lasts, chances[likely] ** 2 * (lasts - firsts))]
-        texts = np.searchsorted(tokenised.words.offsets, runs.firsts[chosen], side="right") - 1
-        starts, ends = runs.places[chosen].T - tokenised.words.text_starts[texts]
-        # Two neighbours may both lay claim to a mark between them.
-        starts[1:] = np.maximum(starts[1:], np.where(texts[1:] == texts[:-1], ends[:-1], 0))
-        passed_on = {name: features[name][chosen] for name in _PASSED_ON}
-        return Proposals(tokenised.spans(texts, starts, ends), passed_on)
+    def propose(
+        self, tokenised: TokenisedBatch, min_score: float = DEFAULT_MIN_SCORE, *, unknown: bool = False
+    ) -> Proposals:
+        """Score the candidate spans of a batch that has at least one word."""
+        mentions, names = [], []
+        for runs, features in self.survey(tokenised):
+            features["span_odds"] = odds(self.spans, features)
+            passed_on = {name: features[name] for name in _PASSED_ON}
+            mentions.append(Scored.of(runs, _logistic(features["span_odds"]), passed_on, _least(min_score)))
+            if unknown:
+                # Labels show what this user takes for a name, which need not be a proper one.
+                chances = np.maximum(chance(self.proper_names, features), features.get("tagged", 0))
+                names.append(Scored.of(runs, chances, {"named": features["named"]}, max(min_score, PROPOSED)))
+        return Proposals(Scored.join(mentions).disjoint(), Scored.join(names) if unknown else None)
 
     def answers(
-        self, tokenised: TokenisedBatch, method: Method, types: tuple[str, ...] = ()
+        self, tokenised: TokenisedBatch, mentions: Scored, method: Method, types: tuple[str, ...] = ()
     ) -> Iterator[Answers]:
-        """Put the proposals to `method`, some sections at a time."""
-        if not len(tokenised.words.starts):
-            return
-        spans, features = self.propose(tokenised)
+        """Put the proposed `mentions` to `method`, some sections at a time."""
+        spans = mentions.spans(tokenised)
         queries = make_queries(tokenised, spans)
         for part in slices_of_sections(spans):
             decision = method.decide(tokenised, spans[part], queries[part], types)
-            contested = lengths_of(decision.offsets).nonzero()[0]
-            decision, places = decision.take(contested), part.start + contested
+            answered = lengths_of(decision.offsets).nonzero()[0]
+            decision, places = decision.take(answered), part.start + answered
             asked = [queries[place] for place in places.tolist()]
-            chosen = choice_features(tokenised.store, self._sources(tokenised.store), asked, decision)
-            yield Answers(
-                spans[places], decision, {name: values[places] for name, values in features.items()} | chosen
-            )
+            features = choice_features(tokenised.store, self._sources(tokenised.store), asked, decision)
+            features |= {name: values[places] for name, values in mentions.features.items()}
+            yield Answers(spans[places], decision, features)
 
-    def confirm(self, answers: Answers, *, nil: bool = True) -> tuple[Spans, Decision]:
+    def confirm(
+        self, answers: Answers, min_score: float = DEFAULT_MIN_SCORE, *, nil: bool = True
+    ) -> tuple[Spans, Decision]:
         """The spans to output. Their probabilities now allow for the span itself being wrong.
 
         Without `nil`, a span that is likely to be a mention is kept however doubtful its entity.
@@ -135,25 +131,26 @@ class Detector:
         probabilities = _allowing_for(chance(self.links, features), decision.probabilities, decision.offsets)
         chances = probabilities[decision.offsets[:-1]]
         wanted = chances if nil else np.maximum(chances, _logistic(features["span_odds"]))
-        kept = (wanted >= CONFIRMED).nonzero()[0]
+        kept = (wanted >= min_score).nonzero()[0]
         return spans[kept], decision._replace(probabilities=probabilities).take(kept)
 
-    def _sources(self, store: Store) -> list[Source]:
-        excluded = store.excluded()
-        sources = [
-            Source(segment.names, mask) for segment, mask in zip(store.segments, excluded, strict=False)
-        ]
-        return sources if self.names is None else [*sources, Source(self.names, excluded[1], learnt=True)]
+    def _sources(self, store: Store) -> Sequence[Source]:
+        return sources_of(store, self.names)
 
 
-def odds(network: MLP, features: Features) -> Array:
-    """The log odds of "yes", from a network whose outputs are "no" and "yes"."""
-    outputs = network(features)
+def _least(min_score: float) -> float:
+    """Doubtful spans are proposed only to a caller who wants doubtful links."""
+    return max(min(PROPOSED, min_score), 0.01)
+
+
+def odds(model: MLP, features: Features) -> Array:
+    """The log odds of "yes", from a model whose outputs are "no" and "yes"."""
+    outputs = model(features)
     return outputs[:, 1] - outputs[:, 0]
 
 
-def chance(network: MLP, features: Features) -> Array:
-    return _logistic(odds(network, features))
+def chance(model: MLP, features: Features) -> Array:
+    return _logistic(odds(model, features))
 
 
 def _logistic(log_odds: Array) -> Array:
@@ -177,21 +174,3 @@ def _allowing_for(chances: Array, probabilities: Array, offsets: Array) -> Array
         for pair in range(start + 1, end):
             rescaled[pair] = probabilities[pair] * factor
     return rescaled
-
-
-@kernel
-def _heaviest_disjoint(firsts: Array, lasts: Array, weights: Array) -> Array:
-    """Of runs sorted by first word, those that do not overlap and weigh most together."""
-    count = len(firsts)
-    following, best = np.searchsorted(firsts, lasts), np.zeros(count + 1, np.int64)
-    taken = np.zeros(count, np.bool_)
-    for run in range(count - 1, -1, -1):
-        # Whole numbers, so that the choice does not depend on the sum of what follows in the batch.
-        total = np.int64(weights[run] * 1e6) + best[following[run]]
-        taken[run], best[run] = total >= best[run + 1], max(total, best[run + 1])
-    free = 0
-    for run in range(count):
-        taken[run] &= run >= free
-        if taken[run]:
-            free = following[run]
-    return taken

@@ -1,98 +1,97 @@
-"""Evidence that a run of words is a mention, as numbers that mean the same in any knowledge base."""
+"""Features of a run of words being a mention, as numbers that mean the same in any knowledge base."""
 
 import numpy as np
 
 from ducklink._core.arrays import Array
-from ducklink._core.kernels import kernel
 from ducklink._core.lists import Features
 from ducklink.batch.tokenised import TokenisedBatch
-from ducklink.kb import usage as u
-from ducklink.mentions import lookup as lk
-from ducklink.mentions.candidate_spans import CandidateSpans, sums
-from ducklink.mentions.casing import FUNCTION_WORD, Casing, groups_in_texts, totals
+from ducklink.candidates.matching import by_field
+from ducklink.mentions.candidate_spans import CandidateSpans
+from ducklink.mentions.casing import Casing
 from ducklink.mentions.kb_statistics import KBStatistics
+from ducklink.mentions.other_spans import elsewhere_features, list_features, overlap_features
 from ducklink.mentions.sides import side_features
+from ducklink.mentions.word_table import WordTable
 from ducklink.text import words as w
 
-_IDEOGRAPHS = 0x2E80
-"""From this code point on, a character carries about as much as a syllable."""
+LIKEST = (
+    *("similarity", "query_covered", "name_covered", "in_order", "same_case", "is_own", "name_lower"),
+    *("inflected", "typo", "abbreviated", "related", "synonym", "shared_weight", "shared_rarest", "replaced"),
+    *("number_conflict", "symbol_conflict", "query_left_most", "query_left_first", "query_left_last"),
+    *("name_left_most", "name_left_words", "name_left_number", "name_left_first", "name_left_last"),
+)
+"""The fields of a `MATCH` that the detector's models read."""
+_OF_PLACE = ("before_", "after_", "line_", "text_")
 
 
 def span_features(
-    tokenised: TokenisedBatch, casing: Casing, statistics: KBStatistics, runs: CandidateSpans
+    tokenised: TokenisedBatch,
+    casing: Casing,
+    statistics: KBStatistics,
+    table: WordTable,
+    runs: CandidateSpans,
+    short_forms: Array,
 ) -> Features:
-    itself = _names(runs, statistics) | _form(tokenised, runs) | _familiarity(tokenised, casing, runs)
-    itself |= _case(tokenised, casing, runs)
-    itself |= _miscasing(itself, statistics)
-    features = itself | side_features(tokenised.words, casing, runs) | _meaning(tokenised, statistics, runs)
-    features |= _overlaps(runs, features)
-    features |= _elsewhere(tokenised, casing, runs, features)
-    features["plain_name"] = statistics.smallness * _is_plain_name(features)
-    after_name = features["one_word"] * np.maximum(features["before_proper"], 0)
-    features["plain_piece"] = statistics.smallness * after_name
-    return features | _short_forms(runs, features, [*itself, "topical", "last_topical", "plain_name"])
+    """The features of each run, but for the CRF's. `short_forms` is what `find_short_forms` gives."""
+    features = table.features(runs) | _names(runs, statistics)
+    features |= _form(tokenised.words, runs, features)
+    features |= _miscasing(features, statistics)
+    of_its_words = [name for name in features if not name.startswith(_OF_PLACE) and name != "personal"]
+    features |= side_features(tokenised.words, casing, runs) | overlap_features(runs, features)
+    features |= elsewhere_features(tokenised, runs, features) | list_features(casing, runs, features)
+    features["plain"] = _is_plain_name(features)
+    features["plain_name"] = statistics.smallness * features["plain"]
+    features["plain_piece"] = (
+        statistics.smallness * features["one_word"] * np.maximum(features["before_proper"], 0)
+    )
+    return features | _short_forms(runs, short_forms, features, [*of_its_words, "plain", "plain_name"])
 
 
 def _names(runs: CandidateSpans, statistics: KBStatistics) -> Features:
-    features = dict(zip(lk.NAMED, np.ascontiguousarray(runs.named.T), strict=True))
-    named = features["namesakes"] > 0
-    return features | {
+    features, match = by_field(runs.named), by_field(runs.match)
+    named, count = features["namesakes"] > 0, len(runs.firsts)
+    return {
+        **{f"likest_{name}": match[name] for name in LIKEST},
+        **features,
         "named": named,
-        "only_acronym": named * (1 - features.pop("not_acronym")),
+        "only_acronym": named * (1 - features["not_acronym"]),
         "count": np.log1p(features["count"]) / 4,
         "prior": named * np.clip((features["prior"] - statistics.popularity) / 5, -1, 3),
         "learnt": np.log1p(features["learnt"]) / 2,
         "namesakes": np.log1p(features["namesakes"]) / 3,
-        "kb_small": np.full(len(named), statistics.smallness),
-        "kb_lower_case": np.full(len(named), statistics.lower_case),
-        "kb_ordinary": np.full(len(named), statistics.ordinary),
+        "shortened": (features["shortened"] > 0) / np.sqrt(np.maximum(features["shortened"], 1)),
+        "coordinated": runs.coordinated,
+        "kb_small": np.full(count, statistics.smallness, np.float32),
+        "kb_lower_case": np.full(count, statistics.lower_case, np.float32),
+        "kb_concepts": np.full(count, statistics.concepts, np.float32),
+        "kb_ordinary": np.full(count, statistics.ordinary, np.float32),
     }
 
 
-def _form(tokenised: TokenisedBatch, runs: CandidateSpans) -> Features:
-    words, firsts, lasts = tokenised.words, runs.firsts, runs.lasts
-    # In a script without spaces every character is a word, so some three of them count as one.
-    count = 1 + sums(np.where(words.gaps == w.TOUCHING, 0.25, 1), firsts + 1, lasts).astype(np.int64)
-    syllables = sums(words.codes[words.starts] >= _IDEOGRAPHS, firsts, lasts)
-    letters = runs.places[:, 1] - runs.places[:, 0] + 2 * syllables
-    marked, stop = runs.places[:, 1] > words.ends[lasts - 1], words.codes[runs.places[:, 1] - 1] == ord(".")
+def _form(words: w.Words, runs: CandidateSpans, means: Features) -> Features:
+    """From the means and sums over a run's words to what its form is."""
+    count = 1 + means["words"].astype(np.int32)
+    letters = runs.places[:, 1] - runs.places[:, 0] + 2 * means.pop("syllables") * (runs.lasts - runs.firsts)
+    last_mark, marked = words.codes[runs.places[:, 1] - 1], runs.places[:, 1] > words.ends[runs.lasts - 1]
+    telling = means["telling_capital"] > 0
     return {
         "one_word": count == 1,
-        "words": np.log(count) / 2,
-        "letters": np.log(np.minimum(letters, 30)) / 2 - 1,
+        "words": np.log(count, dtype=np.float32) / 2,
+        "letters": np.log(np.minimum(letters, 30), dtype=np.float32) / 2 - 1,
         "very_short": letters <= 2,
-        "digits": sums(words.shapes == w.NUMBER, firsts, lasts) / (lasts - firsts),
-        "punctuated": sums(words.gaps == w.PUNCTUATED, firsts + 1, lasts) > 0,
-        "stopped": sums(words.gaps == w.STOPPED, firsts + 1, lasts) > 0,
-        "final_stop": marked & stop,
-        "final_mark": marked & ~stop,
-    }
-
-
-def _case(tokenised: TokenisedBatch, casing: Casing, runs: CandidateSpans) -> Features:
-    shapes, firsts, lasts = tokenised.words.shapes, runs.firsts, runs.lasts
-    lengths, capital = lasts - firsts, casing.capital
-    lower_content = sums((shapes == w.LOWER) & (casing.rarities[:, 0] > FUNCTION_WORD), firsts, lasts)
-    telling = sums(capital & ~casing.opens & (casing.line_lower > 0.3), firsts, lasts) > 0
-    cased = shapes[firsts] != w.CASELESS
-    return {
-        "first_capital": capital[firsts],
-        "last_capital": capital[lasts - 1],
+        "one_letter": letters == 1,
+        "punctuated": means["punctuated"] > 0,
+        "stopped": means["stopped"] > 0,
+        "code_like": (means["code_like"] > 0)
+        | (marked & (last_mark == ord(")")) & (words.codes[runs.places[:, 1] - 2] == ord("("))),
+        "final_stop": marked & (last_mark == ord(".")),
+        "final_mark": marked & (last_mark != ord(".")),
         "telling_capital": telling,
-        "caseless": sums(shapes == w.CASELESS, firsts, lasts) > 0,
-        "all_lower": sums(shapes == w.LOWER, firsts, lasts) == lengths,
-        "lower_case": lower_content / lengths * casing.text_cased[firsts],
-        "half_capital": (lower_content > 0) & telling,
-        "all_capitals": sums(shapes == w.UPPER, firsts, lasts) == lengths,
-        "opens": casing.opens[firsts],
-        # A script without case is read like text typed all in lower case.
-        "line_lower": np.where(cased, casing.line_lower[firsts], 1),
-        "line_upper": casing.line_upper[firsts],
-        "text_cased": casing.text_cased[firsts] * cased,
-        "text_has_capitals": casing.text_has_capitals[firsts],
-        "text_familiar": casing.text_familiar[firsts],
-        "seen_capital": sums(casing.seen_capital, firsts, lasts) / lengths,
-        "seen_lower": sums(casing.seen_lower, firsts, lasts) / lengths,
+        "caseless": means["caseless"] > 0,
+        "all_lower": means["all_lower"] == 1,
+        "all_capitals": means["all_capitals"] == 1,
+        "lower_case": means["lower_case"] * means["text_cased"],
+        "half_capital": (means["lower_case"] > 0) & telling,
     }
 
 
@@ -102,132 +101,61 @@ def _miscasing(features: Features, statistics: KBStatistics) -> Features:
     miscased = ordinary * features["all_lower"] * (1 - features["lower_name"])
     # A KB that writes some of its names in lower case means the capitals of the others.
     of_concepts = min(max((statistics.ordinary - 0.24) / 0.16, 0), 1) * max(1 - 4 * statistics.lower_case, 0)
+    # "Was" is not the gene WAS, and nor is "WAS" where every word is in capitals.
+    unlike_symbol = np.where(features["all_capitals"], features["line_upper"], 1)
     return {
         "miscased": miscased * (1 - of_concepts),
         "miscased_among_capitals": miscased * (1 - of_concepts) * features["text_has_capitals"],
+        "miscased_symbol": features["only_acronym"]
+        * unlike_symbol
+        * np.maximum(0.9 - features["lower_rarity"], 0),
+        "lacks_ending": features["lower_name"]
+        * features["inflected"]
+        * features["one_word"]
+        * (features["likest_inflected"] > 0)
+        * (features["has_ending"] == 0),
         "concept": of_concepts * features["named"],
     }
 
 
-def _familiarity(tokenised: TokenisedBatch, casing: Casing, runs: CandidateSpans) -> Features:
-    """How everyday text and the KB's own text use the words."""
-    firsts, lasts = runs.firsts, runs.lasts
-    rarities, usage = 2 * casing.rarities - 1, tokenised.usage.astype(np.float32)
-    as_name, as_word = usage[:, u.CAPITALISED], usage[:, u.IN_LOWER_CASE]
-    per_word = {
-        "lower_rarity": rarities[:, 0],
-        "capital_rarity": rarities[:, 1],
-        "capital_ratio": casing.capital_ratio,
-        "kb_capital_ratio": (as_name - as_word) / (as_name + as_word + 2),
-        "kb_in_names": np.log1p(usage[:, u.IN_NAMES]) / 6,
-    }
-    return {name: sums(values, firsts, lasts) / (lasts - firsts) for name, values in per_word.items()} | {
-        "first_rarity": rarities[firsts, 0],
-        "last_rarity": rarities[lasts - 1, 0],
-    }
-
-
-def _meaning(tokenised: TokenisedBatch, statistics: KBStatistics, runs: CandidateSpans) -> Features:
-    """How near the words lie to the KB's subject, and to people's names."""
-    table, rows = tokenised.vectors
-    lengths = np.sqrt(np.einsum("ij,ij->i", table, table)) + 1e-6
-    nearness, personal = (4 * np.einsum("ij,kj->ki", table, statistics.directions) / lengths)[:, rows]
-    gaps, firsts, lasts = np.append(tokenised.words.gaps, w.PARAGRAPH), runs.firsts, runs.lasts
-    return {
-        "topical": sums(nearness, firsts, lasts) / (lasts - firsts),
-        "last_topical": nearness[lasts - 1],
-        "personal": personal[firsts] / 2,
-        "before_personal": personal[firsts - 1] * (gaps[firsts] <= w.WRAPPED) / 2,
-        "before_topical": nearness[firsts - 1] * (gaps[firsts] <= w.WRAPPED),
-        "after_topical": nearness.take(lasts, mode="clip") * (gaps[lasts] <= w.PUNCTUATED),
-    }
-
-
-def _overlaps(runs: CandidateSpans, features: Features) -> Features:
-    """Other names that hold this run, cross it or lie in it. One that is written as a name counts most."""
-    as_name = features["first_capital"] & features["last_capital"]
-    plausible = features["named"] & (np.minimum(features["first_rarity"], features["last_rarity"]) > -0.2)
-    strengths = np.maximum(
-        features["named"] * as_name, plausible * np.where(features["half_capital"], 0.3, 0.7)
-    )
-    strengths = strengths * np.where(features["punctuated"], 0.5, 1)
-    inside, crossed, holds = _strongest_overlaps(runs.firsts, runs.lasts, strengths)
-    return {"inside_name": inside, "crosses_name": crossed, "holds_name": holds}
-
-
-@kernel
-def _strongest_overlaps(firsts: Array, lasts: Array, strengths: Array) -> Array:
-    found = np.zeros((3, len(firsts)), np.float32)
-    for run in range(len(firsts)):
-        other = run + 1
-        while other < len(firsts) and firsts[other] < lasts[run]:
-            if firsts[other] > firsts[run] and lasts[other] > lasts[run]:
-                found[1, run] = max(found[1, run], strengths[other])
-                found[1, other] = max(found[1, other], strengths[run])
-            else:
-                inner, outer = (run, other) if lasts[other] > lasts[run] else (other, run)
-                share = (lasts[inner] - firsts[inner]) / (lasts[outer] - firsts[outer])
-                found[0, inner] = max(found[0, inner], strengths[outer])
-                found[2, outer] = max(found[2, outer], strengths[inner] * share)
-            other += 1
-    return found
-
-
-def _elsewhere(
-    tokenised: TokenisedBatch, casing: Casing, runs: CandidateSpans, features: Features
-) -> Features:
-    """How the text uses the same words in other places: "Jackson" after "Michael Jackson" is that man."""
-    keys, firsts, lasts = tokenised.words.keys, runs.firsts, runs.lasts
-    ends = keys[firsts] + np.uint64(3) * keys[lasts - 1] * (lasts - firsts).astype(np.uint64)
-    groups = groups_in_texts(ends, casing.texts[firsts])
-    uses = totals(groups, np.ones(len(groups)))
-    free = features["inside_name"] < 0.6
-    left = features["before_capital"] * (features["line_upper"] < 0.9) * (features["before_proper"] > -0.3)
-    patterns = {
-        "surname": (features["inside_name"] == 1) & (left > 0) & (features["after_capital"] == 0),
-        "ends_name": ~free & (features["before_near"] > 0) & (features["after_capital"] == 0),
-        "begins_name": ~free & (features["after_capital"] > 0) & (left == 0),
-        "ends_unknown": free * left * (features["after_capital"] == 0),
-        "begins_unknown": free * features["after_capital"] * (features["after_proper"] > -0.3),
-        "stands_alone": free & features["telling_capital"] & (left + features["after_capital"] == 0),
-    }
-    found = {f"elsewhere_{name}": np.minimum(totals(groups, at) - at, 1) for name, at in patterns.items()}
-    return found | {
-        "repeated": np.log(np.minimum(uses, 8)) / 2,
-        "elsewhere_before_personal": totals(groups, features["before_personal"]) / uses,
-        "elsewhere_before_topical": totals(groups, features["before_topical"]) / uses,
-    }
-
-
-def _is_plain_name(features: Features) -> Array:
+def _is_plain_name(f: Features) -> Array:
     """A name that nothing speaks against. In a small KB that is nearly always a mention."""
-    e = features
-    alone = (e["inside_name"] < 0.4) & (e["before_capital"] + e["after_capital"] == 0)
-    unbroken = (e["as_written"] > 0) | ~(e["punctuated"] | e["stopped"])
-    phrase = ~e["one_word"] & (np.minimum(e["first_rarity"], e["last_rarity"]) > -0.2)
-    phrase &= (e["exact"] > 0) | ~e["half_capital"]
-    word = (e["caseless"] | (e["lower_name"] > 0) | (e["concept"] > 0.5)) & ~e["very_short"]
-    written_as_name = e["telling_capital"] & (e["as_written"] > 0)
-    surname = (
-        e["last_capital"] & e["one_word"] & (e["elsewhere_surname"] > 0) & (e["elsewhere_ends_unknown"] == 0)
+    alone = (
+        (f["inside_name"] < 0.4) & (f["before_capital"] + f["after_capital"] == 0) & (f["in_compound"] == 0)
     )
-    return alone & ((e["named"] & unbroken & (phrase | word | written_as_name)) | surname)
+    alone &= f["before_in_identifier"] + f["after_in_identifier"] == 0
+    unbroken = (f["as_written"] > 0) | ~(f["punctuated"] | f["stopped"])
+    phrase = ~f["one_word"] & (np.minimum(f["first_rarity"], f["last_rarity"] + f["last_designator"]) > -0.2)
+    phrase &= (f["exact"] > 0) | ~f["half_capital"]
+    word = (
+        f["caseless"]
+        | (f["lower_name"] > 0)
+        | (f["concept"] > 0.5)
+        | (f["kb_concepts"] * (1 - f["kb_small"]) > 0.4)
+    ) & ~f["very_short"]
+    word &= f["miscased_symbol"] == 0
+    written_as_name = f["telling_capital"] & (f["as_written"] > 0) & ~f["one_letter"]
+    surname = (f["last_capital"] > 0) & f["one_word"] & (f["elsewhere_surname"] > 0)
+    surname &= f["elsewhere_ends_unknown"] == 0
+    return alone & ((f["named"] & unbroken & (phrase | word | written_as_name)) | surname)
 
 
-def _short_forms(runs: CandidateSpans, features: Features, of_words: list[str]) -> Features:
-    """An abbreviation that the text defines for a name takes over the evidence of that name's own words."""
-    hints = ("named", "holds_name", "last_topical")
+def _short_forms(
+    runs: CandidateSpans, short_forms: Array, features: Features, of_words: list[str]
+) -> Features:
+    """An abbreviation that the text defines for a name takes over the features of that name's own words."""
+    hints = ("named", "holds_name", "last_topical", "likest_similarity")
     names = ("short_form", "long_form", *(f"long_{name}" for name in hints))
     found: Features = {name: np.zeros(len(runs.firsts), np.float32) for name in names}
-    if not len(runs.short_forms):
+    if not len(short_forms):
         return found
-    shorts, longs = runs.find(runs.short_forms[:, :2]), runs.find(runs.short_forms[:, 2:])
+    shorts, longs = runs.find(short_forms[:, :2]), runs.find(short_forms[:, 2:])
     shorts, longs = shorts[(shorts >= 0) & (longs >= 0)], longs[(shorts >= 0) & (longs >= 0)]
     found["short_form"][shorts] = found["long_form"][longs] = 1
     for name in hints:
         found[f"long_{name}"][shorts] = features[name][longs]
-    if (named := features["named"][longs]).any():
-        origins = np.arange(len(runs.firsts))
-        origins[shorts[named]] = longs[named]
-        found |= {name: features[name][origins] for name in of_words}
+    named = features["named"][longs]
+    for name in of_words if named.any() else ():
+        found[name] = features[name].copy()
+        found[name][shorts[named]] = features[name][longs[named]]
     return found

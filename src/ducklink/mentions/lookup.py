@@ -1,50 +1,35 @@
 """What the name indexes say about a run of words."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ducklink._core.arrays import Array
-from ducklink._core.hashing import find
+from ducklink._core.arrays import Array, Ragged, owners_of, read_only, take_ranges
+from ducklink._core.hashing import bucket_of, find
 from ducklink._core.kernels import kernel, subkernel
+from ducklink.batch.tokenised import TokenisedBatch
+from ducklink.candidates.matching import as_columns, as_match, compare, merge_hits
 from ducklink.kb import names as n
-from ducklink.text import spelling as sp
+from ducklink.kb.store import Store
+from ducklink.mentions.marks import with_call_brackets
+from ducklink.text import characters as char
+from ducklink.text import name_keys as k
 from ducklink.text import words as w
+from ducklink.text.phrases import Phrases
+from ducklink.text.word_forms import LEGAL
 
-NAMED = (
-    "exact",
-    "respaced",
-    "inflected",
-    "reordered",
-    "as_written",
-    "own_name",
-    "bare_name",
-    "lower_name",
-    "not_acronym",
-    "count",
-    "prior",
-    "namesakes",
-    "learnt",
+NAMED = np.dtype(
+    [
+        (name, np.float32)
+        for name in (
+            *("exact", "respaced", "inflected", "reordered", "as_written", "own_name", "bare_name"),
+            *("lower_name", "not_acronym", "count", "prior", "namesakes", "learnt", "shortened"),
+        )
+    ]
 )
-(
-    EXACT,
-    RESPACED,
-    INFLECTED,
-    REORDERED,
-    AS_WRITTEN,
-    OWN_NAME,
-    BARE_NAME,
-    LOWER_NAME,
-    NOT_ACRONYM,
-    COUNT,
-    PRIOR,
-    NAMESAKES,
-    LEARNT,
-) = range(len(NAMED))
-_WIDTH = len(NAMED)
-_NAMES_READ = 32
-_LOOSE_WORDS = 5
+"""Of the names that have a run's spelling or its terms. `features/registry.toml` says what each means."""
+_NAMES_READ, _COMPARED = 32, 3
 _MARKS_READ = 3
 
 
@@ -57,93 +42,179 @@ class Source(NamedTuple):
     """Whether labels gave these names, and not the KB."""
 
 
-@kernel
-def loose_matches(index: n.NameIndex, words: w.Words, content: Array) -> Array:
-    """Runs (first, last) with the stems of a name in any order, that begin and end with a `content` word."""
-    found = np.empty((_LOOSE_WORDS * len(content), 2), np.int64)
-    keys, letters, marks, gaps = index.keys, words.letters, words.marks, words.gaps
-    count = 0
-    for first in range(len(content)):
-        for word in range(first, min(first + _LOOSE_WORDS, len(content))):
-            if not content[first] or (word > first and gaps[word] > w.WRAPPED):
-                break
-            if content[word]:
-                start, end = find(keys, sp.bag_key(letters, marks[first], marks[word + 1]), 1)
-                if start < end:
-                    found[count, 0], found[count, 1] = first, word + 1
-                    count += 1
-    return found[:count]
+def sources_of(store: Store, learnt: n.NameIndex | None) -> list[Source]:
+    """The KB's segments, and the names that labels gave, if any."""
+    excluded = store.excluded()
+    sources = [Source(segment.names, mask) for segment, mask in zip(store.segments, excluded, strict=False)]
+    return sources if learnt is None else [*sources, Source(learnt, excluded[1], learnt=True)]
 
 
-def look_up(sources: Sequence[Source], words: w.Words, runs: Array, places: Array) -> tuple[Array, Array]:
-    """The `NAMED` columns of each run, and its place (start, end) with the marks that its names have.
+class Looked(NamedTuple):
+    """One value for each run."""
 
-    `places` index `words.codes`. Each row has two more columns: how far out the marks may reach.
+    named: Array
+    """A `NAMED`."""
+    match: Array
+    """The `MATCH` of the likest few names."""
+    places: Array
+    """Its start and end, with the marks that its names have."""
+
+
+def look_up(
+    sources: Sequence[Source], tokenised: TokenisedBatch, corrected: Phrases, runs: Array, places: Array
+) -> Looked:
+    """Look up each run (first, last) of the words in every source.
+
+    Args:
+        corrected: The batch's phrases with their typos mended.
+        places: For each run, its start and end in `words.codes`, then how far out its marks may reach.
     """
-    named, places = np.zeros((len(runs), _WIDTH), np.float32), places.copy()
+    named, places = np.zeros(len(runs), NAMED), places.copy()
+    asked, written = (_as_phrases(text, runs) for text in (corrected, tokenised.phrases))
+    queries, owners, matches = n.Names(written, np.zeros(len(runs), np.uint32)), [], []
     for source in sources:
         found = np.zeros_like(named) if source.learnt else named
-        _look_up(source.names, source.excluded, words, runs, places, found)
+        hits = _look_up(
+            source.names, source.excluded, asked, tokenised.words.codes, char.KINDS, places, found
+        )
+        owners.append(owners_of(hits.offsets))
+        matches.append(as_columns(compare(source.names, queries, hits, tokenised.store.name_statistics)))
         if source.learnt:
             # What the KB says of its own names stands, and counts of labels are not counts of the KB.
-            counts, unknown = found[:, COUNT].copy(), named[:, NAMESAKES] == 0
-            found[:, COUNT] = 0
-            named[unknown], named[:, LEARNT] = found[unknown], counts
-    return named, places[:, :2]
+            counts, unknown = found["count"].copy(), named["namesakes"] == 0
+            found["count"] = 0
+            named[unknown] = found[unknown]
+            named["learnt"] = counts
+    match = merge_hits(np.concatenate(owners), len(runs), as_match(np.concatenate(matches)))
+    return Looked(named, match, with_call_brackets(tokenised.words.codes, places))
+
+
+def _as_phrases(text: Phrases, runs: Array) -> Phrases:
+    offsets, places = take_ranges(runs[:, 0], runs[:, 1] - runs[:, 0])
+    tokens = text.tokens.take(places)
+    _mark_legal_forms(offsets, tokens, text.vocabulary)
+    return read_only(text._replace(offsets=offsets, tokens=tokens))
+
+
+@kernel
+def _mark_legal_forms(offsets: Array, tokens: Array, vocabulary: Array) -> None:
+    for run in range(len(offsets) - 1):
+        for place in range(offsets[run + 1] - 1, offsets[run], -1):
+            if not (tokens[place].optional or vocabulary[tokens[place].word].classes & LEGAL):
+                break
+            tokens[place].optional = True
 
 
 @kernel
 def _look_up(
-    index: n.NameIndex, excluded: Array, words: w.Words, runs: Array, places: Array, named: Array
-) -> None:
-    keys, entities, flags, (offsets, spellings) = index.keys, index.entities, index.flags, index.spellings
-    counts, priors, surfaces = index.counts, index.priors, index.surfaces
-    letters, marks, codes = words.letters, words.marks, words.codes
-    written = np.empty(_NAMES_READ, np.uint32)
-    for run in range(len(runs)):
-        start, end = marks[runs[run, 0]], marks[runs[run, 1]]
-        for loose in range(2):
-            key = sp.bag_key(letters, start, end) if loose else sp.name_key(letters, start, end)
-            low, high = find(keys, key, n.MAX_NAMESAKES)
-            read = 0
-            for place in range(low, high):
-                name = keys.values[place]
-                if excluded[entities[name]]:
-                    continue
-                # Both spellings have the same letters, or the same words, so a little tells them apart.
-                if loose:
-                    kind = INFLECTED if spellings[offsets[name]] == letters[start] else REORDERED
-                else:
-                    kind = EXACT if offsets[name + 1] - offsets[name] == end - start else RESPACED
-                named[run, kind] = 1
-                named[run, OWN_NAME] = max(named[run, OWN_NAME], flags[name] & n.PRIMARY > 0)
-                named[run, BARE_NAME] = max(named[run, BARE_NAME], flags[name] & n.BARE > 0)
-                named[run, LOWER_NAME] = max(named[run, LOWER_NAME], flags[name] & n.LOWER_CASE > 0)
-                named[run, NOT_ACRONYM] = max(named[run, NOT_ACRONYM], flags[name] & n.ALL_CAPITALS == 0)
-                named[run, PRIOR] = max(named[run, PRIOR], priors[name])
-                named[run, COUNT] += counts[name]
-                named[run, NAMESAKES] += 1
-                written[read] = surfaces[name]
-                read += 1
-                if read == _NAMES_READ:
-                    break
-            if read:
-                if not loose and _fit_marks(codes, places, run, written, read):
-                    named[run, AS_WRITTEN] = 1
-                break
+    index: n.NameIndex,
+    excluded: Array,
+    runs: Phrases,
+    codes: Array,
+    kinds: Array,
+    places: Array,
+    named: Array,
+) -> Ragged:
+    """Fill in `named`, widen `places`, and return each run's likest names."""
+    offsets, hits = np.zeros(len(named) + 1, np.int64), np.empty(3 * _COMPARED * len(named), np.int32)
+    names, surfaces = np.empty(_NAMES_READ, np.int32), np.empty(_NAMES_READ, np.uint32)
+    for run in range(len(named)):
+        first, last, row, size = runs.offsets[run], runs.offsets[run + 1], named[run], offsets[run]
+        terms, roots, words = k.bags(runs, first, last)
+        spelt = count = _bearers(index, excluded, k.spelling_key(runs, first, last), names)
+        if words and not spelt:
+            count = _bearers(index, excluded, k.salted(terms, k.BAG), names)
+        for place, name in enumerate(names[:count]):
+            _describe(index, name, runs, first, last, spelt > 0, row)
+            surfaces[place] = index.surfaces[name]
+        if spelt and _fit_marks(codes, kinds, places[run], surfaces[:count]):
+            row.as_written = 1
+        size = _append(hits, size, names[: min(count, _COMPARED)])
+        if words and not count:
+            shortened = _bearers(index, excluded, k.salted(terms, k.SHORTENED), names) if words > 1 else 0
+            row.shortened = max(row.shortened, shortened)
+            size = _append(hits, size, names[: min(shortened, _COMPARED)])
+            size = _append(
+                hits, size, names[: _bearers(index, excluded, k.salted(roots, k.ROOTS), names[:_COMPARED])]
+            )
+            size = _append(hits, size, names[: _with_rarest_word(index, excluded, runs, first, last, names)])
+        offsets[run + 1] = size
+    return Ragged(offsets, hits[: offsets[-1]])
 
 
 @subkernel
-def _fit_marks(codes: Array, places: Array, run: int, surfaces: Array, count: int) -> bool:
+def _append(hits: Array, size: int, names: Array) -> int:
+    for place, name in enumerate(names):
+        hits[size + place] = name
+    return size + len(names)
+
+
+@subkernel
+def _bearers(index: n.NameIndex, excluded: Array, key: np.uint64, names: Array) -> int:
+    """Write the first names that have the key, and return how many."""
+    start, end = find(index.keys, key, n.MAX_NAMESAKES if len(names) > _COMPARED else 4 * _COMPARED)
+    count = 0
+    for name in index.keys.values[start:end]:
+        if count < len(names) and not excluded[index.entities[name]]:
+            names[count] = name
+            count += 1
+    return count
+
+
+@subkernel
+def _with_rarest_word(
+    index: n.NameIndex, excluded: Array, runs: Phrases, first: int, last: int, names: Array
+) -> int:
+    """Write the best known short names that have the run's rarest word, and return how many."""
+    (offsets, listed), start, end = index.postings, 0, 0
+    for token in runs.tokens[first:last]:
+        bucket = bucket_of(k.spread(runs.vocabulary[token.word].term), len(offsets) - 1)
+        length = offsets[bucket + 1] - offsets[bucket]
+        if length and not token.optional and (start == end or length < end - start):
+            start, end = offsets[bucket], offsets[bucket + 1]
+    count = 0
+    for name in listed[start : min(end, start + _COMPARED)]:
+        names[count] = name
+        count += not excluded[index.entities[name]]
+    return count
+
+
+@subkernel
+def _describe(
+    index: n.NameIndex, name: int, runs: Phrases, first: int, last: int, spelt: bool, row: Any
+) -> None:
+    flags, start, end = index.flags[name], index.phrases.offsets[name], index.phrases.offsets[name + 1]
+    if spelt and end - start == last - first:
+        row.exact = 1
+    elif spelt:
+        row.respaced = 1
+    else:
+        while index.phrases.tokens[start].optional:
+            start += 1
+        theirs = index.phrases.vocabulary[index.phrases.tokens[start].word]
+        if theirs.term == runs.vocabulary[runs.tokens[first].word].term:
+            row.inflected = 1
+        else:
+            row.reordered = 1
+    row.own_name, row.bare_name = (
+        max(row.own_name, flags & n.PRIMARY > 0),
+        max(row.bare_name, flags & n.BARE > 0),
+    )
+    row.lower_name = max(row.lower_name, flags & n.LOWER_CASE > 0)
+    row.not_acronym = max(row.not_acronym, flags & n.ALL_CAPITALS == 0)
+    row.prior, row.count = max(row.prior, index.priors[name]), row.count + index.counts[name]
+    row.namesakes += 1
+
+
+@subkernel
+def _fit_marks(codes: Array, kinds: Array, place: Array, surfaces: Array) -> bool:
     """Widen a place by the fewest marks that make it one of the surfaces, as in "Yahoo!" or ".NET"."""
-    start, end = places[run, 0], places[run, 1]
-    for before in range(min(start - places[run, 2], _MARKS_READ) + 1):
-        for after in range(min(places[run, 3] - end, _MARKS_READ) + 1):
-            if codes[start - before] <= sp.BLANK or codes[end + after - 1] <= sp.BLANK:
+    start, end = place[0], place[1]
+    for before in range(min(start - place[2], _MARKS_READ) + 1):
+        for after in range(min(place[3] - end, _MARKS_READ) + 1):
+            if codes[start - before] <= w.BLANK or codes[end + after - 1] <= w.BLANK:
                 break
-            surface = n.surface_key(codes, start - before, end + after)
-            for name in range(count):
-                if surfaces[name] == surface:
-                    places[run, 0], places[run, 1] = start - before, end + after
-                    return True
+            if k.surface_key(codes, start - before, end + after, kinds) in surfaces:
+                place[0], place[1] = start - before, end + after
+                return True
     return False

@@ -62,3 +62,16 @@ def _open_brackets(words: w.Words, first: int, last: int) -> int:
         count += int(words.codes[words.starts[word] - 1] == _OPENING)
         count -= int(words.codes[words.ends[word - 1]] == _CLOSING)
     return count
+
+
+@kernel
+def with_call_brackets(codes: Array, places: Array) -> Array:
+    """Each place's start and end, taking in the "()" after the name of a function."""
+    found = places[:, :2].copy()
+    for run in range(len(places)):
+        end = places[run, 1]
+        while end < places[run, 3] and codes[end] == ord("_"):
+            end += 1
+        if end + 2 <= places[run, 3] and codes[end] == _OPENING and codes[end + 1] == _CLOSING:
+            found[run, 1] = end + 2
+    return found

@@ -18,14 +18,14 @@ def find_short_forms(tokenised: TokenisedBatch) -> Array:
             places[base:stop] - words.text_starts[number] for places in (words.starts, words.ends)
         )
         # A short form follows its long form, so the definition shows which word it begins with.
-        by_stem: dict[int, list[tuple[str, int, int]]] = {}
+        by_term: dict[int, list[tuple[str, int, int]]] = {}
         for short, (start, end) in defined.items():
             first, last = int(np.searchsorted(ends, start, side="right")), int(np.searchsorted(starts, end))
             if first < last < len(starts):
-                by_stem.setdefault(int(words.stems[base + last]), []).append((short, first, last))
-        stems = words.stems[base:stop]
-        for word in np.flatnonzero(np.isin(stems, np.array(list(by_stem), np.uint64))).tolist():
-            for short, first, last in by_stem[int(stems[word])]:
+                by_term.setdefault(int(tokenised.terms[base + last]), []).append((short, first, last))
+        terms = tokenised.terms[base:stop]
+        for word in np.flatnonzero(np.isin(terms, np.array(list(by_term), np.uint32))).tolist():
+            for short, first, last in by_term[int(terms[word])]:
                 if text.startswith(short.removesuffix("s"), starts[word]):
                     after = np.searchsorted(starts, starts[word] + len(short.removesuffix("s")))
                     uses.append((base + word, base + after, base + first, base + last))

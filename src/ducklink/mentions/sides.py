@@ -1,4 +1,4 @@
-"""Evidence from the word on either side of a run: a name between capitals may be a piece of a longer one."""
+"""Features from the word on either side of a run: a name between capitals may be a piece of a longer one."""
 
 import numpy as np
 
@@ -16,7 +16,25 @@ _WIDTH = len(_SIDE)
 
 def side_features(words: w.Words, casing: Casing, runs: CandidateSpans) -> Features:
     features = dict(zip(_SIDES, _sides(words, casing, runs.firsts, runs.lasts), strict=True))
-    return features | {"before_opens": features["before_capital"] * casing.opens[runs.firsts - 1]}
+    in_compound = _in_compounds(words.gaps, words.shapes, runs.firsts, runs.lasts)
+    return features | {
+        "in_compound": in_compound,
+        "before_opens": features["before_capital"] * casing.opens[runs.firsts - 1],
+    }
+
+
+@kernel
+def _in_compounds(gaps: Array, shapes: Array, firsts: Array, lasts: Array) -> Array:
+    """Whether hyphens tie the run to two or more words in lower case, as in "state-of-the-art"."""
+    found = np.zeros(len(firsts), np.float32)
+    for run in range(len(firsts)):
+        first, last = firsts[run], lasts[run]
+        while gaps[first] == w.JOINED and shapes[first - 1] == w.LOWER and first > firsts[run] - 2:
+            first -= 1
+        while last < min(len(gaps), lasts[run] + 2) and gaps[last] == w.JOINED and shapes[last] == w.LOWER:
+            last += 1
+        found[run] = firsts[run] - first + last - lasts[run] > 1
+    return found
 
 
 @kernel

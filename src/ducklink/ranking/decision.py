@@ -43,5 +43,10 @@ class Finder(ABC):
     """A method that finds the mentions in raw text itself, in place of the detector."""
 
     @abstractmethod
-    def find(self, tokenised: TokenisedBatch, types: tuple[str, ...]) -> Iterator[tuple[Spans, Decision]]:
-        """The spans to output, in order and some sections at a time. Each has a candidate."""
+    def find(
+        self, tokenised: TokenisedBatch, types: tuple[str, ...], min_score: float | None
+    ) -> Iterator[tuple[Spans, Decision]]:
+        """The spans to output, in order and some sections at a time. Each has a candidate.
+
+        Without a `min_score`, the method's own threshold decides.
+        """

@@ -21,6 +21,8 @@ _KIND_PATTERNS = (
     (ALONE, r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}\p{Emoji_Presentation}ーｰ]"),
     (UPPER, r"[\p{Lu}\p{Lt}]"),
     (LOWER, r"\p{Ll}"),
+    (SPACE, r"[®™©℠]"),
+    (OTHER, r"[–—―]"),
     (JOINER, r"[\p{Pd}\p{Pc}'’ʼʻʾʿ/&·・]"),
     (CASELESS, r"\p{L}"),
     (DIGIT, r"\p{N}"),

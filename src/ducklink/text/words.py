@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink._core.arrays import Array, Ragged
-from ducklink._core.hashing import EMPTY, code_points, extend, finish, hash_range
+from ducklink._core.arrays import Array
+from ducklink._core.hashing import code_points, hash_range
 from ducklink._core.kernels import kernel, subkernel
 from ducklink.text import characters as char
-from ducklink.text.spelling import BLANK, stem_key
+from ducklink.text.cleaning import clean
 
 # How a word is written.
 LOWER, TITLE, UPPER, MIXED, NUMBER, CASELESS = range(6)
 # What stands between a word and the one before it, from the closest tie to the widest break.
 TOUCHING, JOINED, SPACED, WRAPPED, PUNCTUATED, STOPPED, PARAGRAPH = range(7)
+BLANK = 32
+_LETTERS_BEFORE_NUMBER = 5
+"""Digits after so many small letters are a word of their own: a footnote's number, or a version."""
 
 
 class Words(NamedTuple):
@@ -37,16 +40,16 @@ class Words(NamedTuple):
     """A hash of the word as written."""
     keys: Array
     """A hash of the folded word."""
-    stems: Array
-    """A hash that the word shares with its plural."""
 
-    def spellings(self) -> Ragged:
-        """Each text's folded words, each followed by a blank."""
-        return Ragged(self.marks[self.offsets], self.letters)
+    def written(self, which: Array, letters: int) -> list[str]:
+        """Some words as they are written, cut to so many `letters`."""
+        text, starts = self.codes.tobytes().decode("utf-32-le", "surrogatepass"), self.starts[which]
+        ends = np.minimum(self.ends[which], starts + letters)
+        return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
 def split_words(texts: Sequence[str]) -> Words:
-    text_starts, codes = code_points(texts)
+    text_starts, codes = code_points([*map(clean, texts)])
     char.learn(codes)
     offsets, starts, ends, gaps = _find_words(codes, text_starts, char.KINDS)
     described = _describe_words(codes, starts, ends, char.KINDS, char.FOLDS)
@@ -60,14 +63,16 @@ def _find_words(codes: Array, text_starts: Array, kinds: Array) -> tuple[Array, 
     gaps = np.empty(len(codes), np.uint8)
     count = 0
     for text in range(len(text_starts) - 1):
-        last, gap, newlines, spaced = char.SPACE, PARAGRAPH, 0, False
+        last, gap, newlines, spaced, small_letters = char.SPACE, PARAGRAPH, 0, False, 0
         for position in range(text_starts[text], text_starts[text + 1]):
             kind = kinds[codes[position]]
             if kind <= char.ALONE:
-                if last >= char.ALONE or kind == char.ALONE:
+                numbered = kind == char.DIGIT and small_letters >= _LETTERS_BEFORE_NUMBER
+                if last >= char.ALONE or kind == char.ALONE or numbered:
                     starts[count] = position
                     gaps[count] = _settle_gap(gap, newlines, spaced)
-                    count += 1
+                    count, small_letters = count + 1, 0
+                small_letters = small_letters + 1 if kind == char.LOWER else 0
                 ends[count - 1] = position + 1
                 last, gap, newlines, spaced = kind, TOUCHING, 0, False
             elif kind == char.MARK:
@@ -76,13 +81,21 @@ def _find_words(codes: Array, text_starts: Array, kinds: Array) -> tuple[Array, 
             elif kind != char.INVISIBLE:
                 last = kind
                 newlines += kind == char.NEWLINE
-                spaced |= kind <= char.NEWLINE
+                # A hyphen at the end of a line still joins.
+                spaced |= kind <= char.NEWLINE and not (
+                    gap == JOINED and not spaced and _breaks_line(codes[position])
+                )
                 if kind >= char.STOP:
                     gap = max(
                         gap, STOPPED if kind == char.STOP else JOINED if kind == char.JOINER else PUNCTUATED
                     )
         offsets[text + 1] = count
     return offsets, starts[:count].copy(), ends[:count].copy(), gaps[:count].copy()
+
+
+@subkernel
+def _breaks_line(code: int) -> bool:
+    return code == ord("\n") or code == ord("\r")
 
 
 @subkernel
@@ -99,10 +112,10 @@ def _settle_gap(punctuation: int, newlines: int, spaced: bool) -> int:
 @kernel
 def _describe_words(
     codes: Array, starts: Array, ends: Array, kinds: Array, folds: Array
-) -> tuple[Array, Array, Array, Array, Array, Array]:
+) -> tuple[Array, Array, Array, Array, Array]:
     count = len(starts)
     shapes, marks = np.empty(count, np.uint8), np.zeros(count + 1, np.int64)
-    forms, keys, stems = np.empty(count, np.uint64), np.empty(count, np.uint64), np.empty(count, np.uint64)
+    forms, keys = np.empty(count, np.uint64), np.empty(count, np.uint64)
     letters = np.empty(len(codes) * char.MAX_FOLD + count, np.uint16)
     size = 0
     for word in range(count):
@@ -119,11 +132,10 @@ def _describe_words(
         shapes[word] = _shape(kinds[codes[starts[word]]], uppers, lowers)
         forms[word] = hash_range(codes, starts[word], ends[word])
         keys[word] = hash_range(letters, marks[word], size)
-        stems[word] = stem_key(letters, marks[word], size)
         letters[size] = BLANK
         size += 1
         marks[word + 1] = size
-    return shapes, letters[:size].copy(), marks, forms, keys, stems
+    return shapes, letters[:size].copy(), marks, forms, keys
 
 
 @subkernel
@@ -140,16 +152,3 @@ def _shape(first_kind: int, uppers: int, lowers: int) -> int:
 @subkernel
 def capitalised(shape: int) -> bool:
     return TITLE <= shape <= MIXED
-
-
-@kernel
-def initials_keys(words: Words, runs: Array) -> Array:
-    """For each run of words (first, last), the key of the word that its initials spell."""
-    keys = np.empty(len(runs), np.uint64)
-    for run in range(len(runs)):
-        state, proper = EMPTY, capitalised(words.shapes[runs[run, 1] - 1])
-        for word in range(runs[run, 0], runs[run, 1]):
-            if capitalised(words.shapes[word]) or not proper:
-                state = extend(state, words.letters[words.marks[word]])
-        keys[run] = finish(state)
-    return keys

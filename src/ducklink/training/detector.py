@@ -12,9 +12,9 @@ from ducklink._core.progress import counted
 from ducklink.features.registry import SPAN_FEATURES
 from ducklink.kb.store import Store
 from ducklink.mentions.crf import CRF
-from ducklink.mentions.detector import CONFIRMED, Detector, chance
+from ducklink.mentions.detector import Detector, chance
 from ducklink.ranking.decision import Method
-from ducklink.records import Document
+from ducklink.records import DEFAULT_MIN_SCORE, Document
 from ducklink.training import detector_examples as ex
 from ducklink.training.detector_crf import fit_crf, read_tagged
 from ducklink.training.detector_names import NameCounts, count_names, index_counts, load_counts, save_counts
@@ -113,7 +113,7 @@ def _tune(
             return detector, 0.0
         examples = ex.joined(parts)
         links = ex.fit(detector.links, examples, _LINK_FITTING, rng)
-        output = chance(links, examples.features) >= CONFIRMED
+        output = chance(links, examples.features) >= DEFAULT_MIN_SCORE
         return replace(detector, links=links), 200 * examples.right[output].sum() / (output.sum() + mentions)
 
     detector, f1 = calibrated(learnt)

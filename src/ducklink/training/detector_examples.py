@@ -54,28 +54,42 @@ def read_marked(store: Store, documents: Sequence[Document]) -> Iterator[Marked]
 
 def span_examples(detector: Detector, marked: Marked, rng: np.random.Generator) -> BinaryExamples:
     """Whether each run covers just the words of a mention of the KB, or of an unlabelled one."""
-    runs, features = detector.survey(marked.tokenised)
     mentions = [np.stack([spans.firsts, spans.lasts], axis=1) for spans in (marked.spans, marked.unlabelled)]
-    gold = run_keys(np.concatenate(mentions))
-    right = np.isin(run_keys(np.stack([runs.firsts, runs.lasts], axis=1)), gold)
-    easy = (
-        ~right
-        & ~features["first_capital"]
-        & (features["capital_ratio"] < -0.2)
-        & (features["kb_small"] < 0.5)
-    )
-    kept = np.flatnonzero(~easy | (rng.random(len(right)) < _EASY_KEPT))
+    gold, parts = run_keys(np.concatenate(mentions)), []
+    for runs, features in detector.survey(marked.tokenised):
+        right = np.isin(run_keys(np.stack([runs.firsts, runs.lasts], axis=1)), gold)
+        parts.append(thinned(BinaryExamples(features, right, np.ones(len(right))), rng))
+    return joined(parts)
+
+
+def thinned(examples: BinaryExamples, rng: np.random.Generator) -> BinaryExamples:
+    """With only a share of the runs that plainly are no mention, and in half precision."""
+    features, right, weights = examples
+    unlikely = ~features["named"] | ((features["capital_ratio"] < -0.2) & (features["kb_small"] < 0.5))
+    easy = ~right & (features["first_capital"] == 0) & unlikely
+    kept = np.flatnonzero((~easy | (rng.random(len(right)) < _EASY_KEPT)) & (weights > 0))
     features = {name: values[kept].astype(np.float16) for name, values in features.items()}
-    return BinaryExamples(features, right[kept], np.where(easy[kept], 1 / _EASY_KEPT, 1))
+    return BinaryExamples(features, right[kept], weights[kept] * np.where(easy[kept], 1 / _EASY_KEPT, 1))
 
 
-def link_examples(detector: Detector, method: Method, marked: Marked) -> Iterator[BinaryExamples]:
-    """Whether each proposal has a mention's very span, and one of its entities as first choice."""
+def link_examples(
+    detector: Detector, method: Method, marked: Marked, *, partial: bool = False
+) -> Iterator[BinaryExamples]:
+    """Whether each proposal has a mention's very span, and one of its entities as first choice.
+
+    In `partial` text, a name of the KB that is not marked may still be a mention, and is left out.
+    """
     gold = set(_links(marked.spans, marked.rows))
     unlabelled = set(_links(marked.unlabelled))
-    for spans, decision, features in detector.answers(marked.tokenised, method):
+    marked_spans = set(_links(marked.spans))
+    mentions = detector.propose(marked.tokenised).mentions
+    for spans, decision, features in detector.answers(marked.tokenised, mentions, method):
         right = [link in gold for link in _links(spans, decision.rows[decision.offsets[:-1]])]
         known = np.array([span not in unlabelled for span in _links(spans)], np.bool_)
+        if partial:
+            known &= np.array([span in marked_spans for span in _links(spans)], np.bool_) | (
+                features["named"] == 0
+            )
         if known.any():
             features = {name: values[known] for name, values in features.items()}
             yield BinaryExamples(features, np.array(right, np.bool_)[known], np.ones(known.sum()))

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ducklink._core.arrays import owners_of, read_only
+from ducklink._core.arrays import owners_of
 from ducklink.candidates.queries import MAX_QUERY_CHARACTERS
-from ducklink.kb.names import NameIndex, index_names
+from ducklink.kb.names import NameIndex, Names, index_names
 from ducklink.kb.segment import popularity_prior
 from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
@@ -39,9 +39,10 @@ def count_names(store: Store, documents: Sequence[Document]) -> NameCounts:
 def index_counts(store: Store, counts: NameCounts) -> NameIndex:
     pairs = sorted(counts)
     rows = np.array([row for _, row in pairs], np.int64)
+    names = Names.read(store.lexicon, [name for name, _ in pairs])
     popularity = popularity_prior(store.take("statistics", rows))
     uses = np.array([counts[pair] for pair in pairs], np.float32)
-    return read_only(index_names([[name for name, _ in pairs]], rows, uses, np.zeros(len(pairs)), popularity))
+    return index_names(names, store.name_statistics, rows, uses, np.zeros(len(pairs)), popularity)
 
 
 def load_counts(part: Part) -> NameCounts:

@@ -6,12 +6,11 @@ from itertools import chain, groupby
 import numpy as np
 
 from ducklink._core.arrays import Array, group_lists, owners_of
-from ducklink.kb.description_links import find_citations
+from ducklink.kb.description_links import find_description_links
 from ducklink.kb.profiles import DESCRIPTION_CHARACTERS
 from ducklink.kb.segment import popularity_prior
 from ducklink.kb.store import Store
 from ducklink.records import Document, Mention
-from ducklink.text.words import split_words
 
 _CHUNK = 5_000
 _FACTS_PER_DOCUMENT, _ALIASES_PER_ENTITY = 4, 6
@@ -55,10 +54,12 @@ def _popular_first(store: Store, rng: np.random.Generator) -> Array:
 def cited_neighbours(store: Store, rows: Array, _: np.random.Generator) -> Iterator[Document]:
     """Descriptions, marked where they name an entity that one of their own edges leads to."""
     texts = [(text or "")[:DESCRIPTION_CHARACTERS] for text in store.values("description", rows)]
-    words, edges = split_words(texts), store.edges(rows)
+    (words, phrases), edges = store.read(texts), store.edges(rows)
     pairs = np.unique((owners_of(edges.offsets) << 32 | edges.objects)[edges.objects >= 0])
     linked = group_lists(pairs >> 32, pairs.astype(np.int32), len(rows))
-    found = find_citations(store.base.names, words, store.lexicon.rarities(words.keys), rows, linked)
+    found = find_description_links(
+        store.base.names, words, phrases, store.lexicon.rarities(words.keys), rows, linked
+    )
     owners, firsts, lasts, cited = found[np.isin(found[:, 0] << 32 | found[:, 3], pairs)].T
     origins = words.text_starts[owners]
     starts, ends = (words.starts[firsts] - origins).tolist(), (words.ends[lasts - 1] - origins).tolist()

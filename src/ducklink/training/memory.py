@@ -14,12 +14,11 @@ from ducklink.candidates.queries import SHORT_FORM
 from ducklink.embeddings.vectors import QuantisedVectors, quantise, sum_rows
 from ducklink.features.labels import SURROUNDING_WORDS
 from ducklink.kb.labels import Labels, Tally
-from ducklink.kb.names import index_names
+from ducklink.kb.names import Names, index_names
 from ducklink.kb.store import Store
 from ducklink.records import Document
 from ducklink.storage.parts import save_arrays
-from ducklink.text.spelling import name_keys
-from ducklink.text.words import split_words
+from ducklink.text.name_keys import spelling_keys
 from ducklink.training.examples import Examples, has_only_unlabelled, read_examples
 
 NIL = -1
@@ -92,7 +91,7 @@ def _records(examples: Examples) -> Memory:
         [examples.queries[s].name for s in owners] + [examples.queries[s].other for s in owners[short]]
     )
     owners, rows = np.append(owners, owners[short]), np.append(rows, rows[short])
-    documents = hash_lists(Ragged(tokenised.words.text_starts, tokenised.words.codes))[spans.texts[owners]]
+    documents = hash_strings(tokenised.texts)[spans.texts[owners]]
     _, firsts, groups = np.unique(
         documents + hash_lists(names) + rows.astype(np.uint64), return_index=True, return_inverse=True
     )
@@ -112,15 +111,22 @@ def _mean_directions(directions: QuantisedVectors, members: Ragged) -> Array:
     return quantise(sum_rows(directions.values, rows, directions.scales[rows], offsets[:-1], offsets[1:]))
 
 
-def summarise(memory: Memory) -> Labels:
+def summarise(store: Store, memory: Memory) -> Labels:
     names = np.array(memory.surfaces(), object)
     known = np.flatnonzero(memory.rows != NIL)
     pairs = hash_strings(names[known].tolist()) + memory.rows[known].astype(np.uint64)
     _, firsts, groups = np.unique(pairs, return_index=True, return_inverse=True)
     counts, firsts, none = np.bincount(groups, memory.shares[known]), known[firsts], np.zeros(len(firsts))
-    index = index_names([names[firsts].tolist()], memory.rows[firsts], counts, none, none)
+    index = index_names(
+        Names.read(store.lexicon, names[firsts].tolist()),
+        store.name_statistics,
+        memory.rows[firsts],
+        counts,
+        none,
+        none,
+    )
 
-    nil_keys = name_keys(split_words(names[memory.rows == NIL].tolist()).spellings())
+    nil_keys = spelling_keys(store.lexicon.read(names[memory.rows == NIL].tolist())[1])
     rows, entities = np.unique(memory.rows[known], return_inverse=True)
     _, once = np.unique(memory.documents[known] + entities.astype(np.uint64), return_index=True)
     # One list more than there are entities: the row of zeros that stands for an unseen one.
@@ -135,5 +141,5 @@ def summarise(memory: Memory) -> Labels:
     return read_only(labels)
 
 
-def save_memory(folder: Path, memory: Memory) -> None:
-    save_arrays(folder, memory=memory, labels=summarise(memory))
+def save_memory(folder: Path, store: Store, memory: Memory) -> None:
+    save_arrays(folder, memory=memory, labels=summarise(store, memory))

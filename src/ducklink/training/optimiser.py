@@ -66,17 +66,20 @@ def fit_mlp(
         rng: Draws the batches.
     """
     count = len(examples.weights)
-    if not count:
+    if not examples.weights.any():
         return start
-    total = float(examples.weights.sum())
+    cumulative = examples.weights.cumsum(dtype=np.float64)
+    total = float(cumulative[-1])
     priors = (settings.linear_prior, *[settings.hidden_prior] * 3, settings.linear_prior)
     weights = Weights(*(np.array(values) for values in start.weights))
     means, squares = ([np.zeros_like(values) for values in weights] for _ in range(2))
     steps = min(settings.steps, 300 + 30 * count // settings.batch)
     for step in range(1, steps + 1):
-        batch = (
-            examples if count <= settings.batch else examples.take(rng.integers(count, size=settings.batch))
-        )
+        batch = examples
+        if count > settings.batch:
+            # Drawn by weight, so that light examples take no time from heavy ones.
+            drawn = cumulative.searchsorted(rng.random(settings.batch) * total)
+            batch = examples.take(drawn)._replace(weights=np.ones(settings.batch))
         rate = (
             settings.rate * min(step / 20, 1 - step / (steps + 1)) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
         )

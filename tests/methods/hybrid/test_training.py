@@ -49,8 +49,8 @@ def test_training_continues_from_a_trained_linker(trained, tmp_path):
 def test_a_document_is_counted_once_and_can_be_left_out(linker, trained):
     documents = lessons("[Big D|dallas] is [Big D|dallas].", 3)
     memory = remember(linker.store, documents)
-    assert summarise(memory).names.counts.tolist() == [3]
-    assert summarise(memory.without(documents[:1])).names.counts.tolist() == [2]
+    assert summarise(linker.store, memory).names.counts.tolist() == [3]
+    assert summarise(linker.store, memory.without(documents[:1])).names.counts.tolist() == [2]
     relabelled = lessons("We flew to [Big D|austin] and [Paris|paris-tx].")
     assert trained.store.row("dallas") not in remember(trained.store, relabelled).rows
 

@@ -14,7 +14,7 @@ class SourceOptions:
     """The keyword arguments of `Linker.build` and `Linker.add` that concern reading."""
 
     language: str | None = None
-    """The language of names and descriptions, such as `fr`. By default a Wikipedia dump's own, or `en`."""
+    """The language of the KB and of its texts, such as `fr`. By default a Wikipedia dump's own, or `en`."""
     encoding: str | None = None
     """The encoding of text files that have no byte-order mark, such as `cp1252`. UTF-8 by default."""
     allow_truncated: bool = False

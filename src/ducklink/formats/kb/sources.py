@@ -53,7 +53,7 @@ def read_sources(
             formats_read.add(item.format)
             _read_together([file for file in files if file.format == item.format], spill, options)
     tables.check_mapping_was_used()
-    merged = merge(spill, classes=options.classes, edit=edit)
+    merged = replace(merge(spill, classes=options.classes, edit=edit), language=options.language)
     if skipped := [spill.shown(path) for path in unread if all(path != file.path for file in files)]:
         merged = replace(
             merged, notes=(*merged.notes, f"Not read, unless named as a source: {listed(skipped)}.")

@@ -15,7 +15,6 @@ from ducklink._core.arrays import (
 from ducklink._core.lists import Lists
 from ducklink._core.mlp import MLP
 from ducklink.batch.tokenised import Spans, TokenisedBatch
-from ducklink.candidates import matching as m
 from ducklink.candidates.generation import generate
 from ducklink.candidates.queries import Query
 from ducklink.embeddings.index import VectorIndex
@@ -54,7 +53,7 @@ class Retriever:
         found = generate(store, self.labels, queries, types)
         offsets, rows, names = found.offsets, found.rows, {}
         if self.index is None:
-            names = {"exact": found.match[:, m.EXACT], "similarity": found.match[:, m.SIMILARITY]}
+            names = {"exact": found.match["exact"], "similarity": found.match["similarity"]}
         else:
             offsets, rows = self._search(self.index, mentions, queries, Ragged(offsets, rows), types)
         vectors = QuantisedVectors.of(store.take("name_vectors", rows))

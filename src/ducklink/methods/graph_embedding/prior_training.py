@@ -80,15 +80,17 @@ def prepare_data(job: Job) -> TrainingData:
     """Count the labels, fit the prior and list each mention's candidates. It writes the part `labels`."""
     store, random = job.store, np.random.default_rng(job.seed)
     memory = remember(store, job.train)
-    labels = summarise(memory)
-    train_folds = [Fold(fold, summarise(memory.without(fold))) for fold in split_folds(job.train, _FOLDS)]
+    labels = summarise(store, memory)
+    train_folds = [
+        Fold(fold, summarise(store, memory.without(fold))) for fold in split_folds(job.train, _FOLDS)
+    ]
     dev_folds = [Fold(job.dev, labels)] if job.dev else train_folds
     train = list(_find_candidates(store, train_folds))
     prior = _fit_prior(train, random)
     dev = _find_candidates(store, dev_folds) if job.dev else train
     listed = [[part.shortlisted(prior) for part in parts] for parts in (train, dev)]
     everything = remember(store, [*job.train, *job.dev]) if job.held_out else memory
-    save_memory(job.draft.new_part("labels"), everything)
+    save_memory(job.draft.new_part("labels"), store, everything)
     return TrainingData(prior, labels, train_folds, dev_folds, *listed)
 
 

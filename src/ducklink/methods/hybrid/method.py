@@ -13,7 +13,12 @@ from ducklink.encoders.scorer import ROLE, Scorer, load_scorer
 from ducklink.features.context import context_features
 from ducklink.features.context_entities import context_mentions
 from ducklink.features.labels import LabelFeatures
-from ducklink.features.names import coreference_features, meaning_features, spelling_features
+from ducklink.features.names import (
+    coreference_features,
+    meaning_features,
+    mention_features,
+    spelling_features,
+)
 from ducklink.features.pairs import Pairs, Provider
 from ducklink.features.priors import prior_features
 from ducklink.kb.labels import Labels, load_labels
@@ -22,10 +27,11 @@ from ducklink.ranking.candidate_batch import CandidateBatch
 from ducklink.ranking.confidence import decide
 from ducklink.ranking.decision import Decision
 from ducklink.ranking.ranker import Ranker, Unranked
-from ducklink.text.spelling import name_keys
+from ducklink.text.name_keys import spelling_keys
 
 PROVIDERS: tuple[Provider, ...] = (
     spelling_features,
+    mention_features,
     meaning_features,
     coreference_features,
     prior_features,
@@ -57,7 +63,7 @@ class Hybrid:
         for provider in self.providers:
             features |= provider(pairs)
         batch = CandidateBatch(pairs.lists, candidates.rows, features, np.zeros(len(candidates.rows)))
-        names = name_keys(candidates.words.spellings())[candidates.query_of]
+        names = spelling_keys(candidates.phrases)[candidates.query_of]
         return Unranked(batch, tokenised.store, context_mentions(tokenised, spans, names))
 
     def decide(

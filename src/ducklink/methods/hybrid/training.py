@@ -85,7 +85,7 @@ def train(job: Job) -> list[str]:
     method = fit(job, data, settings, rng)
     method.ranker.save(job.draft.new_part("ranker"))
     memory = remember(job.store, [*job.train, *job.dev]) if job.held_out else data.memory
-    save_memory(job.draft.new_part("labels"), memory)
+    save_memory(job.draft.new_part("labels"), job.store, memory)
     return data.notes + train_detector(job, method)
 
 
@@ -103,12 +103,16 @@ def gather(job: Job, settings: Settings, rng: np.random.Generator) -> TrainingDa
             continue
         held = set(map(id, fresh))
         others = [document for document in job.train if id(document) not in held]
-        method = Hybrid.trained(start, summarise(memory.without(fresh)), biencoders.fit(others, number))
+        method = Hybrid.trained(
+            start, summarise(job.store, memory.without(fresh)), biencoders.fit(others, number)
+        )
         with progress.task(f"Computing features, fold {number + 1}"):
             examples += _examples(
                 job, method, _sample(fresh, settings.ranker_mentions // settings.folds, rng)
             )
-    return TrainingData(Hybrid.trained(start, summarise(memory), scorer), examples, memory, biencoders.notes)
+    return TrainingData(
+        Hybrid.trained(start, summarise(job.store, memory), scorer), examples, memory, biencoders.notes
+    )
 
 
 def fit(job: Job, data: TrainingData, settings: Settings, rng: np.random.Generator) -> Hybrid:

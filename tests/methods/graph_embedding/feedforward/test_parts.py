@@ -22,7 +22,7 @@ def draw(
     linker: Linker, span: str, gold: str, graph: EntityVectors | None = None, **settings: object
 ) -> list[str]:
     store = linker.store
-    lemmas, random = TokenisedBatch([span], store).short_stems, np.random.default_rng(0)
+    lemmas, random = TokenisedBatch([span], store).terms, np.random.default_rng(0)
     rows = Negatives(store, graph).draw(lemmas, store.find([gold]), NegativeSettings(**settings), random)
     return store.values("id", rows)
 

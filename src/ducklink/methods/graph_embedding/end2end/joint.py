@@ -8,9 +8,9 @@ from ducklink._core.arrays import Array, reduce_lists
 from ducklink._core.kernels import kernel
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.kb.labels import Labels
-from ducklink.mentions.candidate_spans import find_runs, sums
+from ducklink.mentions.candidate_spans import RunFinder, sums
 from ducklink.mentions.casing import read_casing
-from ducklink.mentions.lookup import Source
+from ducklink.mentions.lookup import sources_of
 from ducklink.methods.graph_embedding.prior import Scored
 from ducklink.text.words import PARAGRAPH
 
@@ -21,15 +21,15 @@ JOINT_CANDIDATES = 6
 
 def possible_spans(tokenised: TokenisedBatch, labels: Labels | None) -> Spans:
     """Every span of up to `MAX_SPAN_WORDS` words that may be a name, sorted by position."""
-    store, words = tokenised.store, tokenised.words
-    excluded = store.excluded(())
-    sources = [Source(segment.names, mask) for segment, mask in zip(store.segments, excluded, strict=False)]
-    sources += [Source(labels.names, excluded[1])] if labels else []
-    style = read_casing(tokenised)
-    found = find_runs(tokenised, style, sources, np.empty((0, 2), np.int64))
+    words, casing = tokenised.words, read_casing(tokenised)
+    finder = RunFinder(tokenised, casing, sources_of(tokenised.store, labels.names if labels else None))
+    found = finder.look_up(finder.runs())
     whole = sums(words.gaps == PARAGRAPH, found.firsts + 1, found.lasts) == 0
-    kept = whole & (found.lasts - found.firsts <= MAX_SPAN_WORDS)
-    texts = style.texts[found.firsts[kept]]
+    plausible = (found.named["namesakes"] > 0) | (
+        casing.capital[found.firsts] & casing.capital[found.lasts - 1]
+    )
+    kept = whole & plausible & (found.lasts - found.firsts <= MAX_SPAN_WORDS)
+    texts = casing.texts[found.firsts[kept]]
     starts, ends = (found.places[kept] - words.text_starts[texts, None]).T
     spans = tokenised.spans(texts, starts, ends)
     # A span that left its section could overlap one that is decided apart from it.

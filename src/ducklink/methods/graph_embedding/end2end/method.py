@@ -80,17 +80,21 @@ class End2End:
 class JointEnd2End(End2End, Finder):
     """It also finds the mentions itself."""
 
-    def find(self, tokenised: TokenisedBatch, types: tuple[str, ...]) -> Iterator[tuple[Spans, Decision]]:
-        if not len(tokenised.words.starts):
-            return
+    def find(
+        self, tokenised: TokenisedBatch, types: tuple[str, ...], min_score: float | None
+    ) -> Iterator[tuple[Spans, Decision]]:
         all_spans, threshold = possible_spans(tokenised, self.labels), self.thresholds[1]
         queries = make_queries(tokenised, all_spans)
         for part in slices_of_sections(all_spans):
             scored = self._score(tokenised, all_spans[part], queries[part], types, joint=True)
             best = best_scores(scored)
             kept = disjoint(all_spans.firsts[part], all_spans.lasts[part], best)
-            kept = kept[best[kept] >= threshold.value]
-            yield without_shared_punctuation(all_spans[part][kept]), threshold.decide(scored).take(kept)
+            decision = threshold.decide(scored)
+            if min_score is None:
+                kept = kept[best[kept] >= threshold.value]
+            else:
+                kept = kept[decision.probabilities[decision.offsets[kept]] >= min_score]
+            yield without_shared_punctuation(all_spans[part][kept]), decision.take(kept)
 
 
 def assemble(store: Store, parts: Mapping[str, Part], settings: Settings) -> tuple[Chunker, Entities]:

@@ -49,7 +49,7 @@ def draw_pairs(
     """Pair every mention of an entity in the KB with that entity and with its negatives."""
     encoded, lists = [], []
     for examples in parts:
-        (offsets, gold), lemmas = examples.gold, examples.tokenised.short_stems
+        (offsets, gold), lemmas = examples.gold, examples.tokenised.terms
         in_kb = np.flatnonzero(np.diff(offsets))
         spans = examples.spans[in_kb]
         encoded.append(features.encode(examples.tokenised, spans))
