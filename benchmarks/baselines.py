@@ -1,10 +1,11 @@
-"""What a user could put together in twenty lines: nearest names by trigrams or edit distance, and a dictionary."""
+"""What a user could write in twenty lines: nearest names by trigrams or edit distance, and a dictionary."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import Stemmer
+import wordfreq
 from rapidfuzz import fuzz, process, utils
 from sklearn.feature_extraction.text import TfidfVectorizer
 
@@ -14,7 +15,7 @@ Names = list[tuple[str, str]]
 """Each name or alias, with its entity's id."""
 Nearest = Callable[[Sequence[str], Sequence[str]], Iterator[int]]
 
-_AT_ONCE = 100
+_AT_ONCE, _EVERYDAY_WORDS = 100, 1000
 _WORD = re.compile(r"\w+")
 
 
@@ -23,6 +24,12 @@ def names_of(linker: Linker) -> Names:
     table = linker.store.base.table("entities").select(["id", "name", "aliases", "popularity"]).to_pylist()
     table.sort(key=lambda entity: -(entity["popularity"] or 0))
     return [(e["name"], e["id"]) for e in table] + [(alias, e["id"]) for e in table for alias in e["aliases"]]
+
+
+def without_everyday_words(names: Names, language: str) -> Names:
+    """Less the names that would match all over any text: the shortest, and the commonest words."""
+    common = set(wordfreq.top_n_list(language, _EVERYDAY_WORDS))
+    return [(name, id) for name, id in names if len(name) > 2 and name.casefold() not in common]
 
 
 def by_trigrams(queries: Sequence[str], names: Sequence[str]) -> Iterator[int]:

@@ -58,9 +58,9 @@ def from_text(
     for title, linker in linkers.items():
         figures = linked(linker, documents, spans=False)
         yield from ((f"{name}{title}", figures[name.lower()]) for name in ("F1", "recall"))
-    found = (
-        baselines.look_up(baselines.names_of(linker), documents, stemmer) for stemmer in (None, language)
-    )
+    every = baselines.names_of(linker)
+    lists = (every, baselines.without_everyday_words(every, language))
+    found = (baselines.look_up(names, documents, stemmer) for names in lists for stemmer in (None, language))
     yield "dictionary", max(score_links(documents, links, linker.resolve)["f1"] for links in found)
 
 

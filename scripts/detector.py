@@ -1,6 +1,6 @@
 """Fit the mention detector that comes with ducklink, on top of the shipped ranker.
 
-With --held-out, also write one detector for each family of worlds, fitted without it, for `benchmarks.worlds`.
+With --held-out, also write a detector for each family of worlds, fitted without it, for `benchmarks.worlds`.
 That folder must already hold the rankers of `scripts.ranker --held-out`.
 """
 

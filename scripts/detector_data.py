@@ -1,4 +1,4 @@
-"""The labelled text that the shipped mention detector is fitted on: the corpora, and text derived from them."""
+"""The labelled text that the shipped detector is fitted on: the corpora, and text derived from them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

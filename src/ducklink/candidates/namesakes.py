@@ -50,7 +50,7 @@ def context_hints(tokenised: TokenisedBatch, spans: Spans) -> dict[int, tuple[Hi
 
 
 def _qualifiers(tokenised: TokenisedBatch, spans: Spans) -> dict[int, Array]:
-    """For a span that a comma and a code follow, as in "Portland, ME": the rows that the code may stand for."""
+    """For a span that a comma and a code follow, as in "Portland, ME": the rows that the code may mean."""
     words, store = tokenised.words, tokenised.store
     if not len(words.starts):
         return {}

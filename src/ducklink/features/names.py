@@ -23,6 +23,7 @@ def spelling_features(pairs: NamePairs) -> Features:
     narrows, narrowed = _narrowing(
         lists.offsets, match["query_covered"], match.pop("left_terms").astype(np.int64)
     )
+    written_as_own = match["own_name"] * match["as_written"] * (1 - match["name_lower"])
     return {
         **match,
         **{f"{name}_margin": lists.margin(match[name]) for name in _WITH_MARGINS},
@@ -39,12 +40,13 @@ def spelling_features(pairs: NamePairs) -> Features:
         "narrowed": np.log1p(narrowed) / 2,
         "candidates_lower": lists.total(match["name_lower"]) / lists.total(np.ones(len(phrase))),
         "outdone": pairs.is_outdone,
+        "other_case": match["own_name"] * (1 - match["as_written"]) * lists.highest(written_as_own),
     }
 
 
 @kernel
 def _narrowing(offsets: Array, covered: Array, left_terms: Array) -> Array:
-    """Whether each name is a rival's with more words that the mention lacks, and how many rivals do that to it.
+    """Whether each name adds to a rival's words that the mention lacks, and how many rivals do that to it.
 
     For "expression", "regulation of gene expression" narrows "gene expression".
     """

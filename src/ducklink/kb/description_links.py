@@ -26,7 +26,7 @@ def find_description_links(
 def choose_description_links(
     index: n.NameIndex, words: w.Words, matches: Array, rarities: Array, rows: Array, linked: Ragged
 ) -> Array:
-    """As `find_description_links`, among the `matches` of a scan. A fifth column says which match each one is."""
+    """As `find_description_links`, among the `matches` of a scan. A fifth column numbers the match."""
     return _choose(index, words, matches, rarities[:, 0].copy(), rows.astype(np.int64), linked)
 
 

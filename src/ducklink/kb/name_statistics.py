@@ -44,7 +44,7 @@ class NameStatistics(NamedTuple):
 
 
 def count_names(names: Phrases, first_names: Array, nicknames: Phrases) -> NameStatistics:
-    """Entity `e` has the names `first_names[e]:first_names[e + 1]`. Each of `nicknames` is a pair of words."""
+    """Entity `e` has the names `first_names[e]:first_names[e + 1]`. Each nickname is a pair of words."""
     rows, firsts = number_distinct(names.vocabulary["term"])
     terms = names.vocabulary["term"][firsts]
     users, trigrams = _count_users(names, first_names, rows, len(terms))

@@ -48,7 +48,7 @@ _KEYS_A_NAME = 7
     words="words",
 )
 class NameIndex(NamedTuple):
-    """Names are numbered, and the first five arrays have one value for each. Lists have the best known first."""
+    """The first five arrays have one value a name. Lists of names have the best known first."""
 
     entities: Array
     counts: Array

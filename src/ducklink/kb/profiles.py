@@ -68,7 +68,7 @@ class Profiler:
         descriptions: Sequence[str],
         linked: Ragged,
     ) -> Profiles:
-        """Entity `e`'s aliases begin at `first_aliases[e]`; `linked` holds each entity's edge objects, sorted."""
+        """Entity `e`'s aliases begin at `first_aliases[e]`; `linked` holds its edges' objects, sorted."""
         (own, own_phrases), (text, text_phrases) = self.lexicon.read(names), self.lexicon.read(descriptions)
         other, other_phrases = self.lexicon.read(aliases)
         own_vectors, text_vectors = _own_and_text_vectors(self.encoder, own, text)

@@ -100,7 +100,7 @@ def _has(index: NameIndex, key: np.uint64) -> bool:
 
 @subkernel
 def continues(text: Phrases, place: int) -> bool:
-    """Whether a name can go on from the word before: nothing parts them but a symbol or a short form's dot."""
+    """Whether a name can go on from the last word: nothing parts them but a symbol or a short form's dot."""
     gap, before = text.tokens[place].gap, text.tokens[place - 1]
     word = text.vocabulary[before.word]
     abbreviated = before.symbol == DOT and word.length <= 3 and w.capitalised(word.shape)
@@ -109,7 +109,7 @@ def continues(text: Phrases, place: int) -> bool:
 
 @kernel
 def extended_runs(text: Phrases, runs: Array) -> Array:
-    """Capitalised runs with the legal form or the possessive that follows them, and with an initial before."""
+    """Capitalised runs with the legal form or the possessive after them, or with an initial before."""
     tokens, count = text.tokens, 0
     found = np.empty((3 * len(runs), 2), np.int64)
     for run in range(len(runs)):

@@ -30,7 +30,7 @@ class WordTable:
         self._of_last = _stacked(_endings(tokenised, casing, averaged))
 
     def features(self, runs: CandidateSpans) -> Features:
-        """Means over each run's words, sums over the gaps in it, and the values of its first and last word."""
+        """Means over each run's words, sums over the gaps in it, and the values of its outer words."""
         firsts, lasts = runs.firsts, runs.lasts
         means = row_sums(self._averaged[1], firsts, lasts) / (lasts - firsts).astype(np.float32)
         return {
@@ -75,25 +75,23 @@ def _writing(tokenised: TokenisedBatch, casing: Casing) -> Features:
         "telling_capital": casing.capital & ~casing.opens & (casing.line_lower > 0.3),
         "seen_capital": casing.seen_capital,
         "seen_lower": casing.seen_lower,
-        "has_ending": _has_ending(tokenised),
+        "has_ending": tokenised.phrases.per_token("key") != tokenised.phrases.per_token("term"),
         "connectives": tokenised.phrases.tokens["optional"],
         "conjunction": tokenised.phrases.per_token("classes") & CONJUNCTION > 0,
         "syllables": words.codes[words.starts] >= _IDEOGRAPHS,
     }
 
 
-def _has_ending(tokenised: TokenisedBatch) -> Array:
-    return tokenised.phrases.per_token("stem") < tokenised.phrases.per_token("length")
-
-
 def _gaps(tokenised: TokenisedBatch) -> Features:
     words = tokenised.words
     after_symbol = np.roll(tokenised.phrases.tokens["symbol"] >= AMPERSAND, 1)
+    # The stop after "Ft" or "St" seldom ends a sentence.
+    shortened = (tokenised.phrases.per_token("length") <= 2) & (words.shapes == w.TITLE)
     return {
         # In a script without spaces every character is a word, so some three of them count as one.
         "words": np.where(words.gaps == w.TOUCHING, 0.25, 1),
         "punctuated": (words.gaps == w.PUNCTUATED) & ~after_symbol,
-        "stopped": words.gaps == w.STOPPED,
+        "stopped": (words.gaps == w.STOPPED) & ~np.roll(shortened, 1),
         "code_like": _in_identifier(words),
     }
 

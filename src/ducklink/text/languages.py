@@ -105,13 +105,21 @@ def word_forms(language: str, lemmas: dict[str, str]) -> dict[str, Any]:
     )
     stem = WordForms(forms).stem
     # The shortest forms are too often something else as well: "is", "us", "am".
-    irregular = {
-        word: lemma.lower()
-        for word, lemma in lemmas.items()
-        if len(word) > 2 and stem(word) != stem(lemma.lower())
+    table = {word: lemma.lower() for word, lemma in lemmas.items() if len(word) > 2}
+    table |= {word: str(number) for series in numbers for number, word in series}
+    table |= lists["equivalents"].get(language, {})
+    final = {word: _final_lemma(word, table) for word in table}
+    return vars(forms) | {
+        "lemmas": {word: lemma for word, lemma in final.items() if stem(word) != stem(lemma)}
     }
-    irregular |= {word: str(number) for series in numbers for number, word in series}
-    return vars(forms) | {"lemmas": irregular | lists["equivalents"].get(language, {})}
+
+
+def _final_lemma(word: str, lemmas: dict[str, str]) -> str:
+    """A lemma can have a lemma itself, even in a circle, as "bacteria" and "bacterium" do."""
+    chain = [word]
+    while (following := lemmas.get(chain[-1], chain[-1])) not in chain:
+        chain.append(following)
+    return min(chain[chain.index(following) :])
 
 
 def word_ranks(words: list[str], proper: Array) -> tuple[Array, Array]:

@@ -79,13 +79,13 @@ def initials_key(phrases: Phrases, first: int, last: int, every_word: bool) -> n
 
 @subkernel
 def with_last_word(key: np.uint64, phrases: Phrases, last: int) -> np.uint64:
-    """From the key of initials, that of initials and a word after them: "ES cell" for "embryonic stem cell"."""
+    """From the key of initials, that of initials and a last word: "ES cell" for "embryonic stem cell"."""
     return salted(key + spread(phrases.vocabulary[phrases.tokens[last - 1].word].term), ACRONYM)
 
 
 @subkernel
 def surface_key(codes: Array, start: int, end: int, kinds: Array) -> np.uint32:
-    """Equal for names written alike, but for white space, a final "()" and the style of apostrophes and hyphens."""
+    """Equal for names written alike, but for spacing, a final "()" and the style of quotes and hyphens."""
     state = EMPTY
     for position in range(start, end):
         code = codes[position]

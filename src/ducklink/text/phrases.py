@@ -47,7 +47,7 @@ _SOUNDS[[*b"cqwz"]] = [*b"kkvs"]
 
 @stored_as(offsets="offsets", tokens="tokens", vocabulary="vocabulary", letters="letters")
 class Phrases(NamedTuple):
-    """Phrase `p` is `tokens[offsets[p]:offsets[p + 1]]`. Each distinct written word is in `vocabulary` once."""
+    """Phrase `p` is `tokens[offsets[p]:offsets[p + 1]]`. `vocabulary` has each written word once."""
 
     offsets: Array
     tokens: Array
