@@ -144,6 +144,8 @@ class DetectorData:
                 self._source({"nouns", "diseases"}, self._built(records), planter, nouns),
                 weight=PLANTED_WEIGHT / 2,
             )
+        places = p.well_known(lists.entities_like(wiki, lists.SETTING, 6000, rng))
+        things = p.everyday_nouns(lists.entities_like(self.stores["nouns"], None, 20_000, rng))
         people = (*p.PERSON_FORMS, *2 * [lists.as_in_a_register(wiki)])
         for pattern, forms in (
             (lists.COMPANY, p.COMPANY_FORMS),
@@ -154,6 +156,9 @@ class DetectorData:
             for size in (25, 500):
                 entities = sample(lists.entities_like(wiki, pattern, 6000, rng), 6000, rng)
                 listed, strangers = entities[:size], lists.near_strangers(entities[:size], entities[size:])
+                if pattern is not lists.PERSON:
+                    listed[::4] = map(p.named_after, listed[::4], cycle(sample(places, size, rng)))
+                    listed[1::8] = map(p.named_as, listed[1::8], sample(things, size, rng))
                 planter = p.Planter.of(listed, forms, concepts=False)._replace(
                     decoys=decoys, strangers=strangers, chat=True
                 )

@@ -113,6 +113,7 @@ def a_word_short(name: str, _: np.random.Generator) -> str:
         if len(others) > 1
         and others[-1] not in ("of", "and", "the", "&")
         and rarest < 4.2
+        and not _is_common(others)
         and name[0].islower() + (rarest < 3.3)
         and last.isalpha()
         else name
@@ -123,7 +124,7 @@ def with_an_initial(name: str, _: np.random.Generator) -> str:
     given, *others = name.split()
     return (
         f"{given[0].upper()}. {others[0]}"
-        if len(others) == 1 and wordfreq.zipf_frequency(others[0], "en") < 3.8
+        if len(others) == 1 and wordfreq.zipf_frequency(others[0], "en") < 4.2
         else name
     )
 
@@ -151,8 +152,30 @@ def common_piece(name: str, rng: np.random.Generator) -> str:
     """Some of its words, if they are so common that they say nothing: "Las Vegas" of "Las Vegas Sands"."""
     words = _LEGAL.sub("", name).split()
     piece = words[: rng.integers(1, len(words) + 1)] if rng.random() < 0.7 else words[-1:]
-    common = all(wordfreq.zipf_frequency(word, "en") > 3.6 for word in piece) and piece[-1][:1].isupper()
-    return " ".join(piece) if common and len(piece) < len(words) else name
+    return " ".join(piece) if _is_common(piece) and len(piece) < len(words) else name
+
+
+def well_known(entities: Sequence[Entity]) -> list[str]:
+    names = (bare(entity.name).partition(",")[0] for entity in entities)
+    return [name for name in names if len(name.split()) < 3 and _is_common(name.split())]
+
+
+def named_after(entity: Entity, place: str) -> Entity:
+    """Such as "Kansas City Steel", which a mention of the place alone does not mean."""
+    return replace(entity, name=f"{place} {_LEGAL.sub('', bare(entity.name)).split()[-1]}", aliases=())
+
+
+def everyday_nouns(entities: Sequence[Entity]) -> list[str]:
+    words = (entity.name for entity in entities if entity.name.isalpha() and entity.name.islower())
+    return [word for word in words if wordfreq.zipf_frequency(word, "en") > 2.8]
+
+
+def named_as(entity: Entity, noun: str) -> Entity:
+    return replace(entity, name=noun.title(), aliases=())
+
+
+def _is_common(words: Sequence[str]) -> bool:
+    return all(wordfreq.zipf_frequency(word, "en") > 3.6 for word in words) and words[-1][:1].isupper()
 
 
 def as_a_word(name: str, rng: np.random.Generator) -> str:

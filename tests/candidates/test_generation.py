@@ -72,3 +72,32 @@ def test_alias_counts_are_priors(tmp_path):
         aliases = pl.DataFrame({"entity": ["a", "b"], "alias": ["The Mill"] * 2, "count": counts})
         linker = Linker.build(entities, aliases, out=tmp_path / "linker")
         assert linker.link("The Mill", spans=[(0, 8)], nil=False)[0].entity == first
+
+
+def test_context_reaches_one_of_hundreds_of_namesakes(tmp_path):
+    counties = [
+        f"{start}{end}" for start in ("Ash", "Bel", "Cor", "Dun", "Elm") for end in ("by", "ton", "wick")
+    ]
+    counties = [f"{county}{end}" for county in counties for end in "abcdefghijklmnopqrst"]
+    entities = [
+        {"id": county, "name": "Mill Lane", "description": f"street in {county}", "popularity": 1000 - place}
+        for place, county in enumerate(counties)
+    ]
+    linker = Linker.build(entities, out=tmp_path / "linker")
+    documents = [marked(f"They live on [Mill Lane] in {county}.") for county in counties[::37]]
+    assert [links[0].entity for links in linker.link_many(documents)] == counties[::37]
+
+
+@pytest.mark.parametrize(
+    ("record", "entity"),
+    [
+        ("NEW Voltra XR200 cordless drill 18V with case - free shipping", "Voltra XR-200 Cordless Drill"),
+        ("Dept. of Physics, Univ. of Tartu, Ravila 14c, 50411 Tartu, Estonia", "University of Tartu"),
+        ("Stainless steel kitchen sink, double bowl, 80 cm", None),
+    ],
+)
+def test_a_whole_record_gets_its_entity_or_nil(record, entity, tmp_path):
+    names = [f"Voltra XR-{model} Cordless Drill" for model in (100, 200, 250)]
+    names += ["University of Tartu", "University of Turku", "Tallinn University", "Tartu Observatory"]
+    linker = Linker.build(pl.DataFrame({"id": names, "name": names}), out=tmp_path / "linker")
+    assert linker.link(record, spans=[(0, len(record))])[0].entity == entity

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ducklink.mentions import crf as t
-from ducklink.mentions.candidate_spans import NO_SHORT_FORMS, CandidateSpans
+from ducklink.mentions.candidate_spans import CandidateSpans
 from ducklink.mentions.crf_inputs import DIMENSIONS, Inputs
 
 WORDS, BREAK = 6, 4
@@ -43,7 +43,7 @@ def test_run_probabilities_match_the_sum_over_all_taggings():
     expected = np.array(list(masses.values())) / total
 
     firsts, lasts = np.array(every).T.copy()
-    runs = CandidateSpans(firsts, lasts, np.empty(0), np.empty(0), NO_SHORT_FORMS)
+    runs = CandidateSpans(firsts, lasts, *4 * [np.empty(0)])
     assert lattice.features(runs)["tagged"] == pytest.approx(expected, abs=1e-5)
     suggested = set(map(tuple, lattice.suggestions().tolist()))
     assert all(

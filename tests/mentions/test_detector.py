@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ducklink import Linker
-from ducklink.mentions.detector import CONFIRMED, _heaviest_disjoint
+from ducklink.batch.tokenised import TokenisedBatch
+from ducklink.mentions.detector import Detector
+from ducklink.mentions.selection import heaviest_disjoint
+from ducklink.records import DEFAULT_MIN_SCORE
 from tests.mentions.marking import build, found
 
 PRODUCTS = (
@@ -123,7 +126,7 @@ def test_alternatives_share_one_probability(linker):
     scores = [alternative.score for alternative in link.alternatives]
     assert len(scores) > 1
     assert scores == sorted(scores, reverse=True)
-    assert link.score == scores[0] >= CONFIRMED
+    assert link.score == scores[0] >= DEFAULT_MIN_SCORE
     assert sum(scores) <= 1 + 1e-6
 
 
@@ -144,6 +147,19 @@ def test_links_are_disjoint_and_the_same_in_any_batch(linker, texts):
         assert all(one.end <= other.start for one, other in pairwise(alone))
 
 
+@given(st.lists(TEXTS.map("{} Paris".format), min_size=2, max_size=4))
+def test_no_feature_of_a_span_depends_on_the_other_texts_of_its_batch(linker, texts):
+    texts = [text + " Dr" * (len(text) % 2) for text in texts]
+    detector = Detector.load(linker.store)
+
+    def features(batch):
+        return next(detector.survey(TokenisedBatch(batch, linker.store)))[1]
+
+    alone = [features([text]) for text in texts]
+    for name, values in features(texts).items():
+        assert values == pytest.approx(np.concatenate([own[name] for own in alone]), abs=1e-5), name
+
+
 @given(st.lists(st.tuples(st.integers(0, 8), st.integers(1, 4), st.integers(1, 9)), min_size=1, max_size=7))
 def test_overlaps_are_settled_as_well_as_by_trying_every_subset(runs):
     firsts, lengths, weights = np.array(sorted(runs)).T.copy()
@@ -152,6 +168,6 @@ def test_overlaps_are_settled_as_well_as_by_trying_every_subset(runs):
         return all(firsts[one] + lengths[one] <= firsts[other] for one, other in pairwise(subset))
 
     subsets = [list(s) for size in range(len(runs)) for s in combinations(range(len(runs)), size + 1)]
-    chosen = np.flatnonzero(_heaviest_disjoint(firsts, firsts + lengths, weights.astype(np.float64)))
+    chosen = np.flatnonzero(heaviest_disjoint(firsts, firsts + lengths, weights.astype(np.float64)))
     assert disjoint(chosen)
     assert weights[chosen].sum() == max(weights[subset].sum() for subset in subsets if disjoint(subset))

@@ -266,7 +266,7 @@ def _rough_prior(queries: Array, count: int, match: Array, support: Array, popul
         prior[pair] = (
             9 * strength + 2 * own.exact + own.query_covered + np.log1p(counts) + 0.6 * popularity[pair]
         )
-        prior[pair] += 8 * other[SINGLED_OUT]
+        prior[pair] += own.same_stems + 8 * other[SINGLED_OUT] + 3 * other[OTHER_SIMILARITY] ** 3
         if other[GIVEN]:
             prior[pair] += 1e3 * np.log(other[GIVEN])
     return prior

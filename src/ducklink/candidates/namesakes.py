@@ -91,7 +91,7 @@ class _Bearers:
         starts, count = self._clues.searchsorted(clues), len(self.names)
         holders = self._clues.searchsorted(clues, side="right") - starts
         holders[holders > count / 2] = 0
-        worth = weights * np.log(count / np.maximum(holders, 1)) / np.log(count)
+        worth = weights * np.log(count / np.maximum(holders, 1)) / np.log(max(count, 2))
         found, inverse = np.unique(self._holders[take_ranges(starts, holders).values], return_inverse=True)
         scores = np.bincount(inverse, worth.repeat(holders), len(found))
         best = np.argsort(-scores, kind="stable")[:_PICKED]

@@ -63,7 +63,6 @@ def build(
     """Write a linker to `out`. The arguments are those of `Linker.build`."""
     if seed < 0:
         raise InputError(f"seed is {seed}. Give 0 or more.")
-    language_of(options.language)  # A wrong code is refused before anything is read.
     with drafting(out) as draft:
         old = None if fresh else Predecessor.at(draft.target)
         static = old.encoder(encoder) if old else StaticEncoder.named(encoder)

@@ -85,7 +85,8 @@ def read_casing(tokenised: TokenisedBatch) -> Casing:
         text_familiar=(totals(texts, ~capital & (rarities[:, 0] < _COMMON)) + 1)
         / (totals(texts, ~capital) + 2),
         seen_capital=as_name / (as_name + as_word + 1),
-        seen_lower=as_word / (as_name + as_word + 1),
+        # "WHO" among small letters has nothing to do with "who".
+        seen_lower=as_word / (as_name + as_word + 1) * ~(upper & telling),
     )
 
 

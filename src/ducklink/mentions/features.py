@@ -38,7 +38,9 @@ def span_features(
     features |= _miscasing(features, statistics)
     of_its_words = [name for name in features if not name.startswith(_OF_PLACE) and name != "personal"]
     features |= side_features(tokenised.words, casing, runs) | overlap_features(runs, features)
-    features |= elsewhere_features(tokenised, runs, features) | list_features(casing, runs, features)
+    features |= elsewhere_features(tokenised, runs, features) | list_features(
+        tokenised.words, casing, runs, features
+    )
     features["plain"] = _is_plain_name(features)
     features["plain_name"] = statistics.smallness * features["plain"]
     features["plain_piece"] = (

@@ -8,6 +8,7 @@ from ducklink._core.lists import Features
 from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.mentions.candidate_spans import CandidateSpans
 from ducklink.mentions.casing import Casing, groups_in_texts, totals
+from ducklink.text import words as w
 
 
 def overlap_features(runs: CandidateSpans, features: Features) -> Features:
@@ -73,7 +74,7 @@ def elsewhere_features(tokenised: TokenisedBatch, runs: CandidateSpans, features
     }
 
 
-def list_features(casing: Casing, runs: CandidateSpans, features: Features) -> Features:
+def list_features(words: w.Words, casing: Casing, runs: CandidateSpans, features: Features) -> Features:
     """Names side by side are a list, such as "Chicago Houston Denver", and not pieces of one name."""
     is_name = (
         (features["exact"] > 0)
@@ -84,7 +85,12 @@ def list_features(casing: Casing, runs: CandidateSpans, features: Features) -> F
     before, after, listed = _neighbouring_names(
         runs.firsts, runs.lasts, strengths.astype(np.float32), casing.attached
     )
-    return {"before_name": before, "after_name": after, "in_list": listed}
+    goes_on = np.append(words.gaps < w.PARAGRAPH, False)
+    return {
+        "before_name": before * goes_on[runs.firsts],
+        "after_name": after * goes_on[runs.lasts],
+        "in_list": listed,
+    }
 
 
 @kernel

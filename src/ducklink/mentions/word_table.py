@@ -120,7 +120,7 @@ def _beginnings(tokenised: TokenisedBatch, casing: Casing, averaged: Features, p
         "text_has_capitals": casing.text_has_capitals,
         "text_familiar": casing.text_familiar,
         "personal": personal / 2,
-        "before_honorific": np.roll(casing.honorific, 1),
+        "before_honorific": np.roll(casing.honorific, 1) & (words.gaps < w.PARAGRAPH),
         "before_personal": np.roll(personal, 1) * near / 2,
         "before_topical": np.roll(averaged["topical"], 1) * near,
         "before_in_names": np.roll(averaged["kb_share_of_names"], 1) * near,

@@ -1,5 +1,6 @@
 """The languages that `--language` knows, and the lexicon that a linker gets for each."""
 
+import re
 import tomllib
 from functools import lru_cache
 from pathlib import Path
@@ -21,6 +22,7 @@ LISTED_WORDS = 100_000
 _CAPITALISED_LESS = 3 * RANK_STEPS
 """An ordinary word is some twenty times rarer with a capital than without."""
 _CAPITALISES_NOUNS = ("de", "lb")
+_TAG = r"[a-z]{2,3}(-[a-z0-9]+)*"
 _WITHOUT_SPACES = ("ja", "zh")
 _IN_SNOWBALL = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr"}
 _IN_SIMPLEMMA = {"no": "nb", "fil": "tl", "sr": "hbs", "hr": "hbs", "bs": "hbs"}
@@ -34,9 +36,9 @@ def language_of(code: str | None) -> str:
     import langcodes
 
     primary = str(code).split("-")[0]
-    if not langcodes.tag_is_valid(primary):
+    if not re.fullmatch(_TAG, str(code)) or not langcodes.tag_is_valid(primary):
         raise InputError(
-            f"{code!r} is no language code. Word forms are known for {', '.join(with_word_forms())}; "
+            f"{code!r} is not a language code. Word forms are known for {', '.join(with_word_forms())}; "
             "any other ISO 639 code links by spelling."
         )
     return langcodes.Language.get(primary).language or "und"

@@ -1,12 +1,11 @@
 """How to read the sources of a knowledge base. Light enough for the command line to import."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ducklink.errors import InputError
 from ducklink.formats.files import check_encoding
+from ducklink.text.languages import language_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,9 +38,8 @@ class SourceOptions:
         if isinstance(self.classes, str):
             object.__setattr__(self, "classes", (self.classes,))
         if self.language is not None:
-            if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]+)*|simple", self.language):
-                raise InputError(f"{self.language!r} is not a language code. Give one such as fr or pt-br.")
             object.__setattr__(self, "language", self.language.lower().replace("_", "-"))
+            language_of(self.language)
 
     def columns_for(self, ours: str) -> list[str]:
         """The user's columns that fill one of ours."""
