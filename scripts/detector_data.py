@@ -146,13 +146,16 @@ class DetectorData:
             )
         places = p.well_known(lists.entities_like(wiki, lists.SETTING, 6000, rng))
         things = p.everyday_nouns(lists.entities_like(self.stores["nouns"], None, 20_000, rng))
+        stranger = p.as_a_surname([e.name.split()[0] for e in lists.entities_like(wiki, lists.PERSON, 3000, rng)])
         people = (*p.PERSON_FORMS, *2 * [lists.as_in_a_register(wiki)])
         for pattern, forms in (
             (lists.COMPANY, p.COMPANY_FORMS),
             (lists.PERSON, people),
             (lists.INSTITUTION, p.COMPANY_FORMS),
         ):
-            decoys = [p.common_piece, p.with_another_initial if pattern is lists.PERSON else p.as_a_word]
+            decoys = [stranger, *2 * [p.common_piece, p.as_a_word]]
+            if pattern is lists.PERSON:
+                decoys = [stranger, p.common_piece, p.with_another_initial]
             for size in (25, 500):
                 entities = sample(lists.entities_like(wiki, pattern, 6000, rng), 6000, rng)
                 listed, strangers = entities[:size], lists.near_strangers(entities[:size], entities[size:])
@@ -160,7 +163,7 @@ class DetectorData:
                     listed[::4] = map(p.named_after, listed[::4], cycle(sample(places, size, rng)))
                     listed[1::8] = map(p.named_as, listed[1::8], sample(things, size, rng))
                 planter = p.Planter.of(listed, forms, concepts=False)._replace(
-                    decoys=decoys, strangers=strangers, chat=True
+                    decoys=decoys, decoy_share=0.3, strangers=strangers, chat=True
                 )
                 source = self._source({"wiki"}, self._built([_record(e) for e in listed]), planter, names)
                 yield replace(source, unmarked_names=False, every_name=True, weight=0.6 * PLANTED_WEIGHT)

@@ -4,6 +4,7 @@ The corpora hold few typos, nicknames, broken words or lists, and only their own
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -19,6 +20,8 @@ from scripts.rewriting import sentences
 
 Piece = tuple[str, str | None]
 """Some text, and the entity that it mentions, if any."""
+Name = tuple[str, str]
+"""As a sentence would have it, with its entity."""
 Form = Callable[[str, np.random.Generator], str]
 
 _ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5", "VI": "6", "VII": "7", "VIII": "8", "IX": "9"}
@@ -60,6 +63,15 @@ def planted(slot: Slot, pieces: Sequence[Piece]) -> Document:
     later = (m for m in sentence.mentions if m.start >= old.end)
     mentions += [Mention(m.start + shift, m.end + shift, m.gold) for m in later]
     return Document(text + sentence.text[old.end :], mentions)
+
+
+def with_a_short_form(name: Name, defining: Slot, using: Slot) -> Document:
+    """Two sentences: one that defines the name's initials, and one that uses them."""
+    short = ("".join(word[0] for word in name[0].split()).upper(), name[1])
+    first, second = planted(defining, [name, (" (", None), short, (")", None)]), planted(using, [short])
+    shift = len(first.text) + 1
+    later = [Mention(m.start + shift, m.end + shift, m.gold) for m in second.mentions]
+    return Document(f"{first.text} {second.text}", [*first.mentions, *later])
 
 
 def in_running_text(name: str) -> str:
@@ -195,6 +207,16 @@ def with_another_initial(name: str, rng: np.random.Generator) -> str:
     return f"{rng.choice([*'ABCDEFGHJKLMNPRSTW'.replace(given[0], '')])}. {others[-1]}" if others else name
 
 
+def as_a_surname(given_names: Sequence[str]) -> Form:
+    """Somebody else, whose surname is the name's last word."""
+
+    def stranger(name: str, rng: np.random.Generator) -> str:
+        given, last = given_names[rng.integers(len(given_names))], _LEGAL.sub("", name).split()[-1]
+        return f"{given} {last}" if last.istitle() and given[0] != name[0] else name
+
+    return stranger
+
+
 def in_a_compound(name: str, rng: np.random.Generator) -> str:
     return rng.choice(_NO_MENTIONS).format(name.lower()) if name.isalpha() else name
 
@@ -222,8 +244,6 @@ PERSON_FORMS: tuple[Form, ...] = (
     with_an_initial,
     distinctive_word,
 )
-Name = tuple[str, str]
-"""As a sentence would have it, with its entity."""
 
 
 class Planter(NamedTuple):
@@ -232,6 +252,7 @@ class Planter(NamedTuple):
     """Other ways to write a name."""
     decoys: Sequence[Form] = (in_a_compound,)
     """Ways to turn a name into something that is no mention of it."""
+    decoy_share: float = 0.15
     strangers: Sequence[str] = ()
     """Similar names that the KB lacks."""
     chat: bool = False
@@ -247,14 +268,20 @@ class Planter(NamedTuple):
         # People write the short and familiar names far more often.
         frequencies = np.array([min(wordfreq.zipf_frequency(name, "en"), 4.2) for name, _ in self.names])
         weights = 10 ** (0.5 * frequencies) / np.array([len(name.split()) for name, _ in self.names]) ** 3
-        weights = 0.7 * weights / weights.sum() + 0.3 / len(weights)
+        # So too the general terms that other names are made from, such as "anemia".
+        heads = Counter(" ".join(name.split()[-size:]) for name, _ in self.names for size in (1, 2))
+        general = np.array([min(heads[name], 60) for name, _ in self.names]) * (frequencies < 4.2) * weights
+        weights = 0.5 * weights / weights.sum() + 0.25 * general / max(general.sum(), 1e-9) + 0.25 / len(weights)
+        weights /= weights.sum()
         drawn = iter(self.names[place] for place in rng.choice(len(weights), 80 * count, p=weights))
         for slot in sample(slots, count, rng):
             draw = rng.random()
             if draw < 0.08 and self.chat:
                 document = planted(slot, [_changed(distinctive_word, drawn, rng) or next(drawn)])
                 yield replace(document, text=document.text.lower()) if document.text.isascii() else document
-            elif draw > 0.85 and (decoy := _changed(self.decoys[rng.integers(len(self.decoys))], drawn, rng)):
+            elif 0.08 < draw < 0.13 and (name := next(drawn))[0].count(" ") in (1, 2, 3):
+                yield with_a_short_form(name, slot, slots[rng.integers(len(slots))])
+            elif draw > 1 - self.decoy_share and (decoy := _changed(self.decoys[rng.integers(len(self.decoys))], drawn, rng)):
                 document = planted(slot, [(decoy[0], None)])
                 yield (
                     replace(document, text=document.text.upper())

@@ -76,6 +76,8 @@ def _form(words: w.Words, runs: CandidateSpans, means: Features) -> Features:
     letters = runs.places[:, 1] - runs.places[:, 0] + 2 * means.pop("syllables") * (runs.lasts - runs.firsts)
     last_mark, marked = words.codes[runs.places[:, 1] - 1], runs.places[:, 1] > words.ends[runs.lasts - 1]
     telling = means["telling_capital"] > 0
+    # The capital in "hepatitis B" does not make half a proper name.
+    is_labelled = (means["last_designator"] > 0) & (means["first_capital"] == 0)
     return {
         "one_word": count == 1,
         "words": np.log(count, dtype=np.float32) / 2,
@@ -93,7 +95,7 @@ def _form(words: w.Words, runs: CandidateSpans, means: Features) -> Features:
         "all_lower": means["all_lower"] == 1,
         "all_capitals": means["all_capitals"] == 1,
         "lower_case": means["lower_case"] * means["text_cased"],
-        "half_capital": (means["lower_case"] > 0) & telling,
+        "half_capital": (means["lower_case"] > 0) & telling & ~is_labelled,
     }
 
 

@@ -36,7 +36,8 @@ def likeness(
     head = 0
     while head < shorter and a[head] == b[head]:
         head += 1
-    if (ours.classes | theirs.classes) & (NUMERAL | CODE):
+    is_initial = dotted and head == shorter == 1 and a[0] > ord("9")  # Even "I." and "V."
+    if (ours.classes | theirs.classes) & (NUMERAL | CODE) and not is_initial:
         # A model number is often given with or without its last letters.
         extended = head == shorter >= 4 and (a if len(a) > len(b) else b)[head] > ord("9")
         return (0.6, RELATED) if extended else (0.0, UNLIKE)
