@@ -19,7 +19,7 @@ from ducklink.lifecycle.upgrades import open_upgraded
 from ducklink.mentions.detector import Detector
 from ducklink.methods.registry import load_method
 from ducklink.pipeline import LinkOptions, Pipeline
-from ducklink.records import DEFAULT_BASE_IRI, Document, Entity, Link, Mention
+from ducklink.records import DEFAULT_BASE_IRI, Document, Entity, Link, Mention, require_probability
 from ducklink.storage.verification import Verification, verify
 
 if TYPE_CHECKING:
@@ -326,19 +326,23 @@ class Linker:
         nil: bool = True,
         top_k: int = 5,
         types: str | Iterable[str] | None = None,
+        min_score: float | None = None,
+        unknown: bool = False,
     ) -> "list[Explanation]":
         """Link a document, and give the evidence for each answer.
 
         Args:
             document: A text, or a `Document` with its own mentions.
-            focus: The (start, end) of the only span to explain. It need not be a detected mention.
-            nil, types: As for `link`.
+            focus: The (start, end) of the only span to explain. If these words of a raw text got no link,
+                the explanation says why, and what they would get as a given span.
+            nil, types, min_score, unknown: As for `link`.
             top_k: How many candidates of each mention to explain.
         """
         from ducklink.inspection.explaining import explain
 
         document = document if isinstance(document, Document) else Document(document)
-        return list(explain(self._pipeline, document, self._options(nil, top_k, types), focus))
+        options = self._options(nil, top_k, types, min_score, unknown)
+        return list(explain(self._pipeline, document, options, focus))
 
     def portrait(self, id: Id, *, count: int = 10) -> "Portrait":
         """Describe an entity: its record, its edges, and its nearest neighbours by text and by graph.
@@ -424,8 +428,7 @@ class Linker:
         min_score: float | None = None,
         unknown: bool = False,
     ) -> LinkOptions:
-        if min_score is not None and not 0 <= min_score <= 1:
-            raise InputError(f"min_score is {min_score}. Give a probability from 0 to 1, such as 0.5.")
+        require_probability(min_score)
         if top_k < 0:
             raise InputError(f"top_k is {top_k}. Give 0 for no alternatives, or more.")
         wanted = (types,) if isinstance(types, str) else tuple(sorted(types or ()))

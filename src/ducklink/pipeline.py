@@ -27,6 +27,11 @@ class LinkOptions:
     min_score: float | None = None
     unknown: bool = False
 
+    @property
+    def threshold(self) -> float:
+        """The least score of a link in raw text."""
+        return DEFAULT_MIN_SCORE if self.min_score is None else self.min_score
+
 
 @dataclass(frozen=True)
 class Pipeline:
@@ -60,7 +65,7 @@ class Pipeline:
         yield from (sorted(own, key=lambda link: link.start) for own in links) if options.unknown else links
 
     def _found(self, tokenised: TokenisedBatch, options: LinkOptions) -> Iterator[tuple[Spans, list[Link]]]:
-        least = DEFAULT_MIN_SCORE if options.min_score is None else options.min_score
+        least = options.threshold
         joint, linked = isinstance(self.method, Finder), []
         if options.unknown or not joint:
             mentions, names = self.detector.propose(tokenised, least, unknown=options.unknown)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
+from numbers import Real
 from typing import Any
 
 from ducklink.errors import InputError
@@ -82,6 +83,14 @@ class Document:
             if not isinstance(mention, Mention):
                 raise InputError(f"A mention is a {type(mention).__name__}. Give Mention(start, end).")
             require_inside(self.text, mention.start, mention.end)
+
+
+def require_probability(min_score: object) -> None:
+    """Raise unless `min_score` is `None` or lies from 0 to 1."""
+    if min_score is None:
+        return
+    if isinstance(min_score, bool) or not isinstance(min_score, Real) or not 0 <= float(min_score) <= 1:
+        raise InputError(f"min_score is {min_score!r}. Give a probability from 0 to 1, such as 0.5.")
 
 
 def require_inside(text: str, start: int, end: int) -> None:

@@ -52,3 +52,11 @@ def test_errors_name_the_file(run, gold, tmp_path):
         run(tmp_path / "empty.jsonl")
     with pytest.raises(InputError, match=r"gold\.txt: This file is also an input"):
         run(gold, "--report", gold)
+
+
+def test_the_threshold_and_unknown_names(run, gold):
+    assert json.loads(run(gold, "--json", "--min-score", 1))["accuracy"] == 0
+    assert json.loads(run(gold, "--json", "--given", "text", "--unknown"))["nil_recall"] == 100
+    assert "NIL recall" in run(gold, "--given", "text", "--unknown")
+    with pytest.raises(InputError, match="--given text"):
+        run(gold, "--unknown")

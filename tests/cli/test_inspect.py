@@ -24,6 +24,11 @@ def test_a_decision_is_explained_and_its_text_stays_text(run):
     assert "[b]left\ufffd" in shown
 
 
+def test_words_without_a_link_are_explained(run):
+    shown = run("--text", TEXT, "--mention", "Dallas", "--min-score", "1")
+    assert all(part in shown for part in ("Not linked", "below the threshold of 1", "As a given span", "NIL"))
+
+
 def test_a_mention_is_a_whole_word_or_a_span(run):
     explanation = json.loads(run("--text", TEXT, "--mention", "Paris", "--json"))
     assert (explanation["link"]["start"], explanation["link"]["entity"]) == (19, "paris-tx")

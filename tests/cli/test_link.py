@@ -79,6 +79,16 @@ def test_options_reach_the_linker(run):
     assert {item["entity"] for item in record["mentions"][0]["alternatives"]} == {"paris-fr", "paris-tx"}
 
 
+def test_the_threshold_and_unknown_names(run):
+    text = "We met Zora Quimby in Dallas."
+    outputs = [run("--text", text, *options) for options in ((), ("--unknown",), ("--min-score", 1))]
+    assert [entities(*records(output)) for output in outputs] == [["dallas"], [None, "dallas"], []]
+    given = json.dumps({"text": "Dallas", "mentions": [{"start": 0, "end": 6}]})
+    assert entities(*records(run("--min-score", 1, stdin=given))) == [None]
+    with pytest.raises(SystemExit):
+        run("--text", text, "--min-score", "35")
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_documents_before_a_broken_line_are_answered(linker, corpus, threads):
     arguments = ["link", str(linker.path), "--threads", str(threads)]
@@ -215,6 +225,7 @@ def test_a_killed_run_resumes_only_if_nothing_changed(run, linker, corpus, tmp_p
 
     assert rerun()
     assert not rerun("--top-k", 1)
+    assert not rerun("--min-score", 0.5)
     corpus.write_text(corpus.read_text().replace("drove", "raced"))
     assert not rerun()
 

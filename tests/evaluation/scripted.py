@@ -14,7 +14,7 @@ class ScriptedLinker:
     trained_on: tuple[str, ...] = ()
     asked: list[Document] = field(default_factory=list)
 
-    def link_many(self, documents, *, nil):
+    def link_many(self, documents, **options):
         for document in documents:
             self.asked.append(document)
             if document.mentions is None:

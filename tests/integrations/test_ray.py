@@ -212,6 +212,16 @@ def test_the_callable_links_a_table_as_the_linker_does(linker: Linker) -> None:
         assert [[link["entity"] for link in own] for own in links] == [expected, [], ["lyon"], ["seine"]]
 
 
+def test_a_batch_takes_the_threshold_and_unknown_names(linker: Linker) -> None:
+    def entities(**options: object) -> list[str | None]:
+        batch = LinkBatch(linker.path, **options)(pa.table({"text": ["We met Zora Quimby in Dallas."]}))
+        return [link["entity"] for link in batch["links"].to_pylist()[0]]
+
+    assert (entities(unknown=True), entities(min_score=1)) == ([None, "dallas"], [])
+    with pytest.raises(InputError, match="probability from 0 to 1"):
+        LinkBatch(linker.path, min_score="high")
+
+
 def test_bad_batches_and_changed_linkers_are_refused(linker: Linker) -> None:
     with pytest.raises(InputError, match="no column 'text', only 'body'"):
         LinkBatch(linker.path)({"body": np.array(["Paris"])})

@@ -80,3 +80,11 @@ def test_a_missing_linker_is_named():
     nlp.add_pipe("ducklink")
     with pytest.raises(InputError, match="No linker is given"):
         nlp(TEXT)
+
+
+def test_the_threshold_and_unknown_names(linker):
+    text = "We met Zora Quimby in Dallas."
+    assert [ent.kb_id_ for ent in pipeline(linker.path, unknown=True)(text).ents] == ["NIL", "dallas"]
+    assert pipeline(linker.path, min_score=1.0)(text).ents == ()
+    with pytest.raises(InputError, match="probability from 0 to 1"):
+        pipeline(linker.path, min_score=35.0)

@@ -57,6 +57,19 @@ def test_concurrent_requests_keep_their_own_answers_and_options(address, linker)
         assert [reply.json() for reply in replies] == [expected(linker, fields, **o) for fields, o in asked]
 
 
+@pytest.mark.parametrize("options", [{"min_score": 1}, {"unknown": True}])
+def test_the_threshold_and_unknown_names(client, linker, options):
+    fields = {"text": "We met Zora Quimby in Dallas."}
+    answer = client.post("/link", json=fields, params=options).json()
+    assert answer == expected(linker, fields, **options) != expected(linker, fields)
+
+
+def test_an_explanation_says_why_words_have_no_link(client):
+    asked = {"start": 11, "end": 17, "min_score": 1}
+    explanation = client.post("/explain", json={"text": "We flew to Dallas."}, params=asked).json()
+    assert explanation["why_not_linked"]["cause"] == explanation["why_nil"]["cause"] == "low_score"
+
+
 def test_types_narrow_the_answer(client):
     mention = {"text": "Mercury", "mentions": [{"start": 0, "end": 7}]}
     for kind in ("planet", "element"):
@@ -74,6 +87,8 @@ def test_types_narrow_the_answer(client):
         ("/link", b'{"text": "a", "mentions": [{"start": 0, "end": 9}]}', "outside its text"),
         ("/link", b"[" * 100_000, "nested more than"),
         ("/link?top_k=-1", b'{"text": "a"}', "top_k"),
+        ("/link?min_score=35", b'{"text": "a"}', "min_score"),
+        ("/link?min_score=nan", b"[]", "min_score"),
         ("/link?type=nonesuch", b"[]", "nonesuch"),
         ("/explain?start=3&end=99", b'{"text": "Paris"}', "outside its text"),
         ("/graph", b'{"ids": 1}', "array of entity ids"),

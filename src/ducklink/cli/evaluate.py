@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from ducklink._core import progress
 from ducklink.cli import corpus_options
+from ducklink.cli.answer_options import MinScore, Unknown
 from ducklink.cli.outputs import check_output, quiet_on_closed_pipe
 from ducklink.errors import InputError
 from ducklink.formats.corpus.options import CorpusOptions
@@ -34,6 +35,8 @@ def evaluate(
         ),
     ] = "spans",
     no_nil: Annotated[bool, typer.Option("--no-nil", help="Always answer with the best candidate.")] = False,
+    min_score: MinScore = None,
+    unknown: Unknown = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object per file.")] = False,
     against: Annotated[Path | None, typer.Option(help="List where this other linker differs.")] = None,
     report: Annotated[
@@ -61,13 +64,14 @@ def evaluate(
     if report is not None:
         check_output(report, (path for _, paths in corpora for path in paths))
     this, other = Linker.load(linker), None if against is None else Linker.load(against)
+    asked = {"given": given, "nil": not no_nil, "min_score": min_score, "unknown": unknown}
     sections = []
     for name, paths in corpora:
         documents = list(read_documents(paths, options))
-        evaluation = _evaluate(this, documents, name, given, nil=not no_nil)
+        evaluation = _evaluate(this, documents, name, asked)
         figures, comparison = {"file": name, **evaluation.figures}, None
         if other is not None:
-            baseline = _evaluate(other, documents, f"{name}, against {against}", given, nil=not no_nil)
+            baseline = _evaluate(other, documents, f"{name}, against {against}", asked)
             figures["against"] = comparison = {"linker": str(against), **compare(evaluation, baseline)}
         with quiet_on_closed_pipe():
             progress.say(json.dumps(figures) if as_json else _summary(figures, evaluation))
@@ -80,12 +84,12 @@ def evaluate(
 
 
 def _evaluate(
-    linker: "Linker", documents: list["Document"], name: str, given: str, *, nil: bool
+    linker: "Linker", documents: list["Document"], name: str, asked: dict[str, Any]
 ) -> "Evaluation":
     from ducklink.evaluation import evaluator
 
     try:
-        return evaluator.evaluate(linker, documents, given=given, nil=nil)
+        return evaluator.evaluate(linker, documents, **asked)
     except evaluator.LabelError as error:
         raise InputError(str(error), path=name) from None
 

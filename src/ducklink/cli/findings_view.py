@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from rich.console import Console
+from rich.console import Console, Group
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
@@ -19,6 +19,7 @@ from ducklink.inspection.findings import (
     Named,
     Neighbour,
     Portrait,
+    Verdict,
 )
 
 _CONTEXT_CHARACTERS, _DESCRIPTION_CHARACTERS, _MOST_ALIASES = 70, 44, 30
@@ -32,9 +33,11 @@ def show_explanation(text: str, explanation: Explanation, console: Console) -> N
     console.print(
         Text.assemble(plain(before), plain(link.text, "bold cyan underline"), plain(after.rstrip()))
     )
-    if link.entity is None:
-        cause = "no candidate is likely enough" if explanation.cases else "it has no candidate"
-        console.print(plain(f"  → {link.score:.2f}  NIL: {cause}", "bold yellow"))
+    if explanation.why_not_linked:
+        _show_verdict("  Not linked", explanation.why_not_linked, console)
+        console.print("  As a given span:", style="dim")
+    if explanation.why_nil:
+        _show_verdict(f"  → {link.score:.2f}  NIL", explanation.why_nil, console)
     for place, case in enumerate(explanation.cases):
         chosen = case.entity.id == link.entity
         lead = plain(f"  {'→' if chosen else ' '} {case.score:.2f}  ", "bold" if chosen else "")
@@ -44,6 +47,16 @@ def show_explanation(text: str, explanation: Explanation, console: Console) -> N
     if explanation.boxes:
         console.print(plain("  Nearest boxes: " + "; ".join(box.name for box in explanation.boxes), "dim"))
     console.print()
+
+
+def _show_verdict(title: str, verdict: Verdict, console: Console) -> None:
+    console.print(plain(title, "bold yellow"))
+    table = Table.grid(padding=(0, 1, 0, 0))
+    table.add_column(justify="right", style="red")
+    table.add_column(overflow="fold")
+    for objection in verdict.against:
+        table.add_row(f"{objection.weight:+.1f}", plain(objection.text))
+    console.print(Padding(Group(plain(verdict.text), table), (0, 0, 0, 10), expand=False))
 
 
 def _evidence(case: Case, place: int) -> Table:

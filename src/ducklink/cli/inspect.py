@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
+from ducklink.cli.answer_options import MinScore, Unknown
 from ducklink.cli.outputs import quiet_on_closed_pipe
 from ducklink.errors import InputError
 
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from ducklink.inspection.findings import Explanation
     from ducklink.linker import Linker
 
 _NAMESAKES = 5
@@ -24,7 +26,7 @@ def inspect(
     entity: Annotated[str | None, typer.Argument(help="The id or name of an entity to show.")] = None,
     text: Annotated[str | None, typer.Option(help="Explain the links in this text.")] = None,
     mention: Annotated[
-        str | None, typer.Option(help="Explain only these words, where they first stand in the text.")
+        str | None, typer.Option(help="Explain only these words, linked or not, where they first stand.")
     ] = None,
     span: Annotated[str | None, typer.Option(metavar="START:END", help="Explain only this span.")] = None,
     box: Annotated[
@@ -33,6 +35,8 @@ def inspect(
     top_k: Annotated[
         int | None, typer.Option(min=1, show_default="3 candidates, 8 neighbours", help="How many to list.")
     ] = None,
+    min_score: MinScore = None,
+    unknown: Unknown = False,
     json: Annotated[bool, typer.Option("--json", help="Print JSON, with each input of the ranker.")] = False,
 ) -> None:
     """Explain a decision by its evidence, or show an entity with its edges and nearest neighbours."""
@@ -48,7 +52,8 @@ def inspect(
     loaded = Linker.load(linker)
     with quiet_on_closed_pipe():
         if text is not None:
-            _explain(loaded, text, focus, top_k or 3, json)
+            found = loaded.explain(text, focus=focus, top_k=top_k or 3, min_score=min_score, unknown=unknown)
+            _show_explanations(text, found, json)
         elif entity is not None:
             _portray(loaded, entity, top_k or 8, json)
         elif box is not None:
@@ -73,10 +78,9 @@ def _focus(text: str | None, mention: str | None, span: str | None) -> tuple[int
     return found.span()
 
 
-def _explain(linker: "Linker", text: str, focus: tuple[int, int] | None, top_k: int, json: bool) -> None:
+def _show_explanations(text: str, explanations: "Sequence[Explanation]", json: bool) -> None:
     from ducklink.cli.findings_view import show_explanation
 
-    explanations = linker.explain(text, focus=focus, top_k=top_k)
     if json:
         _print_json(explanations)
         return
@@ -84,9 +88,9 @@ def _explain(linker: "Linker", text: str, focus: tuple[int, int] | None, top_k: 
     for explanation in explanations:
         show_explanation(text, explanation, console)
     if not explanations:
-        console.print("No mention was found. Name one with --mention.")
+        console.print("No mention was found. To see why some words are none, give them as --mention.")
     elif any(case.evidence for explanation in explanations for case in explanation.cases):
-        console.print("Weights are log odds against the likeliest other candidate.", style="dim")
+        console.print("A candidate's weights are log odds against the likeliest other one.", style="dim")
 
 
 def _portray(linker: "Linker", wanted: str, count: int, json: bool) -> None:

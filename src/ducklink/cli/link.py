@@ -7,12 +7,13 @@ from functools import cache, partial
 from importlib import import_module
 from itertools import tee
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ducklink._core import progress
 from ducklink.cli import corpus_options
+from ducklink.cli.answer_options import MinScore, Unknown
 from ducklink.cli.outputs import check_output, quiet_on_closed_pipe
 from ducklink.cli.run_options import without_scipy_blas
 from ducklink.errors import InputError
@@ -39,6 +40,8 @@ def link(
     types: Annotated[
         list[str] | None, typer.Option("--type", help="Link only to entities of this type. Repeatable.")
     ] = None,
+    min_score: MinScore = None,
+    unknown: Unknown = False,
     out: Annotated[
         Path | None, typer.Option(help="A .jsonl, .csv, .parquet or .ttl file. An interrupted run resumes.")
     ] = None,
@@ -71,7 +74,9 @@ def link(
         check_output(out, files)
         to = to or output_format(out)
     loaded = Linker.load(linker)
-    link_many = partial(loaded.link_many, nil=not no_nil, top_k=top_k, types=types or None, threads=threads)
+    asked: dict[str, Any] = {"nil": not no_nil, "top_k": top_k, "types": types or None}
+    asked |= {"min_score": min_score, "unknown": unknown}
+    link_many = partial(loaded.link_many, **asked, threads=threads)
     uri_of = cache(lambda entity: loaded.entity(entity).uri)
     if out is None or to is None or is_stream(out):
         with quiet_on_closed_pipe():
@@ -79,7 +84,7 @@ def link(
     else:
         from importlib.metadata import version
 
-        settings = [version("ducklink"), loaded.version, no_nil, top_k, types]
+        settings = [version("ducklink"), loaded.version, asked]
         _save(link_many, documents, writable_target(out), settings, to, uri_of)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ducklink._core import progress
+from ducklink.cli.answer_options import MinScore, Unknown
 from ducklink.cli.corpus_options import Encoding
 from ducklink.cli.outputs import refuse_linker_file
 from ducklink.errors import InputError
@@ -38,6 +39,8 @@ def link(
     nil: Annotated[bool, typer.Option(help="With --no-nil, always answer with the best candidate.")] = True,
     top_k: Annotated[int, typer.Option(min=0, help="How many alternatives to list.")] = 0,
     types: Annotated[list[str] | None, typer.Option("--type", help="Link only to this type.")] = None,
+    min_score: MinScore = None,
+    unknown: Unknown = False,
     address: _Address = None,
     workers: _Workers = None,
     batch_size: _BatchSize = 2_000,
@@ -58,6 +61,8 @@ def link(
         nil=nil,
         top_k=top_k,
         types=types,
+        min_score=min_score,
+        unknown=unknown,
     )
 
 

@@ -28,7 +28,9 @@ class Given(StrEnum):
 class Evaluable(Protocol):
     """The part of a linker that evaluation uses."""
 
-    def link_many(self, documents: Iterable[Document], *, nil: bool) -> Iterable[Sequence[Link]]: ...
+    def link_many(
+        self, documents: Iterable[Document], *, nil: bool, min_score: float | None, unknown: bool
+    ) -> Iterable[Sequence[Link]]: ...
     def candidates(self, documents: Iterable[Document]) -> Iterable[Sequence[Sequence[str]]]: ...
     def resolve(self, ids: Sequence[str], /) -> Sequence[str | None]: ...
     def seen(self, ids: Sequence[str], /) -> Sequence[bool]: ...
@@ -53,7 +55,13 @@ class Evaluation:
 
 
 def evaluate(
-    linker: Evaluable, documents: Iterable[Document], *, given: Given | str = Given.SPANS, nil: bool = True
+    linker: Evaluable,
+    documents: Iterable[Document],
+    *,
+    given: Given | str = Given.SPANS,
+    nil: bool = True,
+    min_score: float | None = None,
+    unknown: bool = False,
 ) -> Evaluation:
     """Score a linker on labelled documents.
 
@@ -62,11 +70,14 @@ def evaluate(
         documents: Each with its `mentions`. Unlabelled mentions are counted, and not scored.
         given: What the linker is told: "spans", "candidates" (spans with their lists) or only the "text".
         nil: Whether it may answer NIL. Published disambiguation accuracies usually do without.
+        min_score, unknown: As for `Linker.link`. `unknown` needs `given="text"`.
 
     Raises:
         LabelError: If there is no document, or no label that the KB knows.
     """
     given, labelled = Given(given), list(documents)
+    if unknown and given is not Given.TEXT:
+        raise InputError("Unknown names are looked for only in raw text. Pass --given text with --unknown.")
     canonical = _canonical_labels(labelled, linker.resolve, lambda: _some_candidate(linker, labelled))
     has_lists = any(m.candidates is not None for document in labelled for m in document.mentions or ())
     if given is Given.CANDIDATES and not has_lists:
@@ -74,7 +85,8 @@ def evaluate(
         given = Given.SPANS
     with_spans = [_without_labels(document, given) for document in labelled]
     asked = [Document(document.text) for document in labelled] if given is Given.TEXT else with_spans
-    links = list(_with_progress("Linking", linker.link_many(asked, nil=nil), len(asked)))
+    answers = linker.link_many(asked, nil=nil, min_score=min_score, unknown=unknown)
+    links = list(_with_progress("Linking", answers, len(asked)))
     outcomes = align(labelled, links, canonical)
     _record_candidates(linker, labelled, with_spans, outcomes, given)
     _record_seen(linker, outcomes)
@@ -82,6 +94,8 @@ def evaluate(
     figures = {
         "given": given.value,
         "nil": nil,
+        "min_score": min_score,
+        "unknown": unknown,
         **answer_figures(outcomes, labelled),
         **candidate_figures(outcomes),
         "partial_documents": sum(document.partial and is_scored(document) for document in labelled),

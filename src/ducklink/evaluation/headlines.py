@@ -16,9 +16,11 @@ class Headline(NamedTuple):
 
 def setting(figures: Figures) -> str:
     """The size of the corpus, and what the linker was given."""
+    least = "" if figures["min_score"] is None else f", scores from {figures['min_score']:g}"
     return (
         f"{figures['documents']:,} documents, {figures['mentions']:,} mentions, "
         f"{figures['in_kb']:,} in the KB; {_GIVEN[figures['given']]}, NIL {'on' if figures['nil'] else 'off'}"
+        f"{least}{', unknown names too' * figures['unknown']}"
     )
 
 
@@ -39,7 +41,7 @@ def headlines(figures: Figures) -> list[Headline]:
     ]
     if figures["given"] == "text":
         rows.append(("Weak F1", figures["gerbil"]["in_kb_weak"]["micro"]["f1"], "overlapping spans match"))
-    elif figures["nil"]:
+    if figures["unknown"] if figures["given"] == "text" else figures["nil"]:
         rows += [
             ("Accuracy with NIL", figures["accuracy_nil"], "of all mentions"),
             ("NIL precision", figures["nil_precision"], "of the NIL answers"),

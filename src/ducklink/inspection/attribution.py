@@ -21,14 +21,18 @@ _LOCAL_SCORE = "local_score"
 """The input through which the local pass reaches the collective ones."""
 
 
-def mean_slopes(network: MLP, start: Array, end: Array) -> Array:
-    """The first output's slope along each input, averaged over the straight way from `start` to `end`."""
+def mean_slopes(network: MLP, start: Array, end: Array, contrast: Array | None = None) -> Array:
+    """The slope along each input, averaged over the straight way from `start` to `end`.
+
+    It is the slope of `outputs @ contrast`, or by default of the first output.
+    """
     linear, hidden, hidden_bias, output, _ = (values.astype(np.float64) for values in network.weights)
+    contrast = np.eye(output.shape[1])[0] if contrast is None else contrast
     before, after = start @ hidden + hidden_bias, end @ hidden + hidden_bias
     active = np.divide(
         after.clip(0) - before.clip(0), after - before, out=(before > 0) * 1.0, where=after != before
     )
-    return linear[:, 0] + hidden @ (active * output[:, 0])
+    return linear @ contrast + hidden @ (active * (output @ contrast))
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,9 @@ from ducklink.inspection.attribution import Trace, by_family
 from ducklink.inspection.boxes import Boxes
 from ducklink.inspection.connections import Connections
 from ducklink.inspection.findings import DETECTOR, Case, Explanation
+from ducklink.inspection.nil import why_nil
+from ducklink.inspection.objections import Objections
+from ducklink.inspection.omissions import Omission
 from ducklink.inspection.reasons import Reasoner
 from ducklink.methods.hybrid.method import Hybrid
 from ducklink.pipeline import LinkOptions, Pipeline
@@ -41,13 +44,21 @@ def explain(
     """Explain every link, or only the one at `focus`, which joins the others if it is not among them."""
     store = pipeline.store
     traces: dict[Span, Trace] = {}
+    watched = pipeline
     if isinstance(method := pipeline.method, Hybrid):
         recorder = _Recorder(method.ranker.passes, method.ranker.confidence)
-        pipeline, traces = replace(pipeline, method=replace(method, ranker=recorder)), recorder.traces
+        watched, traces = replace(pipeline, method=replace(method, ranker=recorder)), recorder.traces
     # More than asked for: the answer needs a rival, and NIL may take a place.
-    links = _links(pipeline, document, replace(options, top_k=options.top_k + 2), focus)
+    asked = replace(options, top_k=options.top_k + 2)
+    [links] = watched.link([document], asked)
+    tokenised, objections, omitted = TokenisedBatch([document.text], store), Objections(store), None
+    if focus is not None and focus not in ((link.start, link.end) for link in links):
+        widened = _with_span(document, links, focus)
+        if document.mentions is None:
+            omitted = Omission(pipeline, tokenised, focus, links, options).verdict(objections)
+        document, [links] = widened, watched.link([widened], asked)
     connections, boxes = Connections(store), Boxes(store)
-    reasoner = Reasoner(TokenisedBatch([document.text], store), links, connections)
+    reasoner = Reasoner(tokenised, links, connections)
     spans = [(link.start, link.end) for link in links]
     for place in range(len(links)) if focus is None else [spans.index(focus)]:
         link, trace = links[place], traces.get(spans[place])
@@ -60,7 +71,9 @@ def explain(
                 case.reasons = reasoner.reasons(place, row)
                 _weigh(case, row, scores, trace, connections)
         near = boxes.near_mention(document.text, *spans[place], _BOXES)
-        yield Explanation(replace(link, alternatives=()), list(cases.values()), near)
+        given = None if document.mentions is None else document.mentions[place]
+        nil = why_nil(pipeline, link, given, trace, options, objections) if link.entity is None else None
+        yield Explanation(replace(link, alternatives=()), list(cases.values()), near, omitted, nil)
 
 
 def _weigh(case: Case, row: int, scores: dict[int, float], trace: Trace, connections: Connections) -> None:
@@ -75,11 +88,9 @@ def _weigh(case: Case, row: int, scores: dict[int, float], trace: Trace, connect
             case.evidence[DETECTOR] = case.inputs[DETECTOR] = moved
 
 
-def _links(pipeline: Pipeline, document: Document, options: LinkOptions, focus: Span | None) -> list[Link]:
-    [links] = pipeline.link([document], options)
-    if focus is None or focus in ((link.start, link.end) for link in links):
-        return links
-    start, end = focus
+def _with_span(document: Document, links: list[Link], span: Span) -> Document:
+    """With `span` as a given mention, beside those of its mentions that do not overlap it."""
+    start, end = span
     mentions = document.mentions or [Mention(link.start, link.end) for link in links]
     apart = [mention for mention in mentions if mention.end <= start or mention.start >= end]
-    return pipeline.link([Document(document.text, [*apart, Mention(start, end)])], options)[0]
+    return Document(document.text, [*apart, Mention(start, end)])

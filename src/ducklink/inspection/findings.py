@@ -1,6 +1,7 @@
 """What an inspection finds."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from ducklink.records import Entity, Link
 
@@ -78,6 +79,40 @@ class Relative:
     differing: int
 
 
+class Cause(StrEnum):
+    """Why words have no link to an entity."""
+
+    NO_NAME = "no_name"
+    NOT_PROSE = "not_prose"
+    DOUBTFUL_SPAN = "doubtful_span"
+    OVERLAP = "overlap"
+    LOW_SCORE = "low_score"
+    NOT_IN_KB = "not_in_kb"
+
+
+@dataclass(frozen=True, slots=True)
+class Objection:
+    """A feature that weighs against a link."""
+
+    feature: str
+    text: str
+    """Whether it is there or not, or high or low, and what it means."""
+    weight: float
+    """In log odds, against clear mentions of the same KB."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """Why words have no link to an entity, in a sentence or two."""
+
+    cause: Cause
+    text: str
+    chance: float | None = None
+    """The detector's chance that the words mention an entity, if it weighed them."""
+    against: list[Objection] = field(default_factory=list)
+    """The few features that weigh most against a link, the heaviest first."""
+
+
 @dataclass(slots=True)
 class Explanation:
     """An answer, and the case for each of the likeliest candidates, best first."""
@@ -86,6 +121,10 @@ class Explanation:
     cases: list[Case]
     boxes: list[Box]
     """The relation boxes nearest the mention, if the linker has been trained with any."""
+    why_not_linked: Verdict | None = None
+    """If these words of a raw text got no link. `link` and `cases` are then what a given span would get."""
+    why_nil: Verdict | None = None
+    """If `link` is NIL."""
 
 
 @dataclass(frozen=True, slots=True)

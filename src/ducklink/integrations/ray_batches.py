@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from os import PathLike
 from typing import Any, ClassVar
 
@@ -13,6 +14,7 @@ from ducklink.errors import InputError, LinkerFolderError
 from ducklink.formats.corpus.jsonl import JsonObject, document_from_json, linked_to_json
 from ducklink.kb.profiles import DESCRIPTION_CHARACTERS, text_vectors_of
 from ducklink.linker import Linker
+from ducklink.records import require_probability
 
 Locator = Callable[[int], AbstractContextManager[Any]]
 """From a record's index in its batch to a context that adds the record's file and line to any error."""
@@ -78,26 +80,29 @@ class LinkBatch(BatchWorker):
         nil: bool = True,
         top_k: int = 0,
         types: str | Iterable[str] | None = None,
+        min_score: float | None = None,
+        unknown: bool = False,
         version: str | None = None,
     ) -> None:
         """Load the linker.
 
         Args:
             folder: The linker folder, which every worker must see at this path.
-            nil, top_k, types: As for `Linker.link`.
+            nil, top_k, types, min_score, unknown: As for `Linker.link`.
             version: If given, the `Linker.version` that the folder must have.
         """
         super().__init__(folder, version=version)
-        self._nil, self._top_k, self._types = nil, top_k, types
+        require_probability(min_score)
+        self._link_many = partial(
+            self.linker.link_many, nil=nil, top_k=top_k, types=types, min_score=min_score, unknown=unknown
+        )
 
     def annotate(self, records: Sequence[Any], locate: Locator = nullcontext) -> list[JsonObject]:
         documents = []
         for place, record in enumerate(records):
             with locate(place):
                 documents.append(document_from_json(record))
-        links = self.linker.link_many(
-            documents, nil=self._nil, top_k=self._top_k, types=self._types, threads=1
-        )
+        links = self._link_many(documents, threads=1)
         return [linked_to_json(document, own) for document, own in zip(documents, links, strict=True)]
 
     def _from_row(self, row: JsonObject) -> JsonObject:

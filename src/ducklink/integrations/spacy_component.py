@@ -14,7 +14,7 @@ from spacy.tokens.underscore import Underscore
 from spacy.util import filter_spans, minibatch
 
 from ducklink.errors import InputError
-from ducklink.records import Document, Link, Mention
+from ducklink.records import Document, Link, Mention, require_probability
 
 if TYPE_CHECKING:
     from ducklink.linker import Linker
@@ -38,6 +38,8 @@ Span.set_extension("ducklink_alternatives", default=None, force=True)
         "nil": True,
         "top_k": 5,
         "types": [],
+        "min_score": None,
+        "unknown": False,
         "label": "ENTITY",
         "spans_key": "ducklink",
     },
@@ -51,6 +53,8 @@ def make_component(
     nil: bool,
     top_k: int,
     types: list[str],
+    min_score: float | None,
+    unknown: bool,
     label: str,
     spans_key: str,
 ) -> "Component":
@@ -60,14 +64,15 @@ def make_component(
         nlp, name: Given by spaCy.
         linker: The linker folder.
         mentions: "ents" links `doc.ents`, "find" detects mentions, "auto" links `doc.ents` if set.
-        nil, top_k, types: As for `Linker.link`.
+        nil, top_k, types, min_score, unknown: As for `Linker.link`.
         label: The entity label of the mentions that it detects.
         spans_key: The key of `doc.spans` that gets the linked spans.
     """
     if not label:
         raise InputError("The label is empty, and spaCy drops an entity without one. Give any label.")
+    require_probability(min_score)
     folder = None if linker is None else Path(linker).absolute()
-    return Component(folder, mentions, nil, top_k, types, label, spans_key)
+    return Component(folder, mentions, nil, top_k, types, min_score, unknown, label, spans_key)
 
 
 @dataclass
@@ -79,6 +84,8 @@ class Component:
     nil: bool
     top_k: int
     types: Sequence[str]
+    min_score: float | None
+    unknown: bool
     label: str
     spans_key: str
     _linker: "Linker | None" = field(default=None, repr=False)
@@ -103,7 +110,13 @@ class Component:
             documents = [self._document(doc) for doc in batch]
             # One thread: spaCy uses more cores through processes.
             linked = self.linker.link_many(
-                documents, nil=self.nil, top_k=self.top_k, types=self.types, threads=1
+                documents,
+                nil=self.nil,
+                top_k=self.top_k,
+                types=self.types,
+                min_score=self.min_score,
+                unknown=self.unknown,
+                threads=1,
             )
             for doc, document, links in zip(batch, documents, linked, strict=True):
                 found = document.mentions is None

@@ -19,7 +19,7 @@ from ducklink.inspection.connections import Connections
 from ducklink.inspection.findings import Explanation, Member, Portrait, Subgraph
 from ducklink.linker import Linker
 from ducklink.pipeline import LinkOptions
-from ducklink.records import Document, Entity
+from ducklink.records import DEFAULT_MIN_SCORE, Document, Entity
 from ducklink.server import shapes
 from ducklink.server.batcher import Links
 from ducklink.server.messages import (
@@ -43,6 +43,13 @@ _DOCUMENTS = {"oneOf": [shapes.DOCUMENT, {"type": "array", "items": shapes.DOCUM
 Nil = Annotated[bool, Query(description="Whether NIL may be the answer.")]
 TopK = Annotated[int, Query(ge=0, le=MAX_TOP_K, description="How many candidates to list for a mention.")]
 Types = Annotated[tuple[str, ...], Query(alias="type", description="Link only to these types. Repeatable.")]
+MinScore = Annotated[
+    float | None,
+    Query(ge=0, le=1, description=f"The least score of a link; {DEFAULT_MIN_SCORE} in raw text by default."),
+]
+Unknown = Annotated[
+    bool, Query(description="Whether raw text also yields the names that the KB lacks, as NIL.")
+]
 Count = Annotated[int, Query(ge=1, le=MAX_TOP_K, description="The most to list.")]
 
 
@@ -51,14 +58,20 @@ Count = Annotated[int, Query(ge=1, le=MAX_TOP_K, description="The most to list."
     response_model=shapes.LinkedDocument | list[shapes.LinkedDocument],
     openapi_extra=shapes.body({_JSON: _DOCUMENTS, _JSON_LINES[0]: shapes.TEXT, _PLAIN: shapes.TEXT}),
 )
-async def link(request: Request, nil: Nil = True, top_k: TopK = 0, types: Types = ()) -> Response:
+async def link(
+    request: Request,
+    nil: Nil = True,
+    top_k: TopK = 0,
+    types: Types = (),
+    min_score: MinScore = None,
+    unknown: Unknown = False,
+) -> Response:
     """Link one document, an array of them, JSON Lines or plain text. The answer has the request's shape."""
     kind, service = media_type(request), service_of(request)
     body = await read_text(request)
     documents, many = await without_blocking(body, lambda: _documents(body, kind))
-    links = await service.link(
-        await service.linker(), documents, LinkOptions(nil, top_k, tuple(sorted(types)))
-    )
+    options = LinkOptions(nil, top_k, tuple(sorted(types)), min_score, unknown)
+    links = await service.link(await service.linker(), documents, options)
     return await without_blocking(body, lambda: _answer(documents, links, kind, many))
 
 
@@ -95,13 +108,22 @@ async def explain(
     nil: Nil = True,
     top_k: TopK = 5,
     types: Types = (),
+    min_score: MinScore = None,
+    unknown: Unknown = False,
 ) -> Response:
-    """Link a document, and give the evidence for the likeliest candidates of one span, found or not."""
+    """Link a document, and give the evidence for one span's likeliest candidates, or why it has no link."""
     document = document_from_json(decode_json(await read_text(request)))
     check_documents([document])
     linker = await service_of(request).linker()
     [explanation] = await asyncio.to_thread(
-        linker.explain, document, focus=(start, end), nil=nil, top_k=top_k, types=types
+        linker.explain,
+        document,
+        focus=(start, end),
+        nil=nil,
+        top_k=top_k,
+        types=types,
+        min_score=min_score,
+        unknown=unknown,
     )
     return json_response(explanation)
 

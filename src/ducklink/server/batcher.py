@@ -138,9 +138,7 @@ def _link_together(
     """Each request's links, or its error. If the batch fails, each request is linked again alone."""
     documents = (document for request in requests for document in request)
     try:
-        links = linker.link_many(
-            documents, nil=options.nil, top_k=options.top_k, types=options.types, threads=1
-        )
+        links = linker.link_many(documents, **vars(options), threads=1)
         return [list(islice(links, len(request))) for request in requests]
     except Exception as error:
         if len(requests) == 1:
