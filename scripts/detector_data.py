@@ -146,7 +146,9 @@ class DetectorData:
             )
         places = p.well_known(lists.entities_like(wiki, lists.SETTING, 6000, rng))
         things = p.everyday_nouns(lists.entities_like(self.stores["nouns"], None, 20_000, rng))
-        stranger = p.as_a_surname([e.name.split()[0] for e in lists.entities_like(wiki, lists.PERSON, 3000, rng)])
+        stranger = p.as_a_surname(
+            [e.name.split()[0] for e in lists.entities_like(wiki, lists.PERSON, 3000, rng)]
+        )
         people = (*p.PERSON_FORMS, *2 * [lists.as_in_a_register(wiki)])
         for pattern, forms in (
             (lists.COMPANY, p.COMPANY_FORMS),

@@ -271,7 +271,9 @@ class Planter(NamedTuple):
         # So too the general terms that other names are made from, such as "anemia".
         heads = Counter(" ".join(name.split()[-size:]) for name, _ in self.names for size in (1, 2))
         general = np.array([min(heads[name], 60) for name, _ in self.names]) * (frequencies < 4.2) * weights
-        weights = 0.5 * weights / weights.sum() + 0.25 * general / max(general.sum(), 1e-9) + 0.25 / len(weights)
+        weights = (
+            0.5 * weights / weights.sum() + 0.25 * general / max(general.sum(), 1e-9) + 0.25 / len(weights)
+        )
         weights /= weights.sum()
         drawn = iter(self.names[place] for place in rng.choice(len(weights), 80 * count, p=weights))
         for slot in sample(slots, count, rng):
@@ -281,7 +283,9 @@ class Planter(NamedTuple):
                 yield replace(document, text=document.text.lower()) if document.text.isascii() else document
             elif 0.08 < draw < 0.13 and (name := next(drawn))[0].count(" ") in (1, 2, 3):
                 yield with_a_short_form(name, slot, slots[rng.integers(len(slots))])
-            elif draw > 1 - self.decoy_share and (decoy := _changed(self.decoys[rng.integers(len(self.decoys))], drawn, rng)):
+            elif draw > 1 - self.decoy_share and (
+                decoy := _changed(self.decoys[rng.integers(len(self.decoys))], drawn, rng)
+            ):
                 document = planted(slot, [(decoy[0], None)])
                 yield (
                     replace(document, text=document.text.upper())

@@ -9,27 +9,34 @@ from pathlib import Path
 import numba
 import pytest
 
-from ducklink._core import kernel_cache, kernels
+from ducklink._core import kernel_cache, kernel_digest, kernels
 
 HEADING = "from ducklink._core.kernels import kernel\n"
 
 
-def test_a_cached_kernel_follows_a_change_in_one_that_it_calls(tmp_path):
+def test_a_kernel_is_compiled_again_only_after_a_change_in_what_it_uses(tmp_path):
     package = tmp_path / "ducklink"
     (package / "_core").mkdir(parents=True)
     (package / "__init__.py").touch()
-    for module in (kernels, kernel_cache):
+    for module in (kernels, kernel_cache, kernel_digest):
         shutil.copy(module.__file__, package / "_core")
     (package / "outer.py").write_text(
-        f"{HEADING}from ducklink.inner import f\n@kernel\ndef g(): return f()\n"
+        f"{HEADING}from ducklink import inner\n@kernel\ndef g(): return inner.f() + inner.TABLE[0]\n"
     )
 
-    def answer(value):
-        (package / "inner.py").write_text(f"{HEADING}@kernel\ndef f(): return {value}\n")
-        program = [sys.executable, "-c", "from ducklink.outer import g; print(g())"]
-        return int(subprocess.run(program, cwd=tmp_path, capture_output=True, check=True).stdout)
+    def answer(value, constant=0, entry=0, comment=""):
+        (package / "inner.py").write_text(
+            f"{HEADING}import numpy\n{comment}C, TABLE = {constant}, numpy.array([{entry}])\n"
+            f"@kernel\ndef f(): return {value} + C\n"
+        )
+        program = "from ducklink.outer import g; print(g(), len(g.stats.cache_hits))"
+        done = subprocess.run(
+            [sys.executable, "-B", "-c", program], cwd=tmp_path, capture_output=True, check=True
+        )
+        return tuple(map(int, done.stdout.split()))
 
-    assert [answer(1), answer(22)] == [1, 22]
+    assert [answer(1), answer(2), answer(2, 10), answer(2, 10, 100)] == [(1, 0), (2, 0), (12, 0), (112, 0)]
+    assert answer(2, 10, 100, "# A comment.\n") == (112, 1)
 
 
 @pytest.fixture

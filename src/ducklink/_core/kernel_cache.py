@@ -16,6 +16,8 @@ from typing import Any
 import numba
 from numba.core import caching
 
+from ducklink._core.kernel_digest import digest
+
 
 class KernelCache:
     """One function's cache, with the interface that numba's dispatcher expects.
@@ -23,8 +25,8 @@ class KernelCache:
     It is read from every folder of `cache_folders` and written to the first, if that can be written.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self._function, self._options = function, options
         self._folders = cache_folders(Path(function.__code__.co_filename).absolute().parent)
         self.cache_path = str(self._folders[0])
 
@@ -40,6 +42,8 @@ class KernelCache:
             self._in(self._folders[0]).save_overload(signature, compiled)
 
     def _in(self, folder: Path) -> caching.FunctionCache:
+        stamp = digest(self._function), self._options
+
         class Locator(caching.InTreeCacheLocator):
             @classmethod
             def from_function(cls, function: Any, file: str) -> Any:
@@ -47,6 +51,12 @@ class KernelCache:
 
             def get_cache_path(self) -> str:
                 return str(folder)
+
+            def get_source_stamp(self) -> Any:
+                return stamp
+
+            def get_disambiguator(self) -> str:
+                return "kernel"  # Not its line, which any edit above it moves.
 
         class Implementation(caching.CompileResultCacheImpl):
             _locator_classes = [Locator]  # noqa: RUF012
