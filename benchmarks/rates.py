@@ -1,7 +1,7 @@
 """How fast a linker links on one thread, in CPU time."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ducklink import Document, Linker, Mention
 
@@ -11,11 +11,11 @@ def linking_rates(linker: Linker, labelled: Sequence[Document]) -> tuple[float, 
     spans = [Document(d.text, [Mention(m.start, m.end) for m in d.mentions or ()]) for d in labelled]
     mentions, words = sum(len(d.mentions or ()) for d in spans), sum(len(d.text.split()) for d in spans)
     raw = [Document(d.text) for d in labelled]
-    return mentions / _cpu_seconds(linker, spans), words / _cpu_seconds(linker, raw)
+    given, found = (cpu_seconds(lambda d=d: list(linker.link_many(d, threads=1))) for d in (spans, raw))
+    return mentions / given, words / found
 
 
-def _cpu_seconds(linker: Linker, documents: Sequence[Document]) -> float:
+def cpu_seconds(work: Callable[[], object]) -> float:
     began = time.process_time()
-    for _ in linker.link_many(documents, threads=1):
-        pass
+    work()
     return time.process_time() - began

@@ -12,7 +12,7 @@ import numpy as np
 
 from ducklink._core.arrays import Array
 from ducklink._core.lists import Features
-from ducklink._core.mlp import MLP
+from ducklink._core.mlp import MLP, Weights
 from ducklink.batch.splitting import batches
 from ducklink.batch.tokenised import Spans
 from ducklink.features.registry import SPAN_FEATURES
@@ -29,10 +29,12 @@ from scripts.detector_data import DetectorData, Source
 from scripts.worlds import WORLDS, Worlds
 
 WEIGHT_A_WORLD = 3000
-SPAN_FITTING = OptimiserSettings(linear_prior=5, hidden_prior=8, steps=20_000, batch=1024, rate=0.01)
+SPAN_FITTING = OptimiserSettings(linear_prior=5, hidden_prior=8, steps=14_000, batch=1024, rate=0.01)
 LINK_FITTING = OptimiserSettings(linear_prior=20, hidden_prior=30, steps=2500, batch=512)
 NAME_FITTING = OptimiserSettings(linear_prior=5, hidden_prior=20, steps=3000, batch=512)
-SPAN_UNITS, LINK_UNITS, NAME_UNITS = 80, 24, 24
+SPAN_UNITS, LINK_UNITS, NAME_UNITS = 40, 24, 24
+SPAN_MEMBERS, SWAPPED = 3, 0.02
+"""Single fits differ by points on a new KB, so several are averaged, each with some of its inputs swapped."""
 _NOISE = {"kb_small": 0.15, "kb_lower_case": 0.05, "kb_ordinary": 0.08, "kb_concepts": 0.15}
 _BLANK = MLP.linear([{}, {}], width=1)
 
@@ -126,15 +128,37 @@ def fit_model(
 ) -> MLP:
     every = ex.joined(examples)
     weights = {name: SPAN_FEATURES[name].weight for name in every.features}
-    return ex.fit(
-        MLP.linear([dict.fromkeys(weights, 0.0), weights | {"bias": bias}], width=width), every, settings, rng
-    )
+    sums = [dict.fromkeys(weights, 0.0), weights | {"bias": bias}]
+    return ex.fit(MLP.linear(sums, width=width, seed=int(rng.integers(1 << 30))), every, settings, rng)
+
+
+def swapped(examples: ex.BinaryExamples, rng: np.random.Generator) -> ex.BinaryExamples:
+    """With a few values of each feature taken from other examples, so that no single one is relied on."""
+    count, features = len(examples.right), {}
+    for name, values in examples.features.items():
+        features[name] = values.copy()
+        targets, sources = rng.integers(count, size=(2, int(SWAPPED * count)))
+        features[name][targets] = values[sources]
+    return examples._replace(features=features)
+
+
+def averaged(members: Sequence[MLP]) -> MLP:
+    """One network whose outputs are the members' mean. They have the same inputs."""
+    linear, hidden, hidden_bias, output, bias = zip(*(member.weights for member in members), strict=True)
+    summed = Weights(sum(linear), np.hstack(hidden), np.hstack(hidden_bias), np.vstack(output), sum(bias))
+    return MLP(members[0].inputs, summed).scaled(1 / len(members))
 
 
 def fit(gathered: Sequence[Gathered], ranker: Ranker, without: Sequence[str] = ()) -> Detector:
     rng = np.random.default_rng(0)
     used = [part for part in gathered if part.source.families.isdisjoint(without)]
-    spans = fit_model([part.spans for part in used], -2.0, SPAN_UNITS, SPAN_FITTING, rng)
+    of_spans = ex.joined([part.spans for part in used])
+    spans = averaged(
+        [
+            fit_model([swapped(of_spans, rng)], -2.0, SPAN_UNITS, SPAN_FITTING, rng)
+            for _ in range(SPAN_MEMBERS)
+        ]
+    )
     of_links = [examples for part in used for examples in link_examples(part, spans, ranker, rng)]
     links = fit_model(of_links, 0.0, LINK_UNITS, LINK_FITTING, rng)
     # Only one family marks every proper name, so this model is never fitted without it.

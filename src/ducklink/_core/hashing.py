@@ -48,7 +48,7 @@ def hash_lists(lists: Ragged) -> Array:
 def code_points(texts: Sequence[str]) -> Ragged:
     """Each text as a list of uint32 code points."""
     codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-    return Ragged(offsets_of([len(text) for text in texts]), codes)
+    return Ragged(offsets_of(np.fromiter(map(len, texts), np.int64, len(texts))), codes)
 
 
 def hash_strings(texts: Sequence[str]) -> Array:

@@ -7,7 +7,8 @@ import numpy as np
 from ducklink.batch.tokenised import Spans
 from ducklink.records import Document
 
-BATCH_CHARACTERS = 100_000
+BATCH_CHARACTERS = 250_000
+"""A batch looks up each distinct word and name once, so a larger one costs less a word."""
 BATCH_SPANS = 1_000
 _DOCUMENT_OVERHEAD = 60
 

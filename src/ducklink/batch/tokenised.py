@@ -15,6 +15,7 @@ from ducklink.kb.names import scan
 from ducklink.kb.store import Store
 from ducklink.kb.usage import CAPITALISED, ENTITIES, IN_LOWER_CASE, usage_of
 from ducklink.records import Document
+from ducklink.text.abbreviations import find_abbreviations
 from ducklink.text.words import LOWER, TITLE, UPPER
 
 SECTION_WORDS = 1500
@@ -116,6 +117,11 @@ class TokenisedBatch:
         return np.concatenate(
             [find_coordinated(segment.names, self.phrases) for segment in self.store.segments]
         )
+
+    @cached_property
+    def abbreviations(self) -> list[dict[str, tuple[int, int]]]:
+        """For each text, what `find_abbreviations` gives."""
+        return [*map(find_abbreviations, self.texts)]
 
     @cached_property
     def passages(self) -> Array:

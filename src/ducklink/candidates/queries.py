@@ -8,10 +8,10 @@ import numpy as np
 from ducklink._core.arrays import Array
 from ducklink._core.hashing import among, number_distinct
 from ducklink.batch.tokenised import Spans, TokenisedBatch
-from ducklink.candidates.abbreviations import find_abbreviations, spell_out
 from ducklink.candidates.namesakes import Hint, context_hints
 from ducklink.records import Document
 from ducklink.text import words as w
+from ducklink.text.abbreviations import spell_out
 from ducklink.text.name_keys import initials_keys, word_spelling_keys
 
 MAX_QUERY_CHARACTERS = 400
@@ -50,7 +50,7 @@ def make_queries(
     ):
         if text != current:
             current, content = text, tokenised.texts[text]
-            long_forms = {short: content[a:b] for short, (a, b) in find_abbreviations(content).items()}
+            long_forms = {short: content[a:b] for short, (a, b) in tokenised.abbreviations[text].items()}
         surface = (surface.title() if lost_capitals[index] else surface)[:MAX_QUERY_CHARACTERS]
         name = spell_out(surface, long_forms)[:MAX_QUERY_CHARACTERS] if long_forms else surface
         other, relation = (surface, SHORT_FORM) if name != surface else fuller.get(index, ("", NO_OTHER))

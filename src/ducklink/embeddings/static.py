@@ -75,7 +75,7 @@ class StaticEncoder:
         """The tokens of each distinct word, and which of those each word is. Case is ignored."""
         rows, firsts = number_distinct(words.forms)
         pieces = [*map(self._word_tokens, words.written(firsts, MAX_WORD_LETTERS))]
-        offsets = offsets_of([len(ids) for ids in pieces])
+        offsets = offsets_of(np.fromiter(map(len, pieces), np.int64, len(pieces)))
         return Ragged(offsets, np.fromiter(chain.from_iterable(pieces), np.int64, offsets[-1])), rows
 
     def word_vectors(self, words: Words) -> WordVectors:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ducklink._core.arrays import Array, Ragged, owners_of, read_only, take_ranges
-from ducklink._core.hashing import bucket_of, find
+from ducklink._core.arrays import Array, Ragged, owners_of, read_only, take_lists, take_ranges
+from ducklink._core.hashing import EMPTY, bucket_of, extend, find, number_distinct
 from ducklink._core.kernels import kernel, subkernel
 from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.candidates.matching import as_columns, as_match, compare, merge_hits
@@ -71,12 +71,16 @@ def look_up(
     """
     named, places = np.zeros(len(runs), NAMED), places.copy()
     asked, written = (_as_phrases(text, runs) for text in (corrected, tokenised.phrases))
-    queries, owners, matches = n.Names(written, np.zeros(len(runs), np.uint32)), [], []
+    # Runs that are written alike have the same hits, so only the first of them is compared.
+    numbers, firsts = number_distinct(_writing_keys(written))
+    distinct = _as_phrases(tokenised.phrases, runs[firsts])
+    queries, owners, matches = n.Names(distinct, np.zeros(len(firsts), np.uint32)), [], []
     for source in sources:
         found = np.zeros_like(named) if source.learnt else named
         hits = _look_up(
             source.names, source.excluded, asked, tokenised.words.codes, char.KINDS, places, found
         )
+        hits = take_lists(hits, firsts)
         owners.append(owners_of(hits.offsets))
         matches.append(as_columns(compare(source.names, queries, hits, tokenised.store.name_statistics)))
         if source.learnt:
@@ -85,8 +89,8 @@ def look_up(
             found["count"] = 0
             named[unknown] = found[unknown]
             named["learnt"] = counts
-    match = merge_hits(np.concatenate(owners), len(runs), as_match(np.concatenate(matches)))
-    return Looked(named, match, with_call_brackets(tokenised.words.codes, places))
+    match = merge_hits(np.concatenate(owners), len(firsts), as_match(np.concatenate(matches)))
+    return Looked(named, match.take(numbers), with_call_brackets(tokenised.words.codes, places))
 
 
 def _as_phrases(text: Phrases, runs: Array) -> Phrases:
@@ -94,6 +98,19 @@ def _as_phrases(text: Phrases, runs: Array) -> Phrases:
     tokens = text.tokens.take(places)
     _mark_legal_forms(offsets, tokens, text.vocabulary)
     return read_only(text._replace(offsets=offsets, tokens=tokens))
+
+
+@kernel
+def _writing_keys(runs: Phrases) -> Array:
+    keys = np.empty(len(runs.offsets) - 1, np.uint64)
+    for run in range(len(keys)):
+        state = EMPTY
+        for place in range(runs.offsets[run], runs.offsets[run + 1]):
+            token = runs.tokens[place]
+            gap = token.gap if place > runs.offsets[run] else 0
+            state = extend(extend(state, token.word), gap << 8 | token.symbol << 1 | token.optional)
+        keys[run] = state
+    return keys
 
 
 @kernel

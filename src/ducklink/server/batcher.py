@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from ducklink.batch.splitting import BATCH_CHARACTERS
 from ducklink.linker import Linker
 from ducklink.pipeline import LinkOptions
 from ducklink.records import Document, Link
@@ -21,6 +20,8 @@ Links = list[list[Link]]
 """The links of each document."""
 
 _MAX_WAIT_SECONDS = 0.01
+_BATCH_CHARACTERS = 100_000
+"""A request waits for the whole batch that it is in, so these are smaller than the batches of a file."""
 _MIN_CHARACTERS_PER_THREAD = 4_000
 """With fewer, most of a batch's cost is fixed and holds the GIL, so splitting it gains nothing."""
 _CHARACTERS_PER_ITEM = 50
@@ -31,7 +32,7 @@ def is_bulk(documents: Sequence[Document]) -> bool:
     """Whether these are more work than one full batch."""
     mentions = [mention for document in documents for mention in document.mentions or ()]
     items = len(documents) + len(mentions) + sum(len(mention.candidates or ()) for mention in mentions)
-    return sum(len(d.text) for d in documents) + _CHARACTERS_PER_ITEM * items > BATCH_CHARACTERS
+    return sum(len(d.text) for d in documents) + _CHARACTERS_PER_ITEM * items > _BATCH_CHARACTERS
 
 
 @dataclass(slots=True)
@@ -80,7 +81,7 @@ class Batcher:
     def _is_full(self, requests: int, characters: int) -> bool:
         """Whether a batch has one thread's share of the concurrent requests."""
         has_share = requests * self._threads >= self._concurrency and characters >= _MIN_CHARACTERS_PER_THREAD
-        return has_share or characters >= BATCH_CHARACTERS
+        return has_share or characters >= _BATCH_CHARACTERS
 
     def _stop_waiting(self) -> None:
         self._concurrency = self._in_flight

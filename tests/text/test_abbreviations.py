@@ -1,6 +1,6 @@
 import pytest
 
-from ducklink.candidates.abbreviations import find_abbreviations, spell_out
+from ducklink.text.abbreviations import find_abbreviations, spell_out
 
 
 def defined(text):
