@@ -32,8 +32,8 @@ WEIGHT_A_WORLD = 3000
 SPAN_FITTING = OptimiserSettings(linear_prior=5, hidden_prior=8, steps=14_000, batch=1024, rate=0.01)
 LINK_FITTING = OptimiserSettings(linear_prior=20, hidden_prior=30, steps=2500, batch=512)
 NAME_FITTING = OptimiserSettings(linear_prior=5, hidden_prior=20, steps=3000, batch=512)
-SPAN_UNITS, LINK_UNITS, NAME_UNITS = 40, 24, 24
-SPAN_MEMBERS, SWAPPED = 3, 0.02
+SPAN_UNITS, LINK_UNITS, NAME_UNITS = 40, 16, 24
+MEMBERS, SWAPPED = 3, 0.02
 """Single fits differ by points on a new KB, so several are averaged, each with some of its inputs swapped."""
 _NOISE = {"kb_small": 0.15, "kb_lower_case": 0.05, "kb_ordinary": 0.08, "kb_concepts": 0.15}
 _BLANK = MLP.linear([{}, {}], width=1)
@@ -75,6 +75,7 @@ def gather(source: Source, rng: np.random.Generator) -> Gathered:
         in_kb, every = part.spans[np.argsort(part.spans.firsts)], part.tokenised.given_spans(batch)[0]
         for runs, features in detector.survey(part.tokenised):
             weights = 1.0 - source.unmarked_names * _may_be_mentions(runs, features, in_kb)
+            weights = weights * ex.error_weights(runs, features, in_kb)
             of_spans.append(
                 ex.thinned(ex.BinaryExamples(features, np.isin(_keys(runs), _keys(in_kb)), weights), rng)
             )
@@ -142,8 +143,16 @@ def swapped(examples: ex.BinaryExamples, rng: np.random.Generator) -> ex.BinaryE
     return examples._replace(features=features)
 
 
-def averaged(members: Sequence[MLP]) -> MLP:
-    """One network whose outputs are the members' mean. They have the same inputs."""
+def fit_ensemble(
+    examples: Sequence[ex.BinaryExamples],
+    bias: float,
+    width: int,
+    settings: OptimiserSettings,
+    rng: np.random.Generator,
+) -> MLP:
+    """One network whose outputs are the mean of several fits', each of `width` hidden units."""
+    every = ex.joined(examples)
+    members = [fit_model([swapped(every, rng)], bias, width, settings, rng) for _ in range(MEMBERS)]
     linear, hidden, hidden_bias, output, bias = zip(*(member.weights for member in members), strict=True)
     summed = Weights(sum(linear), np.hstack(hidden), np.hstack(hidden_bias), np.vstack(output), sum(bias))
     return MLP(members[0].inputs, summed).scaled(1 / len(members))
@@ -152,15 +161,9 @@ def averaged(members: Sequence[MLP]) -> MLP:
 def fit(gathered: Sequence[Gathered], ranker: Ranker, without: Sequence[str] = ()) -> Detector:
     rng = np.random.default_rng(0)
     used = [part for part in gathered if part.source.families.isdisjoint(without)]
-    of_spans = ex.joined([part.spans for part in used])
-    spans = averaged(
-        [
-            fit_model([swapped(of_spans, rng)], -2.0, SPAN_UNITS, SPAN_FITTING, rng)
-            for _ in range(SPAN_MEMBERS)
-        ]
-    )
+    spans = fit_ensemble([part.spans for part in used], -2.0, SPAN_UNITS, SPAN_FITTING, rng)
     of_links = [examples for part in used for examples in link_examples(part, spans, ranker, rng)]
-    links = fit_model(of_links, 0.0, LINK_UNITS, LINK_FITTING, rng)
+    links = fit_ensemble(of_links, 0.0, LINK_UNITS, LINK_FITTING, rng)
     # Only one family marks every proper name, so this model is never fitted without it.
     names = fit_model([part.names for part in gathered if part.names], -2.0, NAME_UNITS, NAME_FITTING, rng)
     return detector_for(used[0].source, spans, links, names)

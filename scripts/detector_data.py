@@ -138,6 +138,9 @@ class DetectorData:
             )
             source = self._source({world, "wiki"}, self.stores[world], planter, names)
             yield replace(source, unmarked_names=world != "wiki")
+        numbered = [e for e in lists.entities_like(wiki, None, 30_000, rng) if p.is_numbered(e)]
+        planter = p.Planter.of(numbered, (p.other_symbols,), concepts=False)
+        yield replace(self._source({"wiki"}, wiki, planter, names), weight=0.3 * PLANTED_WEIGHT)
         for _ in range(2):
             records, planter = self._symbols_and_products()
             yield replace(

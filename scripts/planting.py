@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -165,6 +165,12 @@ def common_piece(name: str, rng: np.random.Generator) -> str:
     words = _LEGAL.sub("", name).split()
     piece = words[: rng.integers(1, len(words) + 1)] if rng.random() < 0.7 else words[-1:]
     return " ".join(piece) if _is_common(piece) and len(piece) < len(words) else name
+
+
+def is_numbered(entity: Entity) -> bool:
+    """Such as "Apollo 11" or "Henry V". News marks few of these, and has many other numbers after names."""
+    *others, last = bare(entity.name).split() or [""]
+    return bool(others) and (last in _ROMAN or (last.isdigit() and len(last) < 4))
 
 
 def well_known(entities: Sequence[Entity]) -> list[str]:
@@ -339,8 +345,10 @@ def cities(store: Store, slots: Sequence[Slot], count: int, rng: np.random.Gener
     regions = {e.name: (e.name, *e.aliases) for e in every if (e.description or "").startswith("state")}
     sizes = np.array([town.popularity * len(town.aliases) ** 2 for town in towns])
     famous = iter(towns[place] for place in rng.choice(len(towns), 2 * count, p=sizes / sizes.sum()))
-    for slot in sample(slots, count, rng):
-        one, other, town = next(famous), next(famous), towns[rng.integers(len(towns))]
+    largest = {town.name: town for town in reversed(towns)}
+    lesser = [town for town in towns if largest[town.name].popularity > 10 * town.popularity]
+    for slot, pool in zip(sample(slots, count, rng), cycle((towns, lesser))):
+        one, other, town = next(famous), next(famous), pool[rng.integers(len(pool))]
         region = regions.get(town.description.partition(" in ")[2].partition(",")[0])
         pieces = [(one.name, one.id), (rng.choice([" and ", " to ", " or "]), None), (other.name, other.id)]
         if region and rng.random() < 0.6:

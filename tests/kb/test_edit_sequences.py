@@ -11,7 +11,6 @@ import pytest
 
 from ducklink import Document, Linker, Mention
 from ducklink.batch.tokenised import TokenisedBatch
-from ducklink.candidates import matching
 from ducklink.candidates.generation import generate
 from ducklink.candidates.queries import make_queries
 from ducklink.errors import InputError
@@ -109,14 +108,14 @@ def ids_of(store: Store, rows: Any) -> list[str]:
     return store.values("id", np.array(rows, np.int64))
 
 
-def bearers(store: Store) -> dict[tuple[str, str], list[float]]:
+def bearers(store: Store) -> dict[tuple[str, str], tuple[float, ...]]:
     """The candidates that bear each name, with how they match it."""
     tokenised = TokenisedBatch(NAMES, store)
     spans, _ = tokenised.given_spans([Document(name, [Mention(0, len(name))]) for name in NAMES])
     found = generate(store, None, make_queries(tokenised, spans))
     names = np.repeat(NAMES, np.diff(found.offsets)).tolist()
-    columns = [matching.EXACT, matching.OWN_NAME, matching.BARE_NAME, matching.COUNT]
-    pairs = zip(names, ids_of(store, found.rows), found.match[:, columns].tolist(), strict=True)
+    columns = ["exact", "own_name", "bare_name", "count"]
+    pairs = zip(names, ids_of(store, found.rows), found.match[columns].tolist(), strict=True)
     return {(name, id): match for name, id, match in pairs if match[0]}
 
 

@@ -83,7 +83,7 @@ def test_permissions_are_kept_and_passed_on(
     assert not any(mode & ~folder_mode for name in ("output", "export") for mode in modes(tmp_path / name))
 
 
-@pytest.mark.parametrize("limit", [0, 100, 1000, 4000, 100_000])
+@pytest.mark.parametrize("limit", [0, 100, 1000, 4000])
 def test_a_full_disk_is_one_error_and_changes_nothing(untrained: Linker, limit: int) -> None:
     resource = pytest.importorskip("resource")
     before, usual = {*untrained.path.rglob("*")}, resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -22,7 +22,7 @@ class Hint(NamedTuple):
     name: int
     """Its number in that segment's index."""
     strength: float
-    """From 0 to 1: how clearly the context singles out this bearer."""
+    """How clearly the context singles out this bearer: up to 1, or up to 2 if a qualifier does."""
 
 
 def context_hints(tokenised: TokenisedBatch, spans: Spans) -> dict[int, tuple[Hint, ...]]:
@@ -43,7 +43,7 @@ def context_hints(tokenised: TokenisedBatch, spans: Spans) -> dict[int, tuple[Hi
                 if span in qualified and (
                     found := bearers.hints(qualified[span] + _NEIGHBOUR, _QUALIFIER_WEIGHT)
                 ):
-                    hints[span] += found
+                    hints[span] += tuple(hint._replace(strength=1 + hint.strength) for hint in found)
                 elif len(bearers.names) > _MANY:
                     hints[span] += bearers.hints(*_clues(tokenised, spans, span))
     return hints

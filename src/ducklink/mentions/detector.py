@@ -23,7 +23,7 @@ from ducklink.mentions.confirmation import choice_features
 from ducklink.mentions.crf import CRF
 from ducklink.mentions.kb_statistics import KBStatistics, kb_statistics
 from ducklink.mentions.lookup import Source, sources_of
-from ducklink.mentions.selection import Scored
+from ducklink.mentions.selection import Scored, likeliest_disjoint
 from ducklink.mentions.survey import survey
 from ducklink.ranking.decision import Decision, Method
 from ducklink.records import DEFAULT_MIN_SCORE
@@ -43,7 +43,7 @@ class Proposals(NamedTuple):
     """What the detector makes of a batch before any entity is chosen."""
 
     mentions: Scored
-    """Runs that do not overlap, by their chance of mentioning an entity of the KB."""
+    """By their chance of mentioning an entity of the KB. See `Scored.with_fallbacks` for which overlap."""
     names: Scored | None
     """If asked for, the runs that are likely to be names at all. They may overlap."""
 
@@ -103,7 +103,9 @@ class Detector:
                 # Labels show what this user takes for a name, which need not be a proper one.
                 chances = np.maximum(chance(self.proper_names, features), features.get("tagged", 0))
                 names.append(Scored.of(runs, chances, {"named": features["named"]}, max(min_score, PROPOSED)))
-        return Proposals(Scored.join(mentions).disjoint(), Scored.join(names) if unknown else None)
+        return Proposals(
+            Scored.join(mentions).with_fallbacks(tokenised.sections), Scored.join(names) if unknown else None
+        )
 
     def answers(
         self, tokenised: TokenisedBatch, mentions: Scored, method: Method, types: tuple[str, ...] = ()
@@ -132,6 +134,7 @@ class Detector:
         chances = probabilities[decision.offsets[:-1]]
         wanted = chances if nil else np.maximum(chances, _logistic(features["span_odds"]))
         kept = (wanted >= min_score).nonzero()[0]
+        kept = kept[likeliest_disjoint(spans.firsts[kept], spans.lasts[kept], wanted[kept])]
         return spans[kept], decision._replace(probabilities=probabilities).take(kept)
 
     def _sources(self, store: Store) -> Sequence[Source]:

@@ -113,11 +113,7 @@ def _miscasing(features: Features, statistics: KBStatistics) -> Features:
         "miscased_symbol": features["only_acronym"]
         * unlike_symbol
         * np.maximum(0.9 - features["lower_rarity"], 0),
-        "lacks_ending": features["lower_name"]
-        * features["inflected"]
-        * features["one_word"]
-        * (features["likest_inflected"] > 0)
-        * (features["has_ending"] == 0),
+        "lacks_ending": features["lacks_ending"] * features["lower_name"] * features["one_word"],
         "concept": of_concepts * features["named"],
     }
 

@@ -25,6 +25,7 @@ NAMED = np.dtype(
         for name in (
             *("exact", "respaced", "inflected", "reordered", "as_written", "own_name", "bare_name"),
             *("lower_name", "not_acronym", "count", "prior", "namesakes", "learnt", "shortened"),
+            "lacks_ending",
         )
     ]
 )
@@ -209,8 +210,9 @@ def _describe(
         while index.phrases.tokens[start].optional:
             start += 1
         theirs = index.phrases.vocabulary[index.phrases.tokens[start].word]
-        if theirs.term == runs.vocabulary[runs.tokens[first].word].term:
-            row.inflected = 1
+        ours = runs.vocabulary[runs.tokens[first].word]
+        if theirs.term == ours.term:
+            row.inflected, row.lacks_ending = 1, ours.key == ours.term and theirs.stem == ours.length
         else:
             row.reordered = 1
     row.own_name, row.bare_name = (

@@ -42,17 +42,35 @@ class Scored(NamedTuple):
         )
 
     def disjoint(self) -> "Scored":
-        # By length, so that a name is not lost to its own pieces; squared, so that a long shot loses to them.
-        weights = self.chances**2 * (self.lasts - self.firsts)
-        return self.take(heaviest_disjoint(self.firsts, self.lasts, weights).nonzero()[0])
+        return self.take(likeliest_disjoint(self.firsts, self.lasts, self.chances))
+
+    def with_fallbacks(self, sections: Array) -> "Scored":
+        """`disjoint`, and the names inside those of its runs that are no name: "anemia" in "severe anemia".
+
+        Such a run may turn out to have no entity, and must not take the name with it.
+        """
+        chosen, named = likeliest_disjoint(self.firsts, self.lasts, self.chances), self.features["named"] > 0
+        holders = chosen[(self.firsts[chosen].searchsorted(self.firsts, side="right") - 1).clip(0)]
+        held = (self.firsts[holders] <= self.firsts) & (self.lasts <= self.lasts[holders])
+        # Overlaps are settled a section at a time.
+        section = sections.searchsorted(self.firsts, side="right")
+        inner = np.flatnonzero(held & named & ~named[holders] & (section == section[holders]))
+        inner = inner[likeliest_disjoint(self.firsts[inner], self.lasts[inner], self.chances[inner])]
+        return self.take(np.sort(np.concatenate([chosen, inner])))
 
     def spans(self, tokenised: TokenisedBatch) -> Spans:
-        """Of runs that do not overlap."""
         texts = np.searchsorted(tokenised.words.offsets, self.firsts, side="right") - 1
         starts, ends = self.places.T - tokenised.words.text_starts[texts]
         # Two neighbours may both lay claim to a mark between them.
-        starts[1:] = np.maximum(starts[1:], np.where(texts[1:] == texts[:-1], ends[:-1], 0))
+        neighbours = (texts[1:] == texts[:-1]) & (self.firsts[1:] >= self.lasts[:-1])
+        starts[1:] = np.maximum(starts[1:], np.where(neighbours, ends[:-1], 0))
         return tokenised.spans(texts, starts, ends)
+
+
+def likeliest_disjoint(firsts: Array, lasts: Array, chances: Array) -> Array:
+    """The places of the runs to keep so that none overlaps another."""
+    # By length, so that a name is not lost to its own pieces; squared, so that a long shot loses to them.
+    return heaviest_disjoint(firsts, lasts, chances**2 * (lasts - firsts)).nonzero()[0]
 
 
 @kernel

@@ -13,13 +13,14 @@ from ducklink._core.mlp import MLP
 from ducklink.batch.splitting import batches
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.kb.store import Store
-from ducklink.mentions.candidate_spans import run_keys
+from ducklink.mentions.candidate_spans import CandidateSpans, run_keys
 from ducklink.mentions.detector import Detector
 from ducklink.ranking.decision import Method
 from ducklink.records import Document
 from ducklink.training.examples import gold_rows
 from ducklink.training.optimiser import ListwiseExamples, OptimiserSettings, fit_mlp
 
+_NEARLY_RIGHT = 0.2
 _EASY_KEPT = 0.15
 """The share that is kept of the runs that plainly are no mention; each then counts for the others too."""
 
@@ -62,6 +63,15 @@ def span_examples(detector: Detector, marked: Marked, rng: np.random.Generator) 
     return joined(parts)
 
 
+def error_weights(runs: Spans | CandidateSpans, features: Features, marked: Spans) -> Array:
+    """Low for a concept's name inside a mention: "anemia" for "severe anemia" is better than no link."""
+    order = marked.firsts.argsort()
+    firsts, lasts = marked.firsts[order], marked.lasts[order]
+    reach = np.maximum.accumulate(np.append(0, lasts))[firsts.searchsorted(runs.firsts, side="right")]
+    inside = (reach >= runs.lasts) & ~np.isin(runs.firsts << 32 | runs.lasts, firsts << 32 | lasts)
+    return np.where(inside & (features["plain"] > 0) & (features["first_capital"] == 0), _NEARLY_RIGHT, 1.0)
+
+
 def thinned(examples: BinaryExamples, rng: np.random.Generator) -> BinaryExamples:
     """With only a share of the runs that plainly are no mention, and in half precision."""
     features, right, weights = examples
@@ -91,8 +101,9 @@ def link_examples(
                 features["named"] == 0
             )
         if known.any():
+            weights = error_weights(spans, features, marked.spans)[known]
             features = {name: values[known] for name, values in features.items()}
-            yield BinaryExamples(features, np.array(right, np.bool_)[known], np.ones(known.sum()))
+            yield BinaryExamples(features, np.array(right, np.bool_)[known], weights)
 
 
 def _links(spans: Spans, *rows: Array) -> Iterator[tuple[int, ...]]:
