@@ -129,7 +129,7 @@ class DetectorData:
                 [_alone(e) for e in entities] if size else entities, p.CONCEPT_FORMS, concepts=True
             )
             source = self._source({WORLDS[world].family, "nouns"}, store, planter, nouns)
-            yield replace(source, weight=PLANTED_WEIGHT * (0.5 if size else 1.5))
+            yield replace(source, weight=PLANTED_WEIGHT * (0.6 if size else 2.5))
         for world in ("wiki", "places"):
             planter = p.Planter.of(
                 lists.entities_like(self.stores[world], None, 4000, rng),
@@ -137,7 +137,7 @@ class DetectorData:
                 concepts=False,
             )
             source = self._source({world, "wiki"}, self.stores[world], planter, names)
-            yield replace(source, unmarked_names=world != "wiki")
+            yield replace(source, unmarked_names=world != "wiki", weight=1.4 * PLANTED_WEIGHT)
         numbered = [e for e in lists.entities_like(wiki, None, 30_000, rng) if p.is_numbered(e)]
         planter = p.Planter.of(numbered, (p.other_symbols,), concepts=False)
         yield replace(self._source({"wiki"}, wiki, planter, names), weight=0.3 * PLANTED_WEIGHT)

@@ -107,13 +107,18 @@ def other_symbols(name: str, _: np.random.Generator) -> str:
     return re.sub(r"(?<!\w)(?:St\.|&|\w+)(?!\w)", lambda word: swaps.get(word[0], word[0]), name)
 
 
-def possessive(name: str, rng: np.random.Generator) -> str:
-    """An eponym with or without its 's, or by that alone."""
-    if found := re.fullmatch(r"(.*\w{4}'s) \w+", name):
-        return found[1] if rng.random() < 0.6 else name.replace("'s", "")
+def possessive(name: str, _: np.random.Generator) -> str:
+    """An eponym with or without its 's."""
+    if re.fullmatch(r".*\w{4}'s \w+", name):
+        return name.replace("'s", "")
     return re.sub(
         r"^([A-Za-z]{5,})(?= (?:disease|syndrome|test|law)$)", lambda word: f"{word[0].title()}'s", name
     )
+
+
+def eponym_alone(name: str, rng: np.random.Generator) -> str:
+    found = re.fullmatch(r"(\w{4,}'s) \w+", name) or re.fullmatch(r"(\w{4,}'s) \w+", possessive(name, rng))
+    return found[1] if found else name
 
 
 def a_word_short(name: str, _: np.random.Generator) -> str:
@@ -238,6 +243,7 @@ CONCEPT_FORMS: tuple[Form, ...] = (
     reordered,
     other_symbols,
     possessive,
+    eponym_alone,
     a_word_short,
 )
 PROPER_FORMS: tuple[Form, ...] = (misspelt, broken, other_symbols, other_symbols, possessive)

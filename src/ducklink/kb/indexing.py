@@ -100,7 +100,7 @@ def names_of(entities: pl.DataFrame) -> pl.DataFrame:
         pl.col("name").str.replace_many(_UMLAUTS)
     )
     aliases = slots.select("slot", name="aliases", count="alias_counts").explode("name", "count")
-    return (
+    names = (
         pl.concat([own, spelt_out, aliases.drop_nulls().with_columns(flags=pl.lit(0))])
         .group_by("slot", "name", maintain_order=True)
         .agg(pl.col("count").sum(), pl.col("flags").max(), repeats=pl.len())
@@ -113,6 +113,16 @@ def names_of(entities: pl.DataFrame) -> pl.DataFrame:
         )
         .sort("slot", maintain_order=True)
     )
+    common = _is_common_noun(names["name"], entities["description"], names["slot"])
+    return names.with_columns(pl.col("flags") | common.cast(pl.Int32) * n.LOWER_CASE)
+
+
+def _is_common_noun(names: pl.Series, descriptions: pl.Series, slots: pl.Series) -> pl.Series:
+    """Whether a name such as "Dragon" has its capital only as a heading: its own description has "dragons"."""
+    spaced = " " + descriptions.str.head(DESCRIPTION_CHARACTERS).str.replace_many([*",.;:()"], [" "]) + " "
+    texts, word = spaced.gather(slots), " " + names.str.to_lowercase().str.strip_suffix("s")
+    written = texts.str.contains(word + " ", literal=True) | texts.str.contains(word + "s ", literal=True)
+    return written.fill_null(False) & names.str.contains(r"^\p{Lu}\p{Ll}{3}")
 
 
 class IndexedNames(NamedTuple):

@@ -23,6 +23,7 @@ PRIMARY = 1
 BARE = 2
 """Its own name without a qualifier: "Mercury" for "Mercury (planet)", "Paris" for "Paris, Texas"."""
 LOWER_CASE = 4
+"""The KB writes it in lower case, as a name or in its entity's description."""
 ALL_CAPITALS = 8
 BEFORE_COMMA = 16
 """Bare by a cut at a comma, which may as well mark a subtype: "Anemia, Hemolytic" is not "Anemia"."""

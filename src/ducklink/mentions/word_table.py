@@ -141,6 +141,7 @@ def _endings(tokenised: TokenisedBatch, casing: Casing, averaged: Features) -> F
         "last_capital": casing.capital,
         "last_rarity": averaged["lower_rarity"],
         "last_designator": _is_designator(tokenised),
+        "last_possessive": tokenised.phrases.tokens["optional"] & (tokenised.words.gaps == w.JOINED),
         "last_topical": averaged["topical"],
         "last_share_of_names": averaged["kb_share_of_names"],
         "after_topical": np.roll(averaged["topical"], -1) * (next_gaps <= w.PUNCTUATED),

@@ -22,8 +22,8 @@ _ROMAN = "i ii iii iv v vi vii viii ix - xi xii xiii xiv xv xvi xvii xviii xix"
 """Without X, which is more often a letter."""
 _NUMBERS = {numeral: str(value) for value, numeral in enumerate(_ROMAN.split(), 1)}
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
-_BRITISH = re.compile(r"[ao](?=e(?:[a-z]{2}|a$))")
-"""The first letter of the digraphs in "anaemia" and "oedema"."""
+_BRITISH = re.compile(r"(?:a|(?<![^cfhmn])o)(?=e(?:[a-z]{2}|a$))")
+"""The first letter of the digraphs in "anaemia", "oedema" and "coeliac", but not in "poets" or "Boeing"."""
 _ALPHABETS = regex.compile(r"[\p{Cyrillic}\p{Greek}\p{Armenian}\p{Georgian}]")
 _UNSEEN = re.compile("[\u00ad\u0301\u0307\u200b-\u200f\u2060\ufe0f\ufeff]")
 """Soft hyphens, stress marks and the like, which would stop a stemmer."""
