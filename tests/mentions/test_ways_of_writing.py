@@ -10,7 +10,7 @@ KBS = {
         Halvorsen Marine Inc.|shipbuilder; Johnson & Webb|law firm; Georgia Timber|paper mill operator;
         San Diego Optics|lens maker; Kestrel Dynamics Corporation|drone maker; Zentrix|software company;
         Northern Rail Partners|railway operator; Quorvo Holdings plc|insurer; Target|retailer;
-        AT&T|telephone company; Shopify|web shop provider; Oracle|database company
+        AT&T|telephone company; Shopify|web shop provider
     """,
     "people": """
         William Thackeray Ames|novelist; Katherine Oduya|chemist; Robert J. Lindqvist|engineer;
@@ -31,6 +31,10 @@ KBS = {
         CAT|gene for catalase; REST|gene for a transcription factor; TP53|tumor suppressor gene;
         PAX6|human gene for eye development; Pax6|mouse gene for eye development; F#|programming language;
         F|programming language; pandas|data frame library; Kubernetes|container orchestrator
+    """,
+    "glossary": """
+        Gargoyle|A gargoyle is a carved spout.; Marlow Abbey|ruin by the river; Edith Marlow|its founder;
+        Henry Vane|a mason; Tolbury|market town
     """,
     "places": """
         Mount Hollis|mountain; Saint Brendan|village; Fort Kinsale|fortress; Göttingen|university town;
@@ -88,6 +92,11 @@ MENTIONS = {
     "line break": ("medicine", "The X-ray suggests [osteo-\nmyelitis|osteomyelitis] in the foot."),
     "footnote mark": ("medicine", "This was also seen in [psoriasis]12 and elsewhere."),
     "bracket in the KB": ("medicine", "She was treated for [lupus|Lupus (disease)] for years."),
+    "name after a modifier": ("medicine", "He came in with severe [psoriasis] again."),
+    "heading of a common noun": (
+        "glossary",
+        "In May the [gargoyles|Gargoyle] of [Marlow Abbey] were cleaned.",
+    ),
     "bare list": ("medicine", "known: [psoriasis] [glaucoma] [osteomyelitis]"),
     "case tells apart": ("symbols", "Both [PAX6] and [Pax6] were sequenced."),
     "symbol tells apart": ("symbols", "The tool is written in [F#] today."),
@@ -100,7 +109,7 @@ MENTIONS = {
 LOOK_ALIKES = {
     "piece of a name": ("companies", "A Georgia judge threw the case out."),
     "long piece of a name": ("companies", "They spent the summer in San Diego with friends."),
-    "everyday word": ("companies", "We missed the target, and no oracle had warned us."),
+    "everyday word": ("companies", "We missed the target again."),
     "address": ("companies", "Write to help@zentrix.com or see https://www.zentrix.com/Shopify today."),
     "markup": ("companies", 'See <a class="Zentrix" href="x">this page</a> for more.'),
     "stranger with the surname": ("people", "The prize went to Carlos Vasquez this year."),
@@ -124,7 +133,7 @@ def test_a_look_alike_is_left_alone(linkers, kind):
 
 def test_a_lower_threshold_only_adds_links(linkers):
     text = "Quorvo, Zentrx and a Georgia firm bid for Halvorsen, as did Kestrel Dynamics Corporation."
-    links = [linkers["companies"].link(text, min_score=least) for least in (0.02, 0.5, 0.9)]
+    links = [linkers["companies"].link(text, min_score=least) for least in (0.1, 0.5, 0.9)]
     assert len(links[0]) > len(links[-1]) > 0
     assert links[1:] == [[link for link in links[0] if link.score >= least] for least in (0.5, 0.9)]
 

@@ -71,6 +71,7 @@ def test_normal_forms_share_a_key(text):
         ("bacteria", "bacterium"),
         ("saws", "saw"),
         ("haemolytic tumours", "hemolytic tumor"),
+        ("coeliac oedema", "celiac edema"),
         ("Henry VIII", "Henry the eighth"),
         ("Mt. Olive", "Mount Olive"),
         ("Brightwell Ltd.", "Brightwell, Inc."),
@@ -81,7 +82,8 @@ def test_forms_of_a_name_share_their_terms(one, other):
 
 
 @pytest.mark.parametrize(
-    ("one", "other"), [("free city", "free port"), ("type II", "type III"), ("vitamin A", "vitamin")]
+    ("one", "other"),
+    [("free city", "free port"), ("poets", "pets"), ("type II", "type III"), ("vitamin A", "vitamin")],
 )
 def test_other_words_give_other_terms(one, other):
     assert bag(one) != bag(other)

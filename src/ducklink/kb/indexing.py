@@ -118,11 +118,13 @@ def names_of(entities: pl.DataFrame) -> pl.DataFrame:
 
 
 def _is_common_noun(names: pl.Series, descriptions: pl.Series, slots: pl.Series) -> pl.Series:
-    """Whether a name such as "Dragon" has its capital only as a heading: its own description has "dragons"."""
+    """Whether a name such as "Dragon" is capitalised only as a heading: its description has "dragons"."""
     spaced = " " + descriptions.str.head(DESCRIPTION_CHARACTERS).str.replace_many([*",.;:()"], [" "]) + " "
     texts, word = spaced.gather(slots), " " + names.str.to_lowercase().str.strip_suffix("s")
-    written = texts.str.contains(word + " ", literal=True) | texts.str.contains(word + "s ", literal=True)
-    return written.fill_null(False) & names.str.contains(r"^\p{Lu}\p{Ll}{3}")
+    forms = (pl.lit(texts).str.contains(pl.lit(word + ending), literal=True) for ending in (" ", "s "))
+    return pl.select(pl.any_horizontal(forms)).to_series().fill_null(False) & names.str.contains(
+        r"^\p{Lu}\p{Ll}{3}"
+    )
 
 
 class IndexedNames(NamedTuple):

@@ -14,7 +14,14 @@ from ducklink.mentions import lookup as lk
 from ducklink.mentions.casing import FUNCTION_WORD, Casing, groups_in_texts, totals
 from ducklink.mentions.marks import place_runs
 from ducklink.mentions.markup import in_markup
-from ducklink.mentions.variants import extended_runs, identifiers, mend_typos, modified_runs, variant_runs
+from ducklink.mentions.variants import (
+    after_initials,
+    extended_runs,
+    identifiers,
+    mend_typos,
+    modified_runs,
+    variant_runs,
+)
 from ducklink.text import words as w
 
 _TELLING_RARITY = 0.3
@@ -112,6 +119,8 @@ class RunFinder:
         named, match, places = lk.look_up(self._sources, tokenised, self._corrected, runs, places)
         coordinated = among(runs[:, 0], tokenised.coordinated[:, 0]) & (runs[:, 1] - runs[:, 0] == 1)
         misread = _misread(tokenised.words, casing.text_has_capitals, self._content, runs, named)
+        # A surname goes with its initial, which may well be that of somebody else.
+        misread |= after_initials(tokenised.phrases, runs) & (named["namesakes"] == 0)
         return CandidateSpans(runs[:, 0], runs[:, 1], places, named, match, coordinated).take(
             (~misread).nonzero()[0]
         )

@@ -23,7 +23,7 @@ from ducklink.mentions.confirmation import choice_features
 from ducklink.mentions.crf import CRF
 from ducklink.mentions.kb_statistics import KBStatistics, kb_statistics
 from ducklink.mentions.lookup import Source, sources_of
-from ducklink.mentions.selection import Scored, likeliest_disjoint
+from ducklink.mentions.selection import Scored, heaviest_disjoint
 from ducklink.mentions.survey import survey
 from ducklink.ranking.decision import Decision, Method
 from ducklink.records import DEFAULT_MIN_SCORE
@@ -133,8 +133,8 @@ class Detector:
         probabilities = _allowing_for(chance(self.links, features), decision.probabilities, decision.offsets)
         chances = probabilities[decision.offsets[:-1]]
         wanted = chances if nil else np.maximum(chances, _logistic(features["span_odds"]))
-        kept = (wanted >= min_score).nonzero()[0]
-        kept = kept[likeliest_disjoint(spans.firsts[kept], spans.lasts[kept], wanted[kept])]
+        kept = heaviest_disjoint(spans.firsts, spans.lasts, wanted.astype(np.float64) ** 2)
+        kept = (kept & (wanted >= min_score)).nonzero()[0]
         return spans[kept], decision._replace(probabilities=probabilities).take(kept)
 
     def _sources(self, store: Store) -> Sequence[Source]:

@@ -42,20 +42,20 @@ class Scored(NamedTuple):
         )
 
     def disjoint(self) -> "Scored":
-        return self.take(likeliest_disjoint(self.firsts, self.lasts, self.chances))
+        return self.take(_likeliest_disjoint(self.firsts, self.lasts, self.chances))
 
     def with_fallbacks(self, sections: Array) -> "Scored":
         """`disjoint`, and the names inside those of its runs that are no name: "anemia" in "severe anemia".
 
         Such a run may turn out to have no entity, and must not take the name with it.
         """
-        chosen, named = likeliest_disjoint(self.firsts, self.lasts, self.chances), self.features["named"] > 0
+        chosen, named = _likeliest_disjoint(self.firsts, self.lasts, self.chances), self.features["named"] > 0
         holders = chosen[(self.firsts[chosen].searchsorted(self.firsts, side="right") - 1).clip(0)]
         held = (self.firsts[holders] <= self.firsts) & (self.lasts <= self.lasts[holders])
         # Overlaps are settled a section at a time.
         section = sections.searchsorted(self.firsts, side="right")
         inner = np.flatnonzero(held & named & ~named[holders] & (section == section[holders]))
-        inner = inner[likeliest_disjoint(self.firsts[inner], self.lasts[inner], self.chances[inner])]
+        inner = inner[_likeliest_disjoint(self.firsts[inner], self.lasts[inner], self.chances[inner])]
         return self.take(np.sort(np.concatenate([chosen, inner])))
 
     def spans(self, tokenised: TokenisedBatch) -> Spans:
@@ -67,7 +67,7 @@ class Scored(NamedTuple):
         return tokenised.spans(texts, starts, ends)
 
 
-def likeliest_disjoint(firsts: Array, lasts: Array, chances: Array) -> Array:
+def _likeliest_disjoint(firsts: Array, lasts: Array, chances: Array) -> Array:
     """The places of the runs to keep so that none overlaps another."""
     # By length, so that a name is not lost to its own pieces; squared, so that a long shot loses to them.
     return heaviest_disjoint(firsts, lasts, chances**2 * (lasts - firsts)).nonzero()[0]

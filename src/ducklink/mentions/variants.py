@@ -107,6 +107,25 @@ def continues(text: Phrases, place: int) -> bool:
     return bool(gap <= w.WRAPPED or (gap < w.PARAGRAPH and (abbreviated or before.symbol >= AMPERSAND)))
 
 
+@subkernel
+def _follows_initial(text: Phrases, place: int) -> bool:
+    before = text.tokens[place - 1]
+    word, dotted = text.vocabulary[before.word], before.symbol == DOT and text.tokens[place].gap == w.STOPPED
+    return bool(dotted and word.length == 1 and word.shape == w.UPPER)
+
+
+@kernel
+def after_initials(text: Phrases, runs: Array) -> Array:
+    """Which runs are one word that follows a lone initial, as in "M. Curie" but not in "U.S. Senate"."""
+    found = np.zeros(len(runs), np.bool_)
+    for run in range(len(runs)):
+        first = runs[run, 0]
+        if runs[run, 1] - first == 1 and _follows_initial(text, first):
+            gap = text.tokens[first - 1].gap
+            found[run] = gap != w.JOINED and not (text.tokens[first - 2].symbol == DOT and gap == w.STOPPED)
+    return found
+
+
 @kernel
 def extended_runs(text: Phrases, runs: Array) -> Array:
     """Capitalised runs with the legal form or the possessive after them, or with an initial before."""
@@ -114,11 +133,9 @@ def extended_runs(text: Phrases, runs: Array) -> Array:
     found = np.empty((3 * len(runs), 2), np.int64)
     for run in range(len(runs)):
         first, last = runs[run, 0], runs[run, 1]
-        if first and last - first == 1 and tokens[first - 1].symbol == DOT and tokens[first].gap == w.STOPPED:
-            initial = text.vocabulary[tokens[first - 1].word]
-            if initial.length == 1 and initial.shape == w.UPPER:
-                found[count, 0], found[count, 1] = first - 1, last
-                count += 1
+        if last - first == 1 and _follows_initial(text, first):
+            found[count, 0], found[count, 1] = first - 1, last
+            count += 1
         if last == len(tokens) or not w.capitalised(text.vocabulary[tokens[first].word].shape):
             continue
         if (
