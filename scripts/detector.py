@@ -5,6 +5,7 @@ That folder must already hold the rankers of `scripts.ranker --held-out`.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from ducklink._core.arrays import Array
 from ducklink._core.lists import Features
-from ducklink._core.mlp import MLP, Weights
+from ducklink._core.mlp import MLP
 from ducklink.batch.splitting import batches
 from ducklink.batch.tokenised import Spans
 from ducklink.features.registry import SPAN_FEATURES
@@ -67,6 +68,11 @@ def _may_be_mentions(runs: CandidateSpans, features: Features, marked: Spans) ->
     return (is_name | features["plain"] & (against == 0) | features["code_like"]) & (reach <= runs.firsts)
 
 
+def _is_famous(features: Features) -> Array:
+    is_name = (features["as_written"] > 0) & (features["own_name"] > 0) & (features["plain"] > 0)
+    return is_name & features["telling_capital"] & (features["prior"] > 0.55)
+
+
 def gather(source: Source, rng: np.random.Generator) -> Gathered:
     documents = [document for document in source.documents if any(map(str.isalnum, document.text))]
     marked, detector = list(ex.read_marked(source.store, documents)), detector_for(source)
@@ -75,6 +81,7 @@ def gather(source: Source, rng: np.random.Generator) -> Gathered:
         in_kb, every = part.spans[np.argsort(part.spans.firsts)], part.tokenised.given_spans(batch)[0]
         for runs, features in detector.survey(part.tokenised):
             weights = 1.0 - source.unmarked_names * _may_be_mentions(runs, features, in_kb)
+            weights *= ~(source.unmarked_famous & _is_famous(features))
             weights = weights * ex.error_weights(runs, features, in_kb)
             of_spans.append(
                 ex.thinned(ex.BinaryExamples(features, np.isin(_keys(runs), _keys(in_kb)), weights), rng)
@@ -116,6 +123,8 @@ def link_examples(
         for part in gathered.marked
         for e in ex.link_examples(detector, Hybrid(ranker), part, partial=gathered.source.unmarked_names)
     ]
+    if gathered.source.unmarked_famous:  # The spans that look surest are mostly those.
+        parts = [part._replace(weights=part.weights * (part.features["span_odds"] < 1.5)) for part in parts]
     if parts:
         yield blurred(ex.joined(parts), gathered.source, gathered.scale, rng)
 
@@ -153,9 +162,7 @@ def fit_ensemble(
     """One network whose outputs are the mean of several fits', each of `width` hidden units."""
     every = ex.joined(examples)
     members = [fit_model([swapped(every, rng)], bias, width, settings, rng) for _ in range(MEMBERS)]
-    linear, hidden, hidden_bias, output, bias = zip(*(member.weights for member in members), strict=True)
-    summed = Weights(sum(linear), np.hstack(hidden), np.hstack(hidden_bias), np.vstack(output), sum(bias))
-    return MLP(members[0].inputs, summed).scaled(1 / len(members))
+    return reduce(MLP.plus, members).scaled(1 / MEMBERS)
 
 
 def fit(gathered: Sequence[Gathered], ranker: Ranker, without: Sequence[str] = ()) -> Detector:

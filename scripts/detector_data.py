@@ -39,6 +39,8 @@ class Source:
     """Whether it also stands for large KBs of its kind."""
     every_name: bool = False
     """Whether every proper name is marked, in the KB or not."""
+    unmarked_famous: bool = False
+    """Whether a well-known name that is not marked may still be a mention: any text can name a country."""
 
 
 def some_text(documents: Sequence[Document], characters: int, rng: np.random.Generator) -> list[Document]:
@@ -96,13 +98,14 @@ class DetectorData:
         for kb, text in (
             ("places", "diseases"),
             ("places", "cells"),
+            ("places", "westeros"),
+            ("places", "apis"),
             ("processes", "wiki"),
             ("threats", "diseases"),
         ):
             texts = [Document(d.text, []) for d in some_text(self.train[text], 150_000, self.rng)]
-            yield Source(
-                {WORLDS[kb].family, WORLDS[text].family}, self.stores[kb], varied(texts, self.rng), 0.2
-            )
+            families = {WORLDS[kb].family, WORLDS[text].family}
+            yield Source(families, self.stores[kb], varied(texts, self.rng), 0.2, unmarked_famous=True)
 
     def _small_kbs(self) -> Iterator[Source]:
         rng, articles = self.rng, self.worlds.documents("wiki", "wikipedia-train")
@@ -149,6 +152,7 @@ class DetectorData:
             )
         places = p.well_known(lists.entities_like(wiki, lists.SETTING, 6000, rng))
         things = p.everyday_nouns(lists.entities_like(self.stores["nouns"], None, 20_000, rng))
+        nameless = [slot for slot in nouns if slot.sentence.text[1:].islower()]
         stranger = p.as_a_surname(
             [e.name.split()[0] for e in lists.entities_like(wiki, lists.PERSON, 3000, rng)]
         )
@@ -168,9 +172,11 @@ class DetectorData:
                     listed[::4] = map(p.named_after, listed[::4], cycle(sample(places, size, rng)))
                     listed[1::8] = map(p.named_as, listed[1::8], sample(things, size, rng))
                 planter = p.Planter.of(listed, forms, concepts=False)._replace(
-                    decoys=decoys, decoy_share=0.3, strangers=strangers, chat=True
+                    decoys=decoys, decoy_share=0.3, strangers=strangers, chat=True, noun_slots=nameless
                 )
-                source = self._source({"wiki"}, self._built([_record(e) for e in listed]), planter, names)
+                source = self._source(
+                    {"wiki", "nouns"}, self._built([_record(e) for e in listed]), planter, names
+                )
                 yield replace(source, unmarked_names=False, every_name=True, weight=0.6 * PLANTED_WEIGHT)
 
     def _symbols_and_products(self) -> tuple[list[small.Record], p.Planter]:

@@ -269,6 +269,8 @@ class Planter(NamedTuple):
     """Similar names that the KB lacks."""
     chat: bool = False
     """Whether people also write one rare word of a name, in a message without capitals."""
+    noun_slots: Sequence[Slot] = ()
+    """Where to plant a name's word as the common noun that it also is."""
 
     @classmethod
     def of(cls, entities: Sequence[Entity], forms: Sequence[Form], *, concepts: bool) -> "Planter":
@@ -293,6 +295,10 @@ class Planter(NamedTuple):
             if draw < 0.08 and self.chat:
                 document = planted(slot, [_changed(distinctive_word, drawn, rng) or next(drawn)])
                 yield replace(document, text=document.text.lower()) if document.text.isascii() else document
+            elif 0.13 < draw < 0.28 and self.noun_slots and (word := _changed(as_a_word, drawn, rng)):
+                text = planted(self.noun_slots[rng.integers(len(self.noun_slots))], [(word[0], None)]).text
+                if not text.lower().startswith(word[0].lower()):
+                    yield Document(text.lower() if draw < 0.18 else text, [])
             elif 0.08 < draw < 0.13 and (name := next(drawn))[0].count(" ") in (1, 2, 3):
                 yield with_a_short_form(name, slot, slots[rng.integers(len(slots))])
             elif draw > 1 - self.decoy_share and (

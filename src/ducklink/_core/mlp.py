@@ -74,6 +74,20 @@ class MLP:
         }
         return MLP(self.inputs, self.weights._replace(**outer))
 
+    def plus(self, other: "MLP") -> "MLP":
+        """One network whose outputs are the sum of both, with the inputs and hidden units of both."""
+        mine = self.with_inputs(dict.fromkeys(other.inputs, 0.0))
+        theirs = other.with_inputs(dict.fromkeys(self.inputs, 0.0))
+        rows, one, two = [*map(theirs.inputs.index, mine.inputs)], mine.weights, theirs.weights
+        summed = Weights(
+            one.linear + two.linear[rows],
+            np.hstack([one.hidden, two.hidden[rows]]),
+            np.hstack([one.hidden_bias, two.hidden_bias]),
+            np.vstack([one.output, two.output]),
+            one.bias + two.bias,
+        )
+        return MLP(mine.inputs, summed)
+
     def without_inputs(self, names: Sequence[str]) -> "MLP":
         kept = [row for row, name in enumerate(self.inputs) if name not in names]
         weights = self.weights._replace(linear=self.weights.linear[kept], hidden=self.weights.hidden[kept])

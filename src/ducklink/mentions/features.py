@@ -104,7 +104,8 @@ def _miscasing(features: Features, statistics: KBStatistics) -> Features:
     ordinary = (features["lower_rarity"] < 0.95) & features["one_word"]
     miscased = ordinary * features["all_lower"] * (1 - features["lower_name"])
     # A KB that writes some of its names in lower case means the capitals of the others.
-    of_concepts = min(max((statistics.ordinary - 0.24) / 0.16, 0), 1) * max(1 - 4 * statistics.lower_case, 0)
+    of_concepts = max((statistics.ordinary - 0.24) / 0.16, statistics.concepts * (1 - statistics.smallness))
+    of_concepts = min(of_concepts, 1) * max(1 - 4 * statistics.lower_case, 0)
     # "Was" is not the gene WAS, and nor is "WAS" where every word is in capitals.
     unlike_symbol = np.where(features["all_capitals"], features["line_upper"], 1)
     return {

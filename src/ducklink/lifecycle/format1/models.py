@@ -3,8 +3,12 @@
 import numpy as np
 
 from ducklink._core.mlp import Weights
+from ducklink.features.models import load_mlp
+from ducklink.features.registry import CANDIDATE_FEATURES
+from ducklink.ranking.ranker import PASSES
 from ducklink.storage.folder import Snapshot
 from ducklink.storage.parts import Part
+from ducklink.weights import SHIPPED
 
 _MODELS = {
     "ranker": ("local", "round0", "round1", "confidence"),
@@ -46,6 +50,7 @@ _RENAMED = {
     "given": "given_prior",
     "other_label_count": "label_other_form",
 }
+_OWN_SHARE, _SHIPPED_SHARE = 0.8, 0.3
 _RESCALED_IN_PRIOR = {"label_count": 2 / 3, "label_other_form": 2 / 3}
 """The graph-embedding methods' prior had its own scale for these."""
 
@@ -59,6 +64,16 @@ def upgrade_models(snapshot: Snapshot) -> Snapshot:
         for model in _MODELS[role]:
             parts[role] = _upgraded(parts[role], model, factors)
     return snapshot.with_parts(**parts)
+
+
+def blended_with_shipped(ranker: Part) -> Part:
+    """A trained ranker met names as format 1 compared them. Some of the shipped one makes up for that."""
+    for name in PASSES:
+        own, shipped = (load_mlp(part, name) for part in (ranker, Part(SHIPPED / "ranker")))
+        model = own.scaled(_OWN_SHARE).plus(shipped.scaled(_SHIPPED_SHARE))
+        versions = {feature: CANDIDATE_FEATURES[feature].version for feature in model.inputs}
+        ranker = ranker.with_arrays(**{name: model.weights}).with_json(f"{name}.json", versions)
+    return ranker
 
 
 def _upgraded(part: Part, model: str, factors: dict[str, float]) -> Part:

@@ -13,6 +13,7 @@ from ducklink.kb.name_statistics import NameStatistics
 from ducklink.kb.profiles import entity_terms
 from ducklink.kb.store import Store
 from ducklink.kb.usage import count_usage
+from ducklink.lifecycle.format1.models import blended_with_shipped
 from ducklink.lifecycle.labels import with_labels_indexed
 from ducklink.lifecycle.roles import is_trained
 from ducklink.storage.folder import Snapshot
@@ -44,7 +45,8 @@ def upgrade_names(snapshot: Snapshot) -> Snapshot:
     if is_trained(snapshot.settings):
         detector, shipped = snapshot.parts["detector"], Part(SHIPPED / "detector")
         detector = detector.with_files_of(shipped.without("spans", "links"))
-        return with_labels_indexed(Store(snapshot.with_parts(detector=detector)))
+        ranker = blended_with_shipped(snapshot.parts["ranker"])
+        return with_labels_indexed(Store(snapshot.with_parts(detector=detector, ranker=ranker)))
     return snapshot.with_parts(ranker=Part(SHIPPED / "ranker"), detector=Part(SHIPPED / "detector"))
 
 
