@@ -1,6 +1,7 @@
 """`Linker`, the public interface: load or build a linker, link text with it, and train or edit it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from numbers import Integral
 from os import PathLike
@@ -318,6 +319,27 @@ class Linker:
             map_in_order(lambda batch: pipeline.link(batch, options), work, _threads(threads))
         )
 
+    def suggest(
+        self, documents: Iterable[str | Document], *, count: int = 100, threads: int | None = None
+    ) -> list[Document]:
+        """Choose the mentions that are most worth labelling.
+
+        Args:
+            documents: Texts, or `Document`s to choose among the mentions of. Any labels are ignored.
+            count: How many mentions to choose.
+            threads: By default, every core.
+
+        Returns:
+            Partial documents that hold only the chosen mentions, in the order given. A mention's `extra` has
+            its `rank`, the `occurrences` of its name, and the linker's `alternatives`.
+        """
+        from ducklink.suggestion.documents import suggest
+
+        if isinstance(documents, str | Document):
+            raise InputError("suggest takes many texts. Put this one in a list.")
+        documents = (d if isinstance(d, Document) else Document(d) for d in documents)
+        return suggest(partial(self.link_many, threads=threads), documents, count)
+
     def explain(
         self,
         document: str | Document,
@@ -367,18 +389,18 @@ class Linker:
         return members(self.store, relation, count)
 
     def search(self, name: str, *, limit: int = 10) -> list[Entity]:
-        """Find entities by name, without context.
+        """Find entities by name.
 
         Args:
-            name: A name, or an id.
+            name: An id, a name, or a name with a qualifier, such as "Springfield, Oregon".
             limit: The most entities to list.
 
         Returns:
-            The entity that has `name` for an id, if any, then those with a similar name, highest prior first.
+            The entity with this id, those that the qualifier fits, then similar names, highest prior first.
         """
-        [named] = next(self.candidates([Document(name, [Mention(0, len(name))])])) if name else [[]]
-        ids = dict.fromkeys(id for id in (*self.resolve([name]), *named) if id is not None)
-        return [self.entity(id) for id in list(ids)[:limit]]
+        from ducklink.inspection.search import search
+
+        return search(self.store, name, limit)
 
     def candidates(self, documents: Iterable[Document]) -> Iterator[list[list[str]]]:
         """Run candidate generation alone.

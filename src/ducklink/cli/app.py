@@ -21,6 +21,7 @@ from ducklink.cli.link import link
 from ducklink.cli.ray import ray
 from ducklink.cli.remove import remove
 from ducklink.cli.serve import serve
+from ducklink.cli.suggest import suggest
 from ducklink.cli.train import train
 from ducklink.cli.verify import verify
 
@@ -31,7 +32,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-COMMANDS = (demo, build, link, train, evaluate, add, remove, compact, export, verify, embed, inspect, serve)
+COMMANDS = (
+    demo,
+    build,
+    link,
+    suggest,
+    train,
+    evaluate,
+    add,
+    remove,
+    compact,
+    export,
+    verify,
+    embed,
+    inspect,
+    serve,
+)
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(ray, name="ray")

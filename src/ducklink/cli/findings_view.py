@@ -91,8 +91,8 @@ def show_portrait(portrait: Portrait, console: Console) -> None:
         "other ids": _first(entity.other_ids),
     }
     _section(console, None, [(name, plain(value)) for name, value in facts.items() if value])
-    _edges(console, "Edges from it", portrait.edges_from, portrait.edges_from_count, "object")
-    _edges(console, "Edges to it", portrait.edges_to, portrait.edges_to_count, "subject")
+    _edges(console, "Edges from it", portrait.edges_from, portrait.edges_from_count, entity.id)
+    _edges(console, "Edges to it", portrait.edges_to, portrait.edges_to_count, entity.id)
     _neighbours(console, "Nearest by text", portrait.nearest_by_text)
     _neighbours(console, "Nearest by graph", portrait.nearest_by_graph)
     relatives = [
@@ -123,9 +123,19 @@ def show_entities(console: Console, title: str, entities: Iterable[Named]) -> No
     _section(console, title, [("", _named(entity)) for entity in entities])
 
 
-def _edges(console: Console, title: str, edges: Sequence[Edge], count: int, end: str) -> None:
-    title += f" ({len(edges)} of {count:,})" if count > len(edges) else ""
-    _section(console, title, [(edge.relation, _named(getattr(edge, end))) for edge in edges])
+def _edges(console: Console, title: str, edges: Sequence[Edge], count: int, own: str) -> None:
+    """Each edge reads from its subject to its object. The entity with the id `own` needs no description."""
+
+    def end(entity: Named) -> Text:
+        return plain(entity.name, "dim") if entity.id == own else _named(entity)
+
+    if not edges:
+        return
+    title += f" ({len(edges)} of {count:,}; --top-k {count} lists all)" if count > len(edges) else ""
+    console.print(plain(f"\n{title}", "bold"))
+    for edge in edges:
+        line = Text.assemble(end(edge.subject), plain(f" → {edge.relation} → ", "dim"), end(edge.object))
+        console.print(Padding(line, (0, 0, 0, 2), expand=False))
 
 
 def _section(console: Console, title: str | None, rows: Sequence[tuple[str, Text]]) -> None:
@@ -146,7 +156,7 @@ def _named(entity: Named, style: str = "cyan") -> Text:
     description.truncate(_DESCRIPTION_CHARACTERS, overflow="ellipsis")
     parts = [
         plain(entity.name, style),
-        description,
+        description if entity.in_kb else plain("not in the KB", "dim"),
         plain("" if entity.id == entity.name else entity.id, "dim"),
     ]
     return Text("  ").join(part for part in parts if part)

@@ -90,7 +90,7 @@ def _neighbours(store: Store, row: int) -> frozenset[int]:
 def _named(store: Store, row: int) -> Named:
     if row < 0:
         outside = store.segments[-1].table("outside")["id"][-1 - row].as_py()
-        return Named(outside, outside)
+        return Named(outside, outside, in_kb=False)
     rows = np.array([row])
     return Named(*(store.values(column, rows)[0] for column in ("id", "name", "description")))
 

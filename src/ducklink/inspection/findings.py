@@ -16,6 +16,7 @@ class Named:
     id: str
     name: str
     description: str | None = None
+    in_kb: bool = True
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,18 @@
 """An entity with its edges and its nearest neighbours."""
 
+from typing import Literal
+
 import numpy as np
 
 from ducklink._core.arrays import Array
 from ducklink.embeddings.vectors import QuantisedVectors, pair_cosines
 from ducklink.inspection.boxes import Boxes, relatives
 from ducklink.inspection.connections import Connections
-from ducklink.inspection.findings import Neighbour, Portrait
+from ducklink.inspection.findings import Edge, Neighbour, Portrait
 from ducklink.kb.segment import STATISTICS
 from ducklink.kb.store import Store
+
+Direction = Literal["from", "to"]
 
 _CHUNK = 1 << 14
 _SUGGESTIONS = 3
@@ -17,8 +21,9 @@ _SUGGESTIONS = 3
 def portray(store: Store, row: int, count: int) -> Portrait:
     """`count` bounds each list of edges and neighbours. It reads all edges and vectors of the KB once."""
     entity, connections, boxes = store.entity(row), Connections(store), Boxes(store)
-    _, objects, relations = store.edges(np.array([row]))
-    subjects, their_relations = _edges_to(store, row)
+    relations = store.edges(np.array([row])).relations
+    edges_from, count_from = list_edges(store, row, "from", 0, count)
+    edges_to, count_to = list_edges(store, row, "to", 0, count)
 
     def neighbours(vectors: str) -> list[Neighbour]:
         return [
@@ -28,13 +33,10 @@ def portray(store: Store, row: int, count: int) -> Portrait:
 
     return Portrait(
         entity,
-        [connections.labelled(row, int(relations[e]), int(objects[e])) for e in _varied(relations, count)],
-        len(objects),
-        [
-            connections.labelled(int(subjects[e]), int(their_relations[e]), row)
-            for e in _varied(their_relations, count)
-        ],
-        len(subjects),
+        edges_from,
+        count_from,
+        edges_to,
+        count_to,
         neighbours("text_vectors"),
         neighbours("graph_vectors"),
         relatives(store, entity.id, count) if (relations >= 0).any() else [],
@@ -43,16 +45,31 @@ def portray(store: Store, row: int, count: int) -> Portrait:
     )
 
 
+def list_edges(
+    store: Store, row: int, direction: Direction, offset: int, count: int
+) -> tuple[list[Edge], int]:
+    """`count` of the edges from or to an entity, after the first `offset`, and how many there are in all."""
+    if direction == "from":
+        _, objects, relations = store.edges(np.array([row]))
+        subjects = np.full(len(objects), row)
+    else:
+        subjects, relations = _edges_to(store, row)
+        objects = np.full(len(subjects), row)
+    connections, places = Connections(store), _varied(relations, slice(offset, offset + count))
+    triples = np.column_stack([subjects[places], relations[places], objects[places]]).tolist()
+    return [connections.labelled(*triple) for triple in triples], len(relations)
+
+
 def in_degree(store: Store, row: int) -> int:
     """How many edges lead to the entity, as the ranker counts them."""
     return round(float(np.expm1(store.take("statistics", np.array([row]))[0, STATISTICS.index("in_degree")])))
 
 
-def _varied(relations: Array, count: int) -> Array:
-    """The places of `count` edges, grouped by relation. Each relation gets one before any gets two."""
+def _varied(relations: Array, part: slice) -> Array:
+    """The places of some edges, grouped by relation. Each relation gets one before any gets two."""
     order = np.argsort(relations, kind="stable")
     turns = np.arange(len(order)) - np.searchsorted(relations[order], relations[order])
-    return order[np.sort(np.argsort(turns, kind="stable")[:count])]
+    return order[np.sort(np.argsort(turns, kind="stable")[part])]
 
 
 def _edges_to(store: Store, row: int) -> tuple[Array, Array]:

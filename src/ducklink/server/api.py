@@ -16,7 +16,8 @@ from ducklink.formats.corpus.jsonl import (
 from ducklink.formats.files import located
 from ducklink.formats.json_text import decode_json
 from ducklink.inspection.connections import Connections
-from ducklink.inspection.findings import Explanation, Member, Portrait, Subgraph
+from ducklink.inspection.findings import Edge, Explanation, Member, Portrait, Subgraph
+from ducklink.inspection.portraits import Direction, list_edges
 from ducklink.linker import Linker
 from ducklink.pipeline import LinkOptions
 from ducklink.records import DEFAULT_MIN_SCORE, Document, Entity
@@ -51,6 +52,7 @@ Unknown = Annotated[
     bool, Query(description="Whether raw text also yields the names that the KB lacks, as NIL.")
 ]
 Count = Annotated[int, Query(ge=1, le=MAX_TOP_K, description="The most to list.")]
+Offset = Annotated[int, Query(ge=0, le=2**31, description="How many to skip.")]
 
 
 @router.post(
@@ -137,11 +139,14 @@ async def entity(request: Request, id: str) -> Response:
 
 @router.get("/search", response_model=list[Entity])
 async def search(
-    request: Request, q: Annotated[str, Query(description="A name or an id.")], limit: Count = 10
+    request: Request,
+    q: Annotated[str, Query(description='An id, a name, or a name with a qualifier: "Paris, Texas".')],
+    limit: Count = 10,
+    offset: Offset = 0,
 ) -> Response:
     """Find entities by name, highest prior first."""
     linker = await service_of(request).linker()
-    return json_response(await asyncio.to_thread(linker.search, q, limit=limit))
+    return json_response((await asyncio.to_thread(linker.search, q, limit=offset + limit))[offset:])
 
 
 @router.get("/portrait", response_model=Portrait)
@@ -149,6 +154,17 @@ async def portrait(request: Request, id: str, count: Count = 10) -> Response:
     """An entity with its edges and its nearest neighbours by text and by graph."""
     linker = await service_of(request).linker()
     return json_response(await asyncio.to_thread(linker.portrait, known_id(linker, id), count=count))
+
+
+@router.get("/edges", response_model=list[Edge])
+async def edges(
+    request: Request, id: str, direction: Direction, limit: Count = 10, offset: Offset = 0
+) -> Response:
+    """The edges from or to an entity. Those of its portrait come first."""
+    linker = await service_of(request).linker()
+    row = linker.store.row(known_id(linker, id))
+    found, _ = await asyncio.to_thread(list_edges, linker.store, row, direction, offset, limit)
+    return json_response(found)
 
 
 @router.get("/box", response_model=list[Member])

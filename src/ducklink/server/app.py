@@ -16,6 +16,7 @@ from ducklink.server import api, nif, reconcile, shapes, spotlight
 from ducklink.server.gate import BrowserPolicy, Gate
 from ducklink.server.messages import html_response, problem
 from ducklink.server.metrics import Timing
+from ducklink.server.review import routes as review
 from ducklink.server.service import Service
 from ducklink.server.settings import Settings
 
@@ -54,8 +55,8 @@ def create_app(settings: Settings) -> FastAPI:
             503: {"model": shapes.Problem, "description": "The queue is full."},
         },
     )
-    app.state.settings, app.state.service = settings, service
-    for router in (api.router, spotlight.router, nif.router, reconcile.router, _pages):
+    app.state.settings, app.state.service, app.state.review = settings, service, review.Review(settings)
+    for router in (api.router, spotlight.router, nif.router, reconcile.router, review.router, _pages):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=_STATIC))
     if settings.api_key:

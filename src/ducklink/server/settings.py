@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from ducklink.errors import InputError
+from ducklink.formats.corpus.options import CorpusOptions
 
 API_KEY_VARIABLE = "DUCKLINK_API_KEY"
 OPENREFINE_ORIGINS = ("http://127.0.0.1:3333", "http://localhost:3333")
@@ -29,6 +30,12 @@ class Settings:
     max_bytes: int = 2_000_000
     max_requests: int = 256
     """How many requests may wait or be worked on at once."""
+    review: tuple[str, ...] = ()
+    """Files or folders of documents, whose mentions the page offers for labelling."""
+    reading: CorpusOptions = field(default_factory=CorpusOptions)
+    """How to read those."""
+    corrections: str | None = None
+    """The file for the page's decisions. With it, the page may also train the linker."""
 
     def __post_init__(self) -> None:
         if not self.api_key and not is_loopback(self.host):

@@ -83,6 +83,21 @@ def linked_to_json(document: Document, links: Sequence[Link]) -> JsonObject:
     if document.mentions is not None:
         for answer, given in zip(mentions, document.mentions, strict=True):
             answer.update(given.extra)
+    return _with_mentions(document, mentions)
+
+
+def unlabelled_to_json(document: Document) -> JsonObject:
+    """The document with its spans, and with neither labels nor answers."""
+    mentions = [
+        {"start": mention.start, "end": mention.end, "text": document.text[mention.start : mention.end]}
+        | ({} if mention.candidates is None else {"candidates": mention.candidates})
+        | {**mention.extra}
+        for mention in document.mentions or ()
+    ]
+    return _with_mentions(document, mentions)
+
+
+def _with_mentions(document: Document, mentions: list[JsonObject]) -> JsonObject:
     fields: JsonObject = {} if document.id is None else {"id": document.id}
     fields["text"] = document.text
     if document.partial:

@@ -32,3 +32,28 @@ function fill(element, attributes, children) {
   for (const child of children.flat(Infinity)) if (child) element.append(child);
   return element;
 }
+
+export const button = (label, onclick, more = {}) =>
+  html("button", { type: "button", class: "small", onclick, ...more }, label);
+
+export const quiet = (...children) => html("span", { class: "quiet" }, children);
+
+/** A titled list, or nothing if it has no items. */
+export const section = (title, items) =>
+  items.length > 0 &&
+  html(
+    "section",
+    {},
+    html("h3", { class: "heading" }, title),
+    html(
+      "ul",
+      { class: "list" },
+      items.map((item) => html("li", {}, item)),
+    ),
+  );
+
+export const counted = (count, thing, things = `${thing}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? thing : things}`;
+
+/** Whether the panel lies over the text, and not beside it. The style sheet has the same width. */
+export const isNarrow = () => matchMedia("(max-width: 60rem)").matches;

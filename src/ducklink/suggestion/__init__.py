@@ -1,0 +1,1 @@
+"""Which mentions of unlabelled text to label first."""
