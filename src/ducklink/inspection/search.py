@@ -36,7 +36,8 @@ def search(store: Store, query: str, limit: int) -> list[Entity]:
     ]
     if qualified:
         rows += [row for row in whole if _words(query) in names_of(row)] + qualified
-    rows += whole + (parts[0] if parts and _QUALIFIER_MARK.search(query) else [])
+    namesakes = parts[0] if parts and _QUALIFIER_MARK.search(query) else []
+    rows += namesakes + whole if qualified else whole + namesakes
     return [entity(row) for row in list(dict.fromkeys(rows))[:limit]]
 
 

@@ -2,7 +2,7 @@
 
 import { byId } from "./common/dom.js";
 import { call } from "./common/server.js";
-import { sayFailure, waitFor } from "./common/status.js";
+import { hush, sayFailure, waitFor } from "./common/status.js";
 import { download, undo } from "./decisions/actions.js";
 import { decisions } from "./decisions/store.js";
 import { closePanel, leavePanel } from "./panel/panel.js";
@@ -95,6 +95,7 @@ byId("learn").addEventListener("click", () => learn([linkedText()].filter(Boolea
 byId("enter-key").addEventListener("click", start);
 decisions.addEventListener("change", redraw);
 addEventListener("hashchange", () => {
+  hush();
   showView();
   if (!setup) start();
 });

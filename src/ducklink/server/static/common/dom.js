@@ -2,9 +2,10 @@
 
 export const byId = (id) => document.getElementById(id);
 
-export const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+export const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
 
-export const svg = (tag, attributes, ...children) =>
+export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** The attributes that make any element a button, for the mouse and the keyboard. */

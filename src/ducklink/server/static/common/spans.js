@@ -26,8 +26,11 @@ export function excerpt(slice, { start, end }, margin) {
   return quotation({ left, text: slice(start, end), right });
 }
 
-export const quotation = ({ left, text, right }) =>
-  html("p", { class: "excerpt", dir: "auto" }, left, html("span", { class: "words" }, text), right);
+/** Where the context was cut, the broken word goes too. */
+export function quotation({ left, text, right }) {
+  const [before, after] = [left.replace(/^…\S{0,20}\s/, "… "), right.replace(/\s\S{0,20}…$/, " …")];
+  return html("p", { class: "excerpt", dir: "auto" }, before, html("span", { class: "words" }, text), after);
+}
 
 /** Words in quotation marks, cut short if they are many. */
 export const quoted = (words) => `“${shortened(words, 60)}”`;

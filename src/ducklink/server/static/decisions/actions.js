@@ -17,6 +17,11 @@ export function meaning({ entity, name, reject }) {
   return entity === null ? "not in the KB" : (name ?? String(entity));
 }
 
+/** With the id, which tells namesakes apart. */
+export const fullMeaning = (label) =>
+  meaning(label) +
+  (label.entity && !label.reject && label.entity !== meaning(label) ? ` (${label.entity})` : "");
+
 /** Store the changes, and only then say `done`. */
 export async function save(what, changes, done, action = button("Undo", undo)) {
   try {
@@ -29,11 +34,10 @@ export async function save(what, changes, done, action = button("Undo", undo)) {
 
 export function decide({ text, id }, span, label) {
   const put = [{ start: span.start, end: span.end, text: span.text, ...label }];
-  const verdict = label.entity ? `${label.name} (${label.entity})` : meaning(label);
   return save(
     `the decision on ${quoted(span.text)}`,
     [{ text, id, put }],
-    `${quoted(span.text)} is ${verdict}.`,
+    `${quoted(span.text)} is ${fullMeaning(label)}.`,
   );
 }
 

@@ -18,6 +18,7 @@ class Decisions extends EventTarget {
   #queue = Promise.resolve();
   #history = [];
   #historyName = null;
+  #announced = null;
 
   /** `name` tells the shelf from others, so that nothing is undone on another. */
   use(shelf, name) {
@@ -86,9 +87,17 @@ class Decisions extends EventTarget {
   }
 
   #inTurn(work) {
-    const done = this.#queue.then(work).finally(() => this.dispatchEvent(new Event("change")));
+    const done = this.#queue.then(work).finally(() => this.#announce());
     this.#queue = done.catch(() => {});
     return done;
+  }
+
+  /** Only if something has changed: a button that is redrawn while it is pressed loses the click. */
+  #announce() {
+    const revisions = [...this.#byText.values()].map(({ revision }) => revision).sort();
+    const state = `${this.#historyName} ${this.#history.length} ${revisions}`;
+    if (state !== this.#announced) this.dispatchEvent(new Event("change"));
+    this.#announced = state;
   }
 
   async #read() {

@@ -23,7 +23,7 @@ export function showGraph(entities, onChoose) {
   const part = ids.length > MOST_DRAWN ? ` (the first ${MOST_DRAWN} of ${ids.length})` : "";
   byId("graph-heading").textContent = `How they are connected${part}`;
   loadInto(byId("edge-list"), "Drawing…", async () => {
-    const graph = await call("/graph", {}, ids.slice(0, MOST_DRAWN)).catch((error) => {
+    const graph = await fetchGraph(ids.slice(0, MOST_DRAWN)).catch((error) => {
       if (isLast()) erase();
       throw error;
     });
@@ -32,6 +32,21 @@ export function showGraph(entities, onChoose) {
     draw();
     return edgeList(graph.edges);
   });
+}
+
+/** A decision may name an entity that has since left the KB. */
+async function fetchGraph(ids) {
+  try {
+    return await call("/graph", {}, ids);
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    const found = await Promise.allSettled(ids.map((id) => call(`/entities/${encodeURIComponent(id)}`)));
+    return call(
+      "/graph",
+      {},
+      found.flatMap(({ value }) => value?.id ?? []),
+    );
+  }
 }
 
 export function highlight(id) {

@@ -8,7 +8,7 @@ const EDGE = { x: 185, y: 80 };
 const NODE_GAP = { x: 14, y: 16 };
 const LABEL_GAP = { x: 4, y: 1 };
 const PART_GAP = 18;
-const LEAST_SQUEEZE = 0.7;
+const LEAST_SQUEEZE = 0.5;
 const STRETCHES = [1, 1.3, 1.7];
 const ALONG_EDGE = [0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74];
 
@@ -51,18 +51,21 @@ export function layOut(nodes, edges, width) {
 function layOutPart(nodes, edges, points, width) {
   const room = width - Math.max(...nodes.map((node) => node.width));
   const extent = (some) => Math.max(...some.map(({ x }) => x)) - Math.min(...some.map(({ x }) => x));
-  if (LEAST_SQUEEZE * EDGE.x * extent(points) > room) points = points.map(({ x, y }) => ({ x: y, y: x }));
-  const leftmost = Math.min(...points.map(({ x }) => x));
-  const tries = STRETCHES.map((stretch) => {
-    const across = Math.min(stretch * EDGE.x, room / (extent(points) || 1));
-    const wanted = nodes.map((node, place) => ({
-      ...node,
-      x: (width - room) / 2 + across * (points[place].x - leftmost),
-      y: stretch * EDGE.y * points[place].y,
-    }));
-    const apart = moveApart(wanted);
-    return { nodes: apart, labels: placeLabels(edges, apart, width) };
-  });
+  const standing = points.map(({ x, y }) => ({ x: y, y: x }));
+  const shapes = LEAST_SQUEEZE * EDGE.x * extent(points) > room ? [standing] : [points, standing];
+  const tries = STRETCHES.flatMap((stretch) => shapes.map((shape) => [stretch, shape])).map(
+    ([stretch, points]) => {
+      const leftmost = Math.min(...points.map(({ x }) => x));
+      const across = Math.min(stretch * EDGE.x, room / (extent(points) || 1));
+      const wanted = nodes.map((node, place) => ({
+        ...node,
+        x: (width - room) / 2 + across * (points[place].x - leftmost),
+        y: stretch * EDGE.y * points[place].y,
+      }));
+      const apart = moveApart(wanted);
+      return { nodes: apart, labels: placeLabels(edges, apart, width) };
+    },
+  );
   const labelled = ({ labels }) => labels.filter(Boolean).length;
   return tries.reduce((best, next) => (labelled(next) > labelled(best) ? next : best));
 }

@@ -8,6 +8,7 @@ import { layOut } from "./layout.js";
 const NODE = { type: 13, height: 24, padding: 16 };
 const LABEL = { type: 12, height: 15, padding: 4 };
 const LONGEST_NAME = 26;
+const CROWD = 20; // With more edges, only the chosen entity's are labelled.
 const ARROW = { length: 8, width: 3.5 };
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -26,6 +27,7 @@ export function drawPicture(picture, { entities, connectors, edges }, width, onC
     width,
   );
   picture.setAttribute("height", placed.height);
+  picture.classList.toggle("crowded", edges.length > CROWD);
   // Later parts are drawn over earlier ones, so no line crosses out a label.
   show(
     picture,

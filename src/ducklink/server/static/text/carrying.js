@@ -9,12 +9,11 @@ import { Alignment } from "./alignment.js";
 
 /** Bring to `text` the decisions of `previous`, or of a text that differs from it only in white space. */
 export async function carryDecisions(previous, text) {
-  if (decisions.in(text).length || decisions.isComplete(text)) return;
   const squeezed = (words) => words.replace(/\s+/g, "");
-  const wanted = squeezed(text);
-  const source = decisions.documents.find((one) => squeezed(one.text) === wanted)?.text ?? previous;
-  if (source && (decisions.in(source).length || decisions.isComplete(source)))
-    await move(source, text, false);
+  const [wanted, others] = [squeezed(text), decisions.documents.filter((one) => one.text !== text)];
+  const source =
+    others.find((one) => squeezed(one.text) === wanted) ?? others.find((one) => one.text === previous);
+  if (source && !decisions.isComplete(text)) await move(source.text, text, false);
 }
 
 /** The spans that can be found again in `text`, with their new offsets. */
@@ -49,7 +48,7 @@ async function move(source, text, forced) {
   ];
   const message = notes.filter(Boolean).join(" ") || "The edited text counts as checked.";
   const action = moving.length < found.length && button("Move here too", () => move(source, text, true));
-  if (!moving.length && !isStillComplete) return say(message, { action });
+  if (!moving.length && !isStillComplete) return decisions.in(text).length || say(message, { action });
   const changes = [
     { text: source, drop: moving.map(({ span }) => span), partial: true },
     { text, put: moving.map(({ moved }) => moved), partial: isStillComplete ? false : undefined },

@@ -44,14 +44,14 @@ function results(name, report, changes) {
     html(
       "p",
       { class: "headline" },
-      `The linker now agrees with ${after} of your ${counted(count, "decision")}, and before with ${before}.`,
+      `The linker now agrees with ${after} of your ${counted(count, "decision")}. Before, it agreed with ${before}.`,
     ),
     html(
       "p",
       {},
       `${counted(changed, "other link")} changed in ${counted(texts, "text")}. The new linker is saved in “${name}”.`,
     ),
-    changeList("It still disagrees", changes.failing),
+    changeList("It disagrees, and answers", changes.failing),
     changeList("It now agrees", changes.mended),
     changeList("Other links that changed", changes.others),
     html("details", {}, html("summary", {}, "Training report"), html("pre", {}, report)),
@@ -70,7 +70,7 @@ const changeList = (title, changes) =>
 function changeRow(change) {
   const { before, after, count } = change;
   const was = before?.id !== after?.id && html("p", { class: "quiet" }, "was ", answer(before));
-  const times = count > 1 && quiet(` × ${count.toLocaleString("en")}`);
+  const times = count > 1 && quiet(` ×\u00a0${count.toLocaleString("en")}`);
   return html("li", {}, quotation(change), html("div", {}, html("p", {}, answer(after), times), was));
 }
 

@@ -22,6 +22,7 @@ export function enterReview() {
 export function leaveReview() {
   isActive = false;
   turn();
+  show(byId("passage"));
 }
 
 export const restartReview = () => isActive && enterReview();
@@ -52,6 +53,7 @@ function advance() {
   // At once, so that no key can reach the mention before.
   showInPanel("Review", place);
   show(byId("passage"));
+  show(byId("passage-heading"), "Document");
   loadInto(place, "Looking for the mentions most worth labelling…", async () => {
     const offer = await nextOffer();
     if (isLast()) return offer ? present(offer) : ending();

@@ -47,8 +47,8 @@ async function link(text, { isTyped = false } = {}) {
   asking++;
   const answer = await waitFor("Linking…", ask()).finally(() => asking--);
   if (!isLast()) return false;
-  if (isTyped && text !== previous.text) await carryDecisions(previous.text, text).catch(sayFailure);
   if (current) closePanel();
+  if (isTyped && text !== previous.text) await carryDecisions(previous.text, text).catch(sayFailure);
   update(answer);
   return true;
 }
