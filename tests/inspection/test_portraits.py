@@ -3,6 +3,7 @@ import pytest
 
 from ducklink import Linker
 from ducklink.inspection.connections import Connections
+from ducklink.inspection.portraits import list_edges
 from tests.tiny_kb import EDGES, ENTITIES
 
 
@@ -13,6 +14,17 @@ def test_edges_both_ways_are_the_tables(linker):
         assert sorted(e.subject.id for e in portrait.edges_to) == sorted(a for a, _, b in EDGES if b == id)
     few = linker.portrait("texas", count=1)
     assert (len(few.edges_to), few.edges_to_count, len(few.nearest_by_text)) == (1, 3, 1)
+
+
+def test_every_edge_is_reached_once_however_the_list_is_cut(linker):
+    for id, direction, end in (("texas", "to", 2), ("texas", "from", 0), ("mercury-planet", "from", 0)):
+        row, count = linker.store.row(id), sum(edge[end] == id for edge in EDGES)
+        parts = [list_edges(linker.store, row, direction, offset, 1) for offset in range(count + 1)]
+        assert {total for _, total in parts} == {count}
+        listed = [(edge.subject.id, edge.object.id) for edges, _ in parts for edge in edges]
+        assert sorted(listed) == sorted((edge[0], edge[2]) for edge in EDGES if edge[end] == id)
+    objects = [edge.object for edge in linker.portrait("mercury-planet").edges_from]
+    assert {other.id: other.in_kb for other in objects} == {"outside:sun": False, "venus": True}
 
 
 def test_neighbours_are_the_nearest_by_cosine(linker):

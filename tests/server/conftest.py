@@ -1,3 +1,5 @@
+import json
+import shutil
 import socket
 import threading
 from collections.abc import Iterator
@@ -11,6 +13,7 @@ from ducklink.server.app import create_app
 from ducklink.server.settings import Settings
 from tests.inspection.boxed import with_boxes
 from tests.server.awkward_kb import AWKWARD
+from tests.server.reviewing import CORPUS, ReviewServer
 
 
 def _running(folder, **settings) -> Iterator[str]:
@@ -35,6 +38,17 @@ def awkward_address(tmp_path_factory) -> Iterator[str]:
     yield from _running(
         Linker.build([AWKWARD], out=tmp_path_factory.mktemp("awkward") / "linker", threads=1).path
     )
+
+
+@pytest.fixture(scope="module")
+def review_server(linker, tmp_path_factory) -> Iterator[ReviewServer]:
+    """With a linker of its own, which the page may train."""
+    folder = tmp_path_factory.mktemp("review")
+    served, corpus, corrections = folder / "served", folder / "corpus.jsonl", folder / "corrections.jsonl"
+    shutil.copytree(linker.path, served)
+    corpus.write_text("".join(json.dumps({"id": id, "text": text}) + "\n" for id, text in CORPUS.items()))
+    for address in _running(served, review=(str(corpus),), corrections=str(corrections)):
+        yield ReviewServer(address, served, corrections)
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
 """One self-contained HTML page: figures, plots, and the errors by cause and in context."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import jinja2
@@ -15,7 +17,7 @@ from ducklink.evaluation.causes import Cause
 from ducklink.evaluation.evaluator import Evaluable, Evaluation
 from ducklink.evaluation.outcomes import Outcome
 from ducklink.evaluation.summary import Figures, judged_answers
-from ducklink.records import Document, Entity
+from ducklink.records import Document, Entity, Link
 
 # Browsers crawl on far longer pages. The page says how many it leaves out.
 ERRORS_SHOWN = 5000
@@ -86,17 +88,35 @@ def _curve(evaluation: Evaluation) -> list[tuple[float, float, float]]:
 
 def _cause_view(cause: Cause, cases: list[Outcome], evaluation: Evaluation) -> dict[str, Any]:
     """Repeats of one mistake are grouped, the commonest first, since one alias often mends them all."""
-    repeats = defaultdict(list)
+    stray = _links_off_the_marks(evaluation) if cause is Cause.BOUNDARIES else {}
+    repeats, linked_instead = defaultdict(list), {}
     for case in cases:
-        repeats[
-            evaluation.documents[case.document].text[case.start : case.end], case.gold, case.entity
-        ].append(case)
+        words = evaluation.documents[case.document].text[case.start : case.end]
+        overlapping = _overlapping(stray.get(case.document, []), case)
+        # Labels outside the KB differ only in `label`.
+        key = words, case.gold or case.label, case.entity, *((link.text, link.entity) for link in overlapping)
+        repeats[key].append(case)
+        linked_instead[key] = overlapping
     groups, room = [], ERRORS_SHOWN
-    for group in sorted(repeats.values(), key=len, reverse=True):
+    for key, group in sorted(repeats.items(), key=lambda item: -len(item[1])):
         if room > 0:
-            groups.append({"count": len(group), "cases": group[:room]})
+            groups.append({"count": len(group), "cases": group[:room], "linked_instead": linked_instead[key]})
             room -= len(group)
     return {"title": cause.title, "advice": cause.advice, "count": len(cases), "groups": groups}
+
+
+def _links_off_the_marks(evaluation: Evaluation) -> dict[int, list[Link]]:
+    """By document, the links that match no marked span. Found in raw text, they are apart and in order."""
+    links = defaultdict(list)
+    for outcome in sorted(evaluation.outcomes, key=attrgetter("start")):
+        if not outcome.marked and outcome.link:
+            links[outcome.document].append(outcome.link)
+    return links
+
+
+def _overlapping(links: list[Link], case: Outcome) -> list[Link]:
+    first = bisect_right(links, case.start, key=attrgetter("end"))
+    return links[first : bisect_left(links, case.end, key=attrgetter("start"))]
 
 
 def _excerpt(document: Document, position: int, start: int, end: int) -> Excerpt:
