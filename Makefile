@@ -1,21 +1,29 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile
+HAS_CHROMIUM := command -v chromium || command -v chromium-browser || command -v google-chrome
 
 # Bytecode is written as modules are first imported, which is far quicker than compiling all of them.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: constraints demo test
+.PHONY: chromium constraints demo test
 
 demo: .venv/demo-installed
 	$(BIN)/ducklink demo
 
-test: .venv/test-installed
+test: .venv/test-installed chromium
+	$(HAS_CHROMIUM) || $(BIN)/playwright install --only-shell chromium
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The web page is tested in a real browser: the system's, or else the one that Playwright downloads.
+chromium:
+	if ! ($(HAS_CHROMIUM)) && [ "$$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium; \
+	fi
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

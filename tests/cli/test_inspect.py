@@ -43,10 +43,10 @@ def test_an_entity_is_shown_by_id_or_by_name(run):
 
 
 def test_edges_read_from_subject_to_object(run):
-    shown = run("texas", "--top-k", "2")
+    assert "2 of 3; --top-k 3 lists all" in run("texas", "--top-k", "2")
+    shown = run("texas", "--top-k", "3")
     assert "Texas → capital → Austin" in shown
     assert "Paris  city in Lamar County, Texas  paris-tx → located in → Texas" in shown
-    assert "2 of 3; --top-k 3 lists all" in shown
 
 
 @pytest.mark.parametrize(

@@ -27,9 +27,9 @@ from tests.server.browsing import (
 from tests.server.reviewing import CORPUS, labels_in, read_lines
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+"""With none on the path, Playwright's own is used. `make test` installs one or the other."""
 TEXT = "🦆 From Paris we drove to Dallas, Texas, past the metal mercury."
 
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
 expect.set_options(timeout=30_000)
 
 
