@@ -338,7 +338,7 @@ class Linker:
         if isinstance(documents, str | Document):
             raise InputError("suggest takes many texts. Put this one in a list.")
         documents = (d if isinstance(d, Document) else Document(d) for d in documents)
-        return suggest(partial(self.link_many, threads=threads), documents, count)
+        return suggest(self.store, partial(self.link_many, threads=threads), documents, count)
 
     def explain(
         self,

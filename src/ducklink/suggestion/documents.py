@@ -2,24 +2,27 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, tee
 
 from ducklink._core import progress
 from ducklink.errors import InputError
 from ducklink.formats.corpus.jsonl import link_to_json
+from ducklink.kb.store import Store
 from ducklink.records import Document, Link, Mention
 from ducklink.suggestion.choice import MIN_SCORE, Pick, choose
+from ducklink.suggestion.names import names_of
 
 LinkMany = Callable[..., Iterable[Sequence[Link]]]
 
 _ALTERNATIVES = 5
 
 
-def suggest(link_many: LinkMany, documents: Iterable[Document], count: int) -> list[Document]:
+def suggest(store: Store, link_many: LinkMany, documents: Iterable[Document], count: int) -> list[Document]:
     """The documents that hold a pick, in the order given, each with only its picks, unlabelled."""
     if count < 1:
         raise InputError(f"count is {count}. Give 1 or more.")
-    picks = enumerate(choose(_linked(link_many, documents), count), 1)
+    picks = enumerate(choose(_linked(link_many, documents), partial(names_of, store), count), 1)
     in_order = sorted(picks, key=lambda ranked: (ranked[1].position, ranked[1].link.start))
     suggested = []
     for _, own in groupby(in_order, lambda ranked: ranked[1].position):
