@@ -10,6 +10,9 @@ from playwright.sync_api import expect, sync_playwright
 from rapidfuzz.distance import LCSseq
 
 from ducklink import Linker
+from ducklink.evaluation import evaluate
+from ducklink.evaluation.report import Section, render_report
+from tests.evaluation.scripted import labelled
 from tests.inspection.boxed import with_boxes
 from tests.server import awkward_kb
 from tests.server.browsing import (
@@ -329,6 +332,19 @@ def test_the_page_asks_for_the_key_and_says_when_it_is_wrong(visit, keyed_addres
     page.get_by_label("This server needs its API key").fill("open-sesame")
     page.keyboard.press("Enter")
     expect(mark(page, "Dallas")).to_be_visible()
+
+
+def test_the_evaluation_report_fits_a_phone(visit, linker):
+    evaluation = evaluate(
+        linker, [labelled("[From Paris|paris-fr] to [Dallas|austin], [Texas|texas].")], given="text"
+    )
+    sections = [
+        Section(f"a/long/path/to/the/corpus/{split}.jsonl", evaluation, None) for split in ("dev", "test")
+    ]
+    page = visit("about:blank", viewport=PHONE)
+    page.set_content(render_report(linker, "places", sections))
+    page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
 def test_the_alignment_of_two_texts_is_a_longest_common_subsequence(visit, address):
