@@ -3,7 +3,7 @@ import pytest
 
 from ducklink import Linker
 from ducklink.inspection.connections import Connections
-from ducklink.inspection.portraits import list_edges
+from ducklink.inspection.edges import list_edges
 from tests.tiny_kb import EDGES, ENTITIES
 
 

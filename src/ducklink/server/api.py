@@ -16,8 +16,8 @@ from ducklink.formats.corpus.jsonl import (
 from ducklink.formats.files import located
 from ducklink.formats.json_text import decode_json
 from ducklink.inspection.connections import Connections
+from ducklink.inspection.edges import Direction, list_edges
 from ducklink.inspection.findings import Edge, Explanation, Member, Portrait, Subgraph
-from ducklink.inspection.portraits import Direction, list_edges
 from ducklink.linker import Linker
 from ducklink.pipeline import LinkOptions
 from ducklink.records import DEFAULT_MIN_SCORE, Document, Entity
