@@ -28,6 +28,8 @@ def _link(inputs: Inputs) -> Iterator[Row]:
     for suffix in ("jsonl", "csv", "parquet", "ttl"):
         small, large = (("link", places, path, "--out", path.with_name(f"out.{suffix}")) for path in texts)
         yield Row(f"`link --out FILE.{suffix}`", _run("a sentence", *small), _run(many, *large))
+    small, large = (("suggest", places, path) for path in texts)
+    yield Row("`suggest`", _run("a sentence", *small), _run(many, *large))
     tables = (inputs.file("names.csv", inputs.places.head(count).write_csv()) for count in (1, ROWS))
     small, large = (("link", places, path, "--name-column", "name") for path in tables)
     yield Row("`link --name-column`", _run("a row", *small), _run(many, *large))

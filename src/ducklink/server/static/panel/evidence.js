@@ -2,7 +2,7 @@
 
 import { html } from "../common/dom.js";
 
-const KINDS = ["name", "prior", "context", "graph", "other mentions", "labels", "bi-encoder"];
+const KINDS = ["rule", "name", "prior", "context", "graph", "other mentions", "labels", "bi-encoder"];
 const LEAST_SCALE = 3;
 const NEGLIGIBLE = 0.05;
 
