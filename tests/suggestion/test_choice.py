@@ -40,6 +40,11 @@ def test_the_pick_is_the_most_doubtful_mention_of_the_usual_answer():
     assert (pick.position, pick.occurrences) == (2, 4)
 
 
+def test_in_raw_text_the_pick_is_the_surest_mention_of_its_name():
+    corpus = [linked(("Paris", score), given=False) for score in (0.4, 0.7, 0.2)]
+    assert [pick.position for pick in choose(corpus, caseless, 1)] == [1]
+
+
 def test_in_raw_text_a_span_that_is_surely_no_link_is_not_in_doubt():
     [pick] = choose([linked(("Best", 0.11), ("Paris", 0.5), given=False)], caseless, 1)
     assert pick.link.text == "Paris"

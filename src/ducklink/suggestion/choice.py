@@ -55,21 +55,21 @@ def choose(
 
 
 def _readings(linked: Iterable[tuple[Document, Sequence[Link]]]) -> list[Pick]:
-    """For each distinct pair of words and answer, its most doubtful mention."""
+    """For each distinct pair of words and answer, the mention that best stands for it."""
     picks: dict[tuple[str, str | None], Pick] = {}
     for position, (document, links) in enumerate(linked):
         places = defaultdict(list)
         for place, link in enumerate(links):
             places[link.text, link.entity].append(place)
-        doubts = [_doubt(document, link) for link in links]
+        aptness = [_aptness(document, link) for link in links]
         for reading, own in places.items():
-            place = max(own, key=doubts.__getitem__)
+            place = max(own, key=aptness.__getitem__)
             pick = picks.setdefault(reading, Pick(position, document, place, links[place]))
-            if doubts[place] > _doubt(pick.document, pick.link):
+            if aptness[place] > _aptness(pick.document, pick.link):
                 pick.position, pick.document, pick.place, pick.link = position, document, place, links[place]
             pick.occurrences += len(own)
             # Repeats within a document say less about other texts than the same number spread over many.
-            pick.gain += sum(doubts[place] for place in own) / sqrt(len(own))
+            pick.gain += sum(_doubt(document, links[place]) for place in own) / sqrt(len(own))
     return list(picks.values())
 
 
@@ -77,6 +77,11 @@ def _pooled(readings: list[Pick]) -> Pick:
     commonest = max(readings, key=lambda pick: (pick.occurrences, pick.gain))
     occurrences, gain = sum(pick.occurrences for pick in readings), sum(pick.gain for pick in readings)
     return replace(commonest, occurrences=occurrences, gain=gain)
+
+
+def _aptness(document: Document, link: Link) -> float:
+    """Of given spans the most doubtful teaches most. In raw text that one is often part of a longer name."""
+    return link.score if document.mentions is None else _doubt(document, link)
 
 
 def _doubt(document: Document, link: Link) -> float:
