@@ -251,7 +251,8 @@ def test_a_selection_is_the_words_that_are_highlighted(visit, address):
 
 def test_on_a_phone_the_panel_lies_over_the_text_and_errors_are_in_sight(visit, address):
     cities = "Dallas, Austin and Texas; Lyon, the Seine and France; New York City, California and the USA."
-    page = visit(address, "So it goes on.\n" * 60 + f"In Paris, {cities}" + "\nAnd on." * 30, PHONE)
+    sentences = f"We flew to Paris, the capital of France. Then came {cities}"
+    page = visit(address, "So it goes on.\n" * 60 + sentences + "\nAnd on." * 30, PHONE)
     mark(page, "Paris").click()
     place = mark(page, "Paris").bounding_box()
     for name in ("Confirm Paris", "Not in the KB", "Not a mention", "Close"):
