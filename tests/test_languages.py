@@ -62,6 +62,11 @@ def test_raw_text_is_linked(language, tmp_path):
             "Essen;Bad Homburg;Hof",
             "Die Kinder spielten hinter dem Haus, bevor wir nach [Bad Homburg] fuhren.",
         ),
+        (
+            "de",
+            "Köln;Lübeck;Bad Homburg",
+            "Er wohnt in [Köln]. Der Zug fährt nach [Lübeck]. Kinder zahlen nichts.",
+        ),
         ("es", "cáncer de pulmón;úlcera gástrica", "Tenía dos [úlceras gástricas] y [cancer de pulmon]."),
     ],
 )

@@ -34,7 +34,7 @@ KBS = {
     """,
     "glossary": """
         Gargoyle|A gargoyle is a carved spout.; Marlow Abbey|ruin by the river; Edith Marlow|its founder;
-        Henry Vane|a mason; Tolbury|market town
+        Henry Vane|a mason; Tolbury|market town; Winch RX-4410|lifts stone
     """,
     "places": """
         Mount Hollis|mountain; Saint Brendan|village; Fort Kinsale|fortress; Göttingen|university town;
@@ -99,6 +99,7 @@ MENTIONS = {
     ),
     "bare list": ("medicine", "known: [psoriasis] [glaucoma] [osteomyelitis]"),
     "case tells apart": ("symbols", "Both [PAX6] and [Pax6] were sequenced."),
+    "code without its hyphen": ("glossary", "The [RX4410|Winch RX-4410] is down again."),
     "symbol tells apart": ("symbols", "The tool is written in [F#] today."),
     "lower-case product": ("symbols", "We load the table with [pandas] first."),
     "abbreviations": ("places", "From [St Brendan|Saint Brendan] you can see [Mt. Hollis|Mount Hollis]."),

@@ -22,6 +22,7 @@ from ducklink.mentions.variants import (
     modified_runs,
     variant_runs,
 )
+from ducklink.text import characters as char
 from ducklink.text import words as w
 
 _TELLING_RARITY = 0.3
@@ -115,7 +116,7 @@ class RunFinder:
 
     def look_up(self, runs: Array) -> CandidateSpans:
         tokenised, casing = self._tokenised, self._casing
-        places = place_runs(tokenised.words, casing.texts, runs)
+        places = place_runs(tokenised.words, casing.texts, runs, char.KINDS)
         named, match, places = lk.look_up(self._sources, tokenised, self._corrected, runs, places)
         coordinated = among(runs[:, 0], tokenised.coordinated[:, 0]) & (runs[:, 1] - runs[:, 0] == 1)
         misread = _misread(tokenised.words, casing.text_has_capitals, self._content, runs, named)

@@ -16,8 +16,8 @@ from ducklink.mentions.marks import with_call_brackets
 from ducklink.text import characters as char
 from ducklink.text import name_keys as k
 from ducklink.text import words as w
-from ducklink.text.phrases import Phrases
-from ducklink.text.word_forms import LEGAL
+from ducklink.text.phrases import Phrases, short_hash
+from ducklink.text.word_forms import CODE, LEGAL
 
 NAMED = np.dtype(
     [
@@ -186,7 +186,9 @@ def _with_rarest_word(
     """Write the best known short names that have the run's rarest word, and return how many."""
     (offsets, listed), start, end = index.postings, 0, 0
     for token in runs.tokens[first:last]:
-        bucket = bucket_of(k.spread(runs.vocabulary[token.word].term), len(offsets) - 1)
+        bucket = bucket_of(
+            k.spread(_listed_term(runs.vocabulary[token.word], runs.letters)), len(offsets) - 1
+        )
         length = offsets[bucket + 1] - offsets[bucket]
         if length and not token.optional and (start == end or length < end - start):
             start, end = offsets[bucket], offsets[bucket + 1]
@@ -195,6 +197,15 @@ def _with_rarest_word(
         names[count] = name
         count += not excluded[index.entities[name]]
     return count
+
+
+@subkernel
+def _listed_term(word: Any, letters: Array) -> np.uint32:
+    """Of a code that the KB lacks, such as "DX450", the number: the KB may write it "DX-450"."""
+    end = start = word.start + word.length
+    while word.classes & CODE and not word.entities and k.is_digit(letters[start - 1]) and start > word.start:
+        start -= 1
+    return short_hash(letters, start, end) if end - start > 1 else np.uint32(word.term)
 
 
 @subkernel

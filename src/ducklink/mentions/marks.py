@@ -4,13 +4,14 @@ import numpy as np
 
 from ducklink._core.arrays import Array
 from ducklink._core.kernels import kernel, subkernel
+from ducklink.text import characters as char
 from ducklink.text import words as w
 
 _STOP, _COMMA, _OPENING, _CLOSING, _PLUS, _SHARP = map(ord, ".,()+#")
 
 
 @kernel
-def place_runs(words: w.Words, texts: Array, runs: Array) -> Array:
+def place_runs(words: w.Words, texts: Array, runs: Array, kinds: Array) -> Array:
     """Each run's start and end with its marks, then how far the marks around it reach.
 
     Word `w` is in the text `texts[w]`.
@@ -23,13 +24,13 @@ def place_runs(words: w.Words, texts: Array, runs: Array) -> Array:
         followed = last < words.offsets[text + 1]
         highest = words.starts[last] if followed else words.text_starts[text + 1]
         places[run, 0] = words.starts[first]
-        places[run, 1] = words.ends[last - 1] + _final_marks(words, first, last, highest, followed)
+        places[run, 1] = words.ends[last - 1] + _final_marks(words, first, last, highest, followed, kinds)
         places[run, 2], places[run, 3] = lowest, highest
     return places
 
 
 @subkernel
-def _final_marks(words: w.Words, first: int, last: int, highest: int, followed: bool) -> int:
+def _final_marks(words: w.Words, first: int, last: int, highest: int, followed: bool, kinds: Array) -> int:
     """How many characters after the last word are part of the name, as in "C++", "C#" and "U.S."."""
     end = words.ends[last - 1]
     mark = words.codes[end] if end < highest else 0
@@ -41,7 +42,9 @@ def _final_marks(words: w.Words, first: int, last: int, highest: int, followed: 
     if mark == _STOP:
         # The sentence goes on after the full stop, so the stop marks a contraction.
         goes_on = second == _COMMA or (
-            followed and words.shapes[last] == w.LOWER and words.gaps[last] == w.STOPPED
+            followed
+            and kinds[words.codes[words.starts[last]]] == char.LOWER
+            and words.gaps[last] == w.STOPPED
         )
         contracted = goes_on and words.shapes[last - 1] == w.TITLE and second != _STOP
         return int(contracted or (last - first > 1 and _dotted(words, last - 1)))
