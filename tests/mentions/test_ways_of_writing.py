@@ -100,6 +100,7 @@ MENTIONS = {
     "bare list": ("medicine", "known: [psoriasis] [glaucoma] [osteomyelitis]"),
     "case tells apart": ("symbols", "Both [PAX6] and [Pax6] were sequenced."),
     "code without its hyphen": ("glossary", "The [RX4410|Winch RX-4410] is down again."),
+    "full stop before a lower-case name": ("symbols", "It runs on [Kubernetes]. [pandas] reads the logs."),
     "symbol tells apart": ("symbols", "The tool is written in [F#] today."),
     "lower-case product": ("symbols", "We load the table with [pandas] first."),
     "abbreviations": ("places", "From [St Brendan|Saint Brendan] you can see [Mt. Hollis|Mount Hollis]."),

@@ -8,6 +8,7 @@ from ducklink.text import characters as char
 from ducklink.text import words as w
 
 _STOP, _COMMA, _OPENING, _CLOSING, _PLUS, _SHARP = map(ord, ".,()+#")
+_CONTRACTION_LETTERS = 6
 
 
 @kernel
@@ -46,7 +47,8 @@ def _final_marks(words: w.Words, first: int, last: int, highest: int, followed: 
             and kinds[words.codes[words.starts[last]]] == char.LOWER
             and words.gaps[last] == w.STOPPED
         )
-        contracted = goes_on and words.shapes[last - 1] == w.TITLE and second != _STOP
+        is_short = end - words.starts[last - 1] <= _CONTRACTION_LETTERS
+        contracted = goes_on and is_short and words.shapes[last - 1] == w.TITLE and second != _STOP
         return int(contracted or (last - first > 1 and _dotted(words, last - 1)))
     return int(mark == _CLOSING and _open_brackets(words, first, last) > 0)
 
@@ -69,7 +71,7 @@ def _open_brackets(words: w.Words, first: int, last: int) -> int:
 
 @kernel
 def with_call_brackets(codes: Array, places: Array) -> Array:
-    """Each place's start and end, taking in the "()" after the name of a function."""
+    """Each place's start and end, taking in a function's "()" and its outer underscores."""
     found = places[:, :2].copy()
     for run in range(len(places)):
         end = places[run, 1]
@@ -77,4 +79,6 @@ def with_call_brackets(codes: Array, places: Array) -> Array:
             end += 1
         if end + 2 <= places[run, 3] and codes[end] == _OPENING and codes[end + 1] == _CLOSING:
             found[run, 1] = end + 2
+            while found[run, 0] > places[run, 2] and codes[found[run, 0] - 1] == ord("_"):
+                found[run, 0] -= 1
     return found

@@ -103,6 +103,8 @@ def continues(text: Phrases, place: int) -> bool:
     """Whether a name can go on from the last word: nothing parts them but a symbol or a short form's dot."""
     gap, before = text.tokens[place].gap, text.tokens[place - 1]
     word = text.vocabulary[before.word]
+    if gap == w.WRAPPED and text.tokens[place].optional:
+        return bool(text.vocabulary[text.tokens[place].word].shape != w.TITLE)  # "The" after a heading.
     abbreviated = before.symbol == DOT and word.length <= 3 and w.capitalised(word.shape)
     return bool(gap <= w.WRAPPED or (gap < w.PARAGRAPH and (abbreviated or before.symbol >= AMPERSAND)))
 
