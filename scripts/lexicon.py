@@ -57,7 +57,10 @@ def given_names() -> list[tuple[str, str]]:
 
 def main() -> None:
     words = languages.frequent_words("en")
-    by_case = log_ranks(multilingual_words()) | log_ranks(english_words())
+    multilingual = log_ranks(multilingual_words())
+    by_case = multilingual | log_ranks(english_words())
+    capitalised = sorted(key for key, (lower, _) in multilingual.items() if lower == UNKNOWN)
+    save_arrays(SHIPPED / "lexicon", capitalised=np.array(capitalised, np.uint32))
     listed, ranks = languages.word_ranks(words, np.zeros(len(words)))
     overall = dict(zip(listed.tolist(), ranks[:, 2].tolist(), strict=True))
     keys, unlisted = sorted(by_case.keys() | overall.keys()), [UNKNOWN, UNKNOWN]

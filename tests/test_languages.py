@@ -67,6 +67,11 @@ def test_raw_text_is_linked(language, tmp_path):
             "Köln;Lübeck;Bad Homburg",
             "Er wohnt in [Köln]. Der Zug fährt nach [Lübeck]. Kinder zahlen nichts.",
         ),
+        (
+            "tr",
+            "Ankara;İzmir;Konya;Trabzon",
+            "Geçen hafta [İzmir] çok sıcaktı, ama [Trabzon]'da yağmur yağdı.",
+        ),
         ("es", "cáncer de pulmón;úlcera gástrica", "Tenía dos [úlceras gástricas] y [cancer de pulmon]."),
     ],
 )

@@ -135,8 +135,11 @@ def _is_plain_name(f: Features) -> Array:
         | (f["kb_concepts"] * (1 - f["kb_small"]) > 0.4)
     ) & ~f["very_short"]
     word &= f["miscased_symbol"] == 0
-    # Accents may differ, and a word that nearly always has its capital means it at a sentence's start too.
+    # Accents and endings may differ. A word that nearly always has a capital means it even in first place.
     spelt_alike = (f["as_written"] > 0) | ((f["exact"] > 0) & (f["own_name"] > 0) & ~f["all_capitals"])
+    spelt_alike |= (
+        (f["inflected"] > 0) & (f["own_name"] > 0) & (f["capital_ratio"] > 0.3) & ~f["all_capitals"]
+    )
     opens_as_name = (f["opens"] > 0) & (f["first_capital"] > 0) & (f["capital_ratio"] > 0.7)
     written_as_name = (f["telling_capital"] | opens_as_name) & spelt_alike & ~f["one_letter"]
     written_as_name &= (f["as_written"] > 0) | (f["only_acronym"] == 0)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import Stemmer
 
-from ducklink._core.arrays import Array
+from ducklink._core.arrays import Array, places_in
 from ducklink.errors import InputError
 from ducklink.storage.parts import Part
 from ducklink.text import words as w
@@ -149,7 +149,17 @@ def _proper(language: str, words: list[str], lemmas: dict[str, str]) -> Array:
             if word.removesuffix("s") != lemma.lower().removesuffix("s")
         }
     signs = {lemma: 1 if lemma[0].isupper() and lemma not in common else -1 for lemma in lemmas.values()}
-    return np.array([signs[lemmas[word]] if word in lemmas else 0 for word in words])
+    listed = np.array([signs[lemmas[word]] if word in lemmas else 0 for word in words])
+    if language in _CAPITALISES_NOUNS:
+        return listed
+    # Many dictionaries lack names, or have them in lower case.
+    return np.where(_mostly_capitalised([lemmas.get(word, word) for word in words]), 1, listed)
+
+
+def _mostly_capitalised(words: list[str]) -> Array:
+    split = w.split_words(words)
+    keys = short_keys(split.keys.take(split.offsets[:-1], mode="clip"))
+    return places_in(Part(SHIPPED / "lexicon")["capitalised"], keys) >= 0
 
 
 def _stemmer_of(language: str) -> str | None:
