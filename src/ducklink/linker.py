@@ -20,7 +20,15 @@ from ducklink.lifecycle.upgrades import open_upgraded
 from ducklink.mentions.detector import Detector
 from ducklink.methods.registry import load_method
 from ducklink.pipeline import LinkOptions, Pipeline
-from ducklink.records import DEFAULT_BASE_IRI, Document, Entity, Link, Mention, require_probability
+from ducklink.records import (
+    DEFAULT_BASE_IRI,
+    Document,
+    Entity,
+    Link,
+    Mention,
+    checked_fields,
+    require_probability,
+)
 from ducklink.storage.verification import Verification, verify
 
 if TYPE_CHECKING:
@@ -269,6 +277,7 @@ class Linker:
         types: str | Iterable[str] | None = None,
         min_score: float | None = None,
         unknown: bool = False,
+        fields: str | Iterable[str] = (),
     ) -> list[Link]:
         """Link the mentions in one text.
 
@@ -282,12 +291,14 @@ class Linker:
             min_score: The least score of a link. In raw text it is 0.35 by default. A given span whose best
                 candidate scores less is answered with NIL, unless `nil` is off.
             unknown: Whether raw text also yields the names that the KB lacks, as NIL.
+            fields: What else each link carries of its entity: "uri", "types" or both.
 
         Returns:
             A link for each given span, in the order given; or for each detected mention, in text order.
         """
         document = Document(text, None if spans is None else [_mention(span) for span in spans])
-        return self._pipeline.link([document], self._options(nil, top_k, types, min_score, unknown))[0]
+        options = self._options(nil, top_k, types, min_score, unknown, fields)
+        return self._pipeline.link([document], options)[0]
 
     def link_many(
         self,
@@ -298,13 +309,14 @@ class Linker:
         types: str | Iterable[str] | None = None,
         min_score: float | None = None,
         unknown: bool = False,
+        fields: str | Iterable[str] = (),
         threads: int | None = None,
     ) -> Iterator[list[Link]]:
         """Link a stream of texts, much faster than one by one and with the same answers.
 
         Args:
             documents: Texts, or `Document`s with their own mentions. They are read only a little ahead.
-            nil, top_k, types, min_score, unknown: As for `link`.
+            nil, top_k, types, min_score, unknown, fields: As for `link`.
             threads: By default, every core.
 
         Returns:
@@ -313,7 +325,7 @@ class Linker:
         """
         if isinstance(documents, str | Document):
             raise InputError("link_many takes many texts. Put this one in a list, or call link.")
-        pipeline, options = self._pipeline, self._options(nil, top_k, types, min_score, unknown)
+        pipeline, options = self._pipeline, self._options(nil, top_k, types, min_score, unknown, fields)
         work = batches(d if isinstance(d, Document) else Document(d) for d in documents)
         return chain.from_iterable(
             map_in_order(lambda batch: pipeline.link(batch, options), work, _threads(threads))
@@ -449,13 +461,14 @@ class Linker:
         types: str | Iterable[str] | None,
         min_score: float | None = None,
         unknown: bool = False,
+        fields: str | Iterable[str] = (),
     ) -> LinkOptions:
         require_probability(min_score)
         if top_k < 0:
             raise InputError(f"top_k is {top_k}. Give 0 for no alternatives, or more.")
         wanted = (types,) if isinstance(types, str) else tuple(sorted(types or ()))
         self.store.excluded(wanted)  # An unknown type is an error even where there is nothing to link.
-        return LinkOptions(nil, top_k, wanted, min_score, unknown)
+        return LinkOptions(nil, top_k, wanted, min_score, unknown, checked_fields(fields))
 
 
 def _reopen(folder: Path, version: str) -> Linker:

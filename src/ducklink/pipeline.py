@@ -1,7 +1,8 @@
 """The way a batch of documents flows: text, mentions, candidates, features, ranking, links."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
 from ducklink.mentions.unknown import unknown_names
 from ducklink.ranking.decision import Decision, Finder, Method
-from ducklink.records import DEFAULT_MIN_SCORE, Alternative, Document, Link
+from ducklink.records import DEFAULT_MIN_SCORE, Alternative, Document, EntityField, Link
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class LinkOptions:
     types: tuple[str, ...] = ()
     min_score: float | None = None
     unknown: bool = False
+    fields: tuple[str, ...] = ()
 
     @property
     def threshold(self) -> float:
@@ -42,7 +44,23 @@ class Pipeline:
     def link(self, documents: Sequence[Document], options: LinkOptions) -> list[list[Link]]:
         given = self._resolve([d for d in documents if d.mentions is not None], options)
         found = self._find([d.text for d in documents if d.mentions is None], options)
-        return [next(found if document.mentions is None else given) for document in documents]
+        links = [next(found if document.mentions is None else given) for document in documents]
+        self.add_fields(chain.from_iterable(links), options.fields)
+        return links
+
+    def add_fields(self, links: Iterable[Link], fields: Collection[str]) -> None:
+        """Give each link to an entity these fields of it."""
+        if not fields:
+            return
+        linked = [(link, link.entity) for link in links if link.entity is not None]
+        ids = list({id for _, id in linked})
+        rows = self.store.find(ids)
+        uris, types = (dict(zip(ids, self.store.values(name, rows), strict=True)) for name in EntityField)
+        for link, id in linked:
+            if EntityField.URI in fields:
+                link.uri = uris[id] or self.store.default_uri(id)
+            if EntityField.TYPES in fields:
+                link.types = tuple(types[id])
 
     def _resolve(self, documents: Sequence[Document], options: LinkOptions) -> Iterator[list[Link]]:
         tokenised = TokenisedBatch([document.text for document in documents], self.store)

@@ -1,7 +1,8 @@
 """What goes into a linker and what comes out. Offsets are code points, end excluded."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from math import inf
 from numbers import Real
 from typing import Any
@@ -11,6 +12,13 @@ from ducklink.errors import InputError
 DEFAULT_BASE_IRI = "urn:ducklink:"
 DEFAULT_MIN_SCORE = 0.35
 """In raw text, a link at least this likely to be right is output. F1 peaks where this is about half of it."""
+
+
+class EntityField(StrEnum):
+    """What a link can carry of its entity, besides the id and the name."""
+
+    URI = "uri"
+    TYPES = "types"
 
 
 @dataclass(slots=True)
@@ -93,6 +101,14 @@ def require_probability(min_score: object) -> None:
         raise InputError(f"min_score is {min_score!r}. Give a probability from 0 to 1, such as 0.5.")
 
 
+def checked_fields(fields: str | Iterable[str]) -> tuple[str, ...]:
+    """The fields that links are to carry, in the order of `EntityField`."""
+    wanted = [fields] if isinstance(fields, str) else list(fields)
+    if unknown := [name for name in wanted if name not in list(EntityField)]:
+        raise InputError(f"A link has no field {unknown[0]!r}. Choose from {', '.join(EntityField)}.")
+    return tuple(name.value for name in EntityField if name in wanted)
+
+
 def require_inside(text: str, start: int, end: int) -> None:
     """Raise unless the span is not empty and lies in `text`."""
     if not 0 <= start < end <= len(text):
@@ -122,6 +138,10 @@ class Link:
     name: str | None
     score: float
     alternatives: tuple[Alternative, ...] = ()
+    uri: str | None = None
+    """The entity's IRI, if it was asked for among the `fields`."""
+    types: tuple[str, ...] | None = None
+    """The entity's types, likewise."""
 
 
 @dataclass(slots=True)

@@ -220,6 +220,8 @@ def test_a_batch_takes_the_threshold_and_unknown_names(linker: Linker) -> None:
     assert (entities(unknown=True), entities(min_score=1)) == ([None, "dallas"], [])
     with pytest.raises(InputError, match="probability from 0 to 1"):
         LinkBatch(linker.path, min_score="high")
+    [[link]] = LinkBatch(linker.path, fields="types")({"text": ["We flew to Lyon."]})["links"].to_pylist()
+    assert link["types"] == ["city"]
 
 
 def test_bad_batches_and_changed_linkers_are_refused(linker: Linker) -> None:

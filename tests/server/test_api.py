@@ -70,6 +70,12 @@ def test_an_explanation_says_why_words_have_no_link(client):
     assert explanation["why_not_linked"]["cause"] == explanation["why_nil"]["cause"] == "low_score"
 
 
+def test_links_carry_the_fields_asked_for(client):
+    [link] = client.post("/link?field=uri&field=types", json={"text": "We flew to Lyon."}).json()["mentions"]
+    assert (link["uri"], link["types"]) == ("urn:ducklink:lyon", ["city"])
+    assert client.post("/link?field=url", json=[]).status_code == 400
+
+
 def test_types_narrow_the_answer(client):
     mention = {"text": "Mercury", "mentions": [{"start": 0, "end": 7}]}
     for kind in ("planet", "element"):

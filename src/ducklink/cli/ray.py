@@ -6,11 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from ducklink._core import progress
-from ducklink.cli.answer_options import MinScore, Unknown
+from ducklink.cli.answer_options import Fields, MinScore, Unknown
 from ducklink.cli.corpus_options import Encoding
 from ducklink.cli.outputs import refuse_linker_file
 from ducklink.errors import InputError
 from ducklink.formats.files import check_encoding, format_suffix
+from ducklink.records import checked_fields
 
 ray = typer.Typer(help="Bulk jobs on a Ray cluster, over JSON Lines or Parquet.", no_args_is_help=True)
 
@@ -41,6 +42,7 @@ def link(
     types: Annotated[list[str] | None, typer.Option("--type", help="Link only to this type.")] = None,
     min_score: MinScore = None,
     unknown: Unknown = False,
+    fields: Fields = None,
     address: _Address = None,
     workers: _Workers = None,
     batch_size: _BatchSize = 2_000,
@@ -63,6 +65,7 @@ def link(
         types=types,
         min_score=min_score,
         unknown=unknown,
+        fields=checked_fields(fields or ()),
     )
 
 

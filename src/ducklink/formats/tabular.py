@@ -9,20 +9,20 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from ducklink._core.host import require_working_polars
 from ducklink.errors import InputError
 from ducklink.formats import delimited, headers, json_tables
+from ducklink.formats.cell_text import as_text
 from ducklink.formats.files import StrPath, format_suffix, open_binary, open_text
 from ducklink.formats.grid import LINE, Grid
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", *JSON_LINES_SUFFIXES, *EXCEL_SUFFIXES)
-FORMULA_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
-"""What a spreadsheet shows in a cell whose formula failed."""
 
 _PARQUET_BATCH_ROWS = 100_000
 
@@ -38,6 +38,8 @@ class Sheet:
     """At least one, unless there is no header. In JSON Lines, each has the keys that its own lines use."""
     notes: list[str] = field(default_factory=list)
     """What was skipped or could be read in two ways, as sentences. Complete once `batches` is used up."""
+    values: list[list[Any]] | None = None
+    """A workbook's cells with their types, a list for each line."""
 
 
 def read_sheets(
@@ -73,14 +75,19 @@ def is_json(path: Path) -> bool:
     return format_suffix(path) in JSON_LINES_SUFFIXES
 
 
+def parquet_source(path: Path) -> Path | bytes:
+    """Only a file that was compressed a second time is held in memory."""
+    if path.suffix.lower() == format_suffix(path):
+        return path
+    with open_binary(path) as stream:
+        return stream.read()
+
+
 def scan_parquet(path: Path) -> pl.LazyFrame:
-    """A Parquet file without `LINE`. Only a file that was compressed a second time is held in memory."""
-    source: Path | bytes = path
-    if path.suffix.lower() != format_suffix(path):
-        with open_binary(path) as stream:
-            source = stream.read()
+    """A Parquet file without `LINE`."""
+    require_working_polars()
     try:
-        frame = pl.scan_parquet(source, glob=False, hive_partitioning=False)
+        frame = pl.scan_parquet(parquet_source(path), glob=False, hive_partitioning=False)
         frame.collect_schema()
     except pl.exceptions.PolarsError as error:
         message = f"This is not a whole Parquet file ({error}). Export or copy it again."
@@ -108,10 +115,11 @@ def _read_workbook(path: Path, keys: set[str] | None) -> Iterator[Sheet]:
 
     for name, is_hidden, rows in read_workbook(path):
         grid = Grid(f"{path}, {'hidden ' * is_hidden}sheet {name}", keys, [])
-        yield Sheet(grid.label, name, _read_cells(rows, grid), grid.notes)
+        yield Sheet(grid.label, name, _read_cells(rows, grid), grid.notes, rows)
 
 
-def _read_cells(rows: list[list[str]], grid: Grid) -> Iterator[pl.DataFrame]:
+def _read_cells(values: list[list[Any]], grid: Grid) -> Iterator[pl.DataFrame]:
+    rows = [[cell if type(cell) is str else as_text(cell) for cell in row] for row in values]
     first = next((at for at, row in enumerate(rows) if any(map(str.strip, row))), None)
     if first is not None:
         start = first + grid.find_start(rows[first : first + headers.SEARCH_ROWS], first_line=first + 1)

@@ -1,6 +1,5 @@
-"""The cells of Excel and OpenDocument workbooks, as text."""
+"""The cells of Excel and OpenDocument workbooks."""
 
-import datetime
 import io
 import zipfile
 import zlib
@@ -40,7 +39,7 @@ class _Extent:
         )
 
 
-def read_workbook(path: Path) -> Iterator[tuple[str, bool, list[list[str]]]]:
+def read_workbook(path: Path) -> Iterator[tuple[str, bool, list[list[Any]]]]:
     """Each worksheet's name, whether it is hidden, and its rows from the first. An empty row has no cells."""
     with open_binary(path) as stream:
         content = io.BytesIO(stream.read())
@@ -58,23 +57,18 @@ def read_workbook(path: Path) -> Iterator[tuple[str, bool, list[list[str]]]]:
         raise InputError(message, path=path) from error
 
 
-def _rows(sheet: calamine.CalamineSheet) -> list[list[str]]:
+def _rows(sheet: calamine.CalamineSheet) -> list[list[Any]]:
     return [
-        [cell if type(cell) is str else _as_text(cell) for cell in row] if row.count("") < len(row) else []
+        [cell if type(cell) is str else _plain(cell) for cell in row] if row.count("") < len(row) else []
         for row in sheet.iter_rows(preserve_errors=True)
     ]
 
 
-def _as_text(value: Any) -> str:
-    """A number keeps every digit, and a whole one has no point, since it may be an id."""
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, datetime.timedelta):
-        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return value.value if isinstance(value, calamine.CellError) else str(value)
+def _plain(value: Any) -> Any:
+    """A formula's error is its text, and a whole number is an int."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return int(value)
+    return value.value if isinstance(value, calamine.CellError) else value
 
 
 def _refuse_stray_cells(content: io.BytesIO, path: Path) -> None:

@@ -12,15 +12,15 @@ import pyarrow as pa
 from ducklink.embeddings.vectors import unit
 from ducklink.errors import InputError, LinkerFolderError
 from ducklink.formats.corpus.jsonl import JsonObject, document_from_json, linked_to_json
+from ducklink.formats.corpus.rows import type_of
 from ducklink.kb.profiles import DESCRIPTION_CHARACTERS, text_vectors_of
 from ducklink.linker import Linker
-from ducklink.records import require_probability
+from ducklink.records import checked_fields, require_probability
 
 Locator = Callable[[int], AbstractContextManager[Any]]
 """From a record's index in its batch to a context that adds the record's file and line to any error."""
 
-_ANSWER = [("entity", pa.string()), ("name", pa.string()), ("score", pa.float64())]
-_SPAN = [("start", pa.int64()), ("end", pa.int64()), ("text", pa.string())]
+_LINK = ("start", "end", "text", "entity", "name", "score", "alternatives")
 
 
 class BatchWorker(ABC):
@@ -28,7 +28,7 @@ class BatchWorker(ABC):
 
     reads: ClassVar[tuple[str, ...]]
     """The columns that it looks at. The first is required."""
-    writes: ClassVar[pa.Field]
+    writes: pa.Field
     _answer_key: ClassVar[str]
 
     def __init__(self, folder: str | PathLike[str], *, version: str | None = None) -> None:
@@ -68,9 +68,6 @@ class LinkBatch(BatchWorker):
     """Adds `links` for each `text`: of its `mentions` where it has such a list, or else of those it finds."""
 
     reads = ("text", "mentions")
-    writes = pa.field(
-        "links", pa.list_(pa.struct([*_SPAN, *_ANSWER, ("alternatives", pa.list_(pa.struct(_ANSWER)))]))
-    )
     _answer_key = "mentions"
 
     def __init__(
@@ -82,19 +79,28 @@ class LinkBatch(BatchWorker):
         types: str | Iterable[str] | None = None,
         min_score: float | None = None,
         unknown: bool = False,
+        fields: str | Iterable[str] = (),
         version: str | None = None,
     ) -> None:
         """Load the linker.
 
         Args:
             folder: The linker folder, which every worker must see at this path.
-            nil, top_k, types, min_score, unknown: As for `Linker.link`.
+            nil, top_k, types, min_score, unknown, fields: As for `Linker.link`.
             version: If given, the `Linker.version` that the folder must have.
         """
         super().__init__(folder, version=version)
         require_probability(min_score)
+        fields = checked_fields(fields)
+        self.writes = pa.field("links", pa.list_(pa.struct({name: type_of(name) for name in _LINK + fields})))
         self._link_many = partial(
-            self.linker.link_many, nil=nil, top_k=top_k, types=types, min_score=min_score, unknown=unknown
+            self.linker.link_many,
+            nil=nil,
+            top_k=top_k,
+            types=types,
+            min_score=min_score,
+            unknown=unknown,
+            fields=fields,
         )
 
     def annotate(self, records: Sequence[Any], locate: Locator = nullcontext) -> list[JsonObject]:

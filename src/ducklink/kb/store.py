@@ -164,9 +164,13 @@ class Store:
             aliases=tuple(cell("aliases")),
             popularity=cell("popularity"),
             types=tuple(cell("types")),
-            uri=cell("uri") or self.base_iri + quote(cell("id"), safe=""),
+            uri=cell("uri") or self.default_uri(cell("id")),
             other_ids=tuple(cell("other_ids")),
         )
+
+    def default_uri(self, id: str) -> str:
+        """The IRI of an entity that has no `uri` of its own."""
+        return self.base_iri + quote(id, safe="")
 
     def excluded(self, types: tuple[str, ...] = ()) -> tuple[Array, Array]:
         """Which rows may not be answers: those removed and, if `types` are given, those with none of them.

@@ -20,7 +20,7 @@ from ducklink.inspection.edges import Direction, list_edges
 from ducklink.inspection.findings import Edge, Explanation, Member, Portrait, Subgraph
 from ducklink.linker import Linker
 from ducklink.pipeline import LinkOptions
-from ducklink.records import DEFAULT_MIN_SCORE, Document, Entity
+from ducklink.records import DEFAULT_MIN_SCORE, Document, Entity, EntityField, checked_fields
 from ducklink.server import shapes
 from ducklink.server.batcher import Links
 from ducklink.server.messages import (
@@ -51,6 +51,9 @@ MinScore = Annotated[
 Unknown = Annotated[
     bool, Query(description="Whether raw text also yields the names that the KB lacks, as NIL.")
 ]
+Fields = Annotated[
+    tuple[EntityField, ...], Query(alias="field", description="What else links carry of their entity.")
+]
 Count = Annotated[int, Query(ge=1, le=MAX_TOP_K, description="The most to list.")]
 Offset = Annotated[int, Query(ge=0, le=2**31, description="How many to skip.")]
 
@@ -67,12 +70,13 @@ async def link(
     types: Types = (),
     min_score: MinScore = None,
     unknown: Unknown = False,
+    fields: Fields = (),
 ) -> Response:
     """Link one document, an array of them, JSON Lines or plain text. The answer has the request's shape."""
     kind, service = media_type(request), service_of(request)
     body = await read_text(request)
     documents, many = await without_blocking(body, lambda: _documents(body, kind))
-    options = LinkOptions(nil, top_k, tuple(sorted(types)), min_score, unknown)
+    options = LinkOptions(nil, top_k, tuple(sorted(types)), min_score, unknown, checked_fields(fields))
     links = await service.link(await service.linker(), documents, options)
     return await without_blocking(body, lambda: _answer(documents, links, kind, many))
 

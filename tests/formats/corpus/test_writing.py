@@ -51,8 +51,8 @@ def test_parquet_is_typed_and_unescaped():
 
 
 def test_a_name_that_promises_another_format_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"writes no \.xlsx"):
-        output_format(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match=r"writes no \.ods"):
+        output_format(tmp_path / "a.ods")
 
 
 @pytest.mark.parametrize("torn", [b"", b'{"text": "ha', b'{"text": "x"}', b"\0\0\0\n"])

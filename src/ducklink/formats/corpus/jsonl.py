@@ -82,7 +82,7 @@ def linked_to_json(document: Document, links: Sequence[Link]) -> JsonObject:
     mentions = [link_to_json(link) for link in links]
     if document.mentions is not None:
         for answer, given in zip(mentions, document.mentions, strict=True):
-            answer.update(given.extra)
+            answer.update({key: value for key, value in given.extra.items() if key not in answer})
     return _with_mentions(document, mentions)
 
 
@@ -114,6 +114,10 @@ def link_to_json(link: Link) -> JsonObject:
         "name": link.name,
         "score": _rounded(link.score),
     }
+    if link.uri is not None:
+        fields["uri"] = link.uri
+    if link.types is not None:
+        fields["types"] = link.types
     if link.alternatives:
         fields["alternatives"] = [
             {"entity": other.entity, "name": other.name, "score": _rounded(other.score)}

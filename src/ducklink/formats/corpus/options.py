@@ -1,5 +1,6 @@
 """What a user may say about corpus files, beyond their paths."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -11,6 +12,7 @@ from ducklink.formats.files import check_encoding
 class OutputFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
+    XLSX = "xlsx"
     PARQUET = "parquet"
     NIF = "nif"
 
@@ -24,7 +26,9 @@ class CorpusOptions:
     text_column: str | None = None
     """The column of a table that holds texts."""
     name_column: str | None = None
-    """The column of a table that holds bare names; the rest of the row is their context."""
+    """The column of a table that holds bare names."""
+    context_columns: Sequence[str] | None = None
+    """A bare name's context. By default, every other cell of its row that has letters."""
     label_column: str | None = None
     """The column that holds each bare name's right entity."""
     id_column: str | None = None
@@ -34,6 +38,10 @@ class CorpusOptions:
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
+        if isinstance(self.context_columns, str):
+            object.__setattr__(self, "context_columns", [self.context_columns])
+        if self.context_columns is not None and not self.name_column:
+            raise InputError("Context columns belong to bare names. Pass --name-column with them.")
         if self.format is not None:
             if self.format not in list(CorpusFormat):
                 raise InputError(

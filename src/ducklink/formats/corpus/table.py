@@ -1,9 +1,11 @@
-"""A column of a table as documents: texts, or bare names with the rest of their row as context."""
+"""A column of a table as documents: texts, or bare names with other cells of their row as context."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import msgspec
 import polars as pl
@@ -11,61 +13,127 @@ import polars as pl
 from ducklink._core import progress
 from ducklink.errors import InputError
 from ducklink.formats import json_tables, tabular
+from ducklink.formats.cell_text import as_words
+from ducklink.formats.corpus.bare_names import filled, with_context
 from ducklink.formats.corpus.labels import spellings
 from ducklink.formats.corpus.options import CorpusOptions
-from ducklink.formats.files import listed
+from ducklink.formats.files import display_name, listed
 from ducklink.formats.grid import LINE
 from ducklink.formats.headers import column_key
 from ducklink.records import Document, Mention
 
-_Row = tuple[int, dict[str, Any]]
-"""A row's line, and its cells by column."""
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Column: TypeAlias = "list[Any] | pa.Array"
+
+_BLOCK_ROWS = 20_000
+
+
+class Block(NamedTuple):
+    """Some rows of a table, with the types that their file gives them."""
+
+    file: str
+    sheet: str | None
+    columns: dict[str, Column]
+
+
+class _Batch(NamedTuple):
+    lines: Iterable[int]
+    rows: Iterable[dict[str, Any]]
+    typed: Callable[[], dict[str, Column]]
 
 
 class _Table(NamedTuple):
     label: str
     sheet: str | None
     columns: list[str]
-    rows: Iterable[_Row]
+    batches: Iterable[_Batch]
     notes: list[str]
 
 
-def read(path: Path, options: CorpusOptions) -> Iterator[Document]:
+def read(
+    path: Path, options: CorpusOptions, keep: Callable[[Block], None] | None = None
+) -> Iterator[Document]:
     """One document for each row of each sheet that has the column of texts or names.
 
     The row's cells pass through as `row`, and its `sheet` too if several are read. Without an id column, a
-    row's id is its line.
+    row's id is its line. `keep` is given the rows before their documents are yielded.
     """
     wanted = _wanted_columns(options)
-    tables = _tables_with(wanted.get("text") or wanted["name"], _tables(path, wanted, options.encoding))
+    known = [*wanted.values(), *(options.context_columns or ()), "id"]
+    tables = _tables_with(wanted.get("text") or wanted["name"], _tables(path, known, options.encoding))
     # All are checked before the first row is linked.
-    for table, columns in [(table, _find_columns(wanted, table.columns, table.label)) for table in tables]:
+    found = [_find_columns(wanted, table) for table in tables]
+    contexts = [_context_columns(options, *pair) for pair in zip(tables, found, strict=True)]
+    for table, columns, context in zip(tables, found, contexts, strict=True):
         sheet = {"sheet": table.sheet} if len(tables) > 1 else {}
         count = 0
-        for line, row in table.rows:
-            count += 1
-            yield _document(line, row, columns, sheet)
+        for batch in table.batches:
+            if keep is not None:
+                keep(Block(display_name(path), sheet.get("sheet"), batch.typed()))
+            for line, row in zip(batch.lines, batch.rows, strict=True):
+                count += 1
+                yield _document(line, row, columns, context, sheet)
         read = [] if table.sheet is None else [f"Read {progress.counted(count, 'rows')}."]
         for note in (*read, *table.notes):
             progress.note(f"{table.label}: {note}")
 
 
-def _tables(path: Path, wanted: Mapping[str, str], encoding: str | None) -> Iterator[_Table]:
-    """The tables of a file that are not empty. JSON values keep their types."""
+def _tables(path: Path, known: Sequence[str], encoding: str | None) -> Iterator[_Table]:
+    """The tables of a file that are not empty. The values of JSON and Parquet keep their types."""
     if tabular.is_json(path):
-        batches = json_tables.read_records(path, encoding)
-        if batch := next(batches, None):
-            rows = chain.from_iterable(zip(*each, strict=True) for each in chain([batch], batches))
-            yield _Table(str(path), None, json_tables.keys_of(batch[1]), rows, [])
-        return
-    for sheet in tabular.read_sheets(path, [*wanted.values(), "id"], encoding=encoding):
-        if (first := next(sheet.batches, None)) is not None:
-            columns = [column for column in first.columns if column != LINE]
-            yield _Table(sheet.label, sheet.name, columns, _rows(chain([first], sheet.batches)), sheet.notes)
+        records = json_tables.read_records(path, encoding)
+        if first := next(records, None):
+            batches = (_Batch(*each, partial(_by_key, each[1])) for each in chain([first], records))
+            yield _Table(str(path), None, json_tables.keys_of(first[1]), batches, [])
+    elif tabular.is_parquet(path):
+        columns = tabular.scan_parquet(path).collect_schema().names()
+        yield _Table(str(path), None, columns, _parquet_batches(path), [])
+    else:
+        for sheet in tabular.read_sheets(path, known, encoding=encoding):
+            if (top := next(sheet.batches, None)) is not None:
+                texts = _text_batches(chain([top], sheet.batches), sheet.values)
+                yield _Table(sheet.label, sheet.name, top.drop(LINE).columns, texts, sheet.notes)
 
 
-def _rows(batches: Iterable[pl.DataFrame]) -> Iterator[_Row]:
-    return ((row.pop(LINE), row) for batch in batches for row in batch.iter_rows(named=True))
+def _by_key(records: Sequence[dict[str, Any]]) -> dict[str, Column]:
+    return {key: [record.get(key) for record in records] for key in json_tables.keys_of(records)}
+
+
+def _parquet_batches(path: Path) -> Iterator[_Batch]:
+    """By Arrow's own reader, since polars has fewer types than a file may use."""
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    source, line = tabular.parquet_source(path), 1
+    try:
+        with parquet.ParquetFile(io.BytesIO(source) if isinstance(source, bytes) else source) as file:
+            empty = pa.RecordBatch.from_pylist([], file.schema_arrow)  # A file without rows has columns too.
+            for batch in chain([empty], file.iter_batches(_BLOCK_ROWS)):
+                columns = dict(zip(batch.column_names, batch.columns, strict=True))
+                yield _Batch(
+                    range(line, line + len(batch)), pl.DataFrame(batch).iter_rows(named=True), columns.copy
+                )
+                line += len(batch)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"This cannot be read as Parquet ({error}). Export it again.", path=path) from None
+
+
+def _text_batches(frames: Iterable[pl.DataFrame], values: list[list[Any]] | None) -> Iterator[_Batch]:
+    for frame in frames:
+        for start in range(0, max(len(frame), 1), _BLOCK_ROWS):
+            cells = frame.slice(start, _BLOCK_ROWS)
+            lines = cells.drop_in_place(LINE).to_list()
+            yield _Batch(lines, cells.iter_rows(named=True), partial(_typed, cells, lines, values))
+
+
+def _typed(cells: pl.DataFrame, lines: list[int], values: list[list[Any]] | None) -> dict[str, Column]:
+    """Delimited text has no types, and a workbook's are in its `values`."""
+    if values is None:
+        return {column.name: column.to_arrow().cast("string") for column in cells}
+    rows = [values[line - 1] for line in lines]
+    return {name: [None if r[at] == "" else r[at] for r in rows] for at, name in enumerate(cells.columns)}
 
 
 def _tables_with(column: str, tables: Iterable[_Table]) -> list[_Table]:
@@ -95,53 +163,59 @@ def _wanted_columns(options: CorpusOptions) -> dict[str, str]:
     return {role: column for role, column in roles.items() if column}
 
 
-def _find_columns(wanted: Mapping[str, str], present: list[str], label: str) -> dict[str, str]:
+def _find_columns(wanted: Mapping[str, str], table: _Table) -> dict[str, str]:
     """The table's own name for each role: text or name, label, id."""
-    by_key = {column_key(column): column for column in present}
-    found = {"id": by_key["id"]} if "id" in by_key else {}
-    for role, column in wanted.items():
-        if (key := column_key(column)) not in by_key:
-            remedy = (
-                "--text-column, or --name-column for bare names" if role == "text" else f"--{role}-column"
-            )
-            raise InputError(
-                f"There is no column {column!r}, only {listed([repr(name[:60]) for name in present])}. "
-                f"Choose one with {remedy}. If the header is further down, remove the rows above it.",
-                path=label,
-            )
-        found[role] = column if column in present else by_key[key]
-    return found
+    roles = {"id": "id", **wanted} if "id" in map(column_key, table.columns) else wanted
+    return {role: _find_column(role, column, table) for role, column in roles.items()}
+
+
+def _find_column(role: str, column: str, table: _Table) -> str:
+    by_key = {column_key(name): name for name in table.columns}
+    if (key := column_key(column)) not in by_key:
+        remedy = "--text-column, or --name-column for bare names" if role == "text" else f"--{role}-column"
+        raise InputError(
+            f"There is no column {column!r}, only {listed([repr(name[:60]) for name in table.columns])}. "
+            f"Choose one with {remedy}. If the header is further down, remove the rows above it.",
+            path=table.label,
+        )
+    return column if column in table.columns else by_key[key]
+
+
+def _context_columns(options: CorpusOptions, table: _Table, columns: Mapping[str, str]) -> list[str] | None:
+    if options.context_columns is None:
+        return None
+    found = dict.fromkeys(
+        _find_column("context", column, table) for column in options.context_columns if column
+    )
+    if columns.get("label") in found:
+        raise InputError("The labels would give the answers away. Leave their column out of the context.")
+    return [column for column in found if column != columns["name"]]
 
 
 def _document(
-    line: int, row: dict[str, Any], columns: Mapping[str, str], extra: Mapping[str, Any]
+    line: int,
+    row: dict[str, Any],
+    columns: Mapping[str, str],
+    context: Sequence[str] | None,
+    extra: Mapping[str, Any],
 ) -> Document:
-    """For a bare name, the text is the name and then the row's other words, as in `Paris, Texas`."""
-    cells = {role: _text(row.get(column)) for role, column in columns.items()}
+    cells = {role: as_words(row.get(column)) for role, column in columns.items()}
     identifier = cells.get("id", "").strip() or str(line)
     if "text" in columns:
         row.pop(columns["text"], None)
         return Document(cells["text"], id=identifier, extra={**extra, "row": _as_json(row)})
-    name, label = (_without_error(cells.get(role, "")) for role in ("name", "label"))
-    others = (value for column, value in row.items() if column not in columns.values())
-    context = (_without_error(_text(value)) for value in others if not isinstance(value, bool))
-    text = ", ".join(filter(None, [name, *(words for words in context if any(map(str.isalpha, words)))]))
+    name, label = filled(cells["name"]), filled(cells.get("label"))
+    others = _other_words(row, columns) if context is None else map(row.get, context)
     mentions = [Mention(0, len(name), spellings([label]))] if name else []
+    text = with_context(name, others)
     return Document(text, mentions, identifier, partial=True, extra={**extra, "row": _as_json(row)})
 
 
-def _without_error(cell: str) -> str:
-    """A lookup that failed in a spreadsheet is a blank, not a name or a label."""
-    return "" if (text := cell.strip()) in tabular.FORMULA_ERRORS else text
-
-
-def _text(cell: Any) -> str:
-    """Parquet keeps types, and pandas stores a column of whole numbers with a gap in it as floats."""
-    if isinstance(cell, list | dict):
-        return ", ".join(filter(None, map(_text, cell.values() if isinstance(cell, dict) else cell)))
-    if cell is None or cell != cell:
-        return ""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+def _other_words(row: Mapping[str, Any], columns: Mapping[str, str]) -> Iterator[str]:
+    others = (
+        cell for name, cell in row.items() if name not in columns.values() and not isinstance(cell, bool)
+    )
+    return (words for words in map(as_words, others) if any(map(str.isalpha, words)))
 
 
 def _as_json(row: dict[str, Any]) -> Any:

@@ -13,6 +13,7 @@ import polars as pl
 from ducklink._core import progress
 from ducklink.errors import InputError
 from ducklink.formats import tabular
+from ducklink.formats.cell_text import FORMULA_ERRORS
 from ducklink.formats.files import listed
 from ducklink.formats.grid import LINE
 from ducklink.formats.headers import column_key
@@ -251,7 +252,7 @@ def _kind_of(name: str) -> pl.DataType:
 
 
 def _without_formula_errors(rows: pl.LazyFrame) -> pl.LazyFrame:
-    return rows.with_columns(pl.col(pl.String).replace(tabular.FORMULA_ERRORS, None))
+    return rows.with_columns(pl.col(pl.String).replace(FORMULA_ERRORS, None))
 
 
 def _refuse_thousands_points(rows: pl.DataFrame, columns: Columns, label: str) -> None:
