@@ -7,7 +7,7 @@ from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar
 
 from ducklink._core.host import require_working_polars, undoing_import_effects
 from ducklink._core.threads import map_in_order, usable_cores
@@ -17,6 +17,7 @@ from ducklink.errors import InputError, LinkerFolderError
 from ducklink.kb.labels import load_labels
 from ducklink.kb.store import Store
 from ducklink.lifecycle.upgrades import open_upgraded
+from ducklink.matching.matcher import Match, Matcher
 from ducklink.mentions.detector import Detector
 from ducklink.methods.registry import load_method
 from ducklink.pipeline import LinkOptions, Pipeline
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from ducklink.training.labelled import Corpus
 
 StrPath = str | PathLike[str]
+Frame = TypeVar("Frame")
 Id = str | int
 """A whole number stands for its digits, as it does in a table."""
 
@@ -325,6 +327,11 @@ class Linker:
         """
         if isinstance(documents, str | Document):
             raise InputError("link_many takes many texts. Put this one in a list, or call link.")
+        if hasattr(documents, "columns"):
+            raise InputError(
+                "link_many takes texts, not a data frame. Pass its column of texts, or call match for a "
+                "column of names."
+            )
         pipeline, options = self._pipeline, self._options(nil, top_k, types, min_score, unknown, fields)
         work = batches(d if isinstance(d, Document) else Document(d) for d in documents)
         return chain.from_iterable(
@@ -351,6 +358,46 @@ class Linker:
             raise InputError("suggest takes many texts. Put this one in a list.")
         documents = (d if isinstance(d, Document) else Document(d) for d in documents)
         return suggest(self.store, partial(self.link_many, threads=threads), documents, count)
+
+    @undoing_import_effects()
+    def match(
+        self,
+        frame: Frame,
+        column: str,
+        *,
+        context: str | Iterable[str] = (),
+        types: str | Iterable[str] | None = None,
+        min_score: float | None = None,
+        fields: str | Iterable[str] = (),
+        threads: int | None = None,
+    ) -> Frame:
+        """Match a column of names to the knowledge base, each row by itself.
+
+        Args:
+            frame: A pandas or polars `DataFrame`, or an Arrow `Table`. It is left as it is.
+            column: The column that holds the names.
+            context: Columns whose cells help to tell namesakes apart, such as a city or a country.
+            types, fields: As for `link`.
+            min_score: The least score of a match, in place of 0.9. A row that scores less gets no `entity`.
+            threads: By default, every core.
+
+        Returns:
+            A frame of the same kind, with the same rows and columns, and then `entity`, `name`, `score`,
+            `status` ("match", "review" or "none"), and the likeliest entity whatever the status: `candidate`,
+            `candidate_name` and `candidate_score`. Your own column of such a name becomes `input_NAME`.
+        """
+        from ducklink.matching.frames import match_frame
+
+        options = self._options(True, 0, types, min_score, fields=fields)
+        others = [context] if isinstance(context, str) else list(context or ())
+        matcher = Matcher(self._pipeline, options)
+        return match_frame(matcher, frame, column, others, options.fields, _threads(threads))
+
+    def match_many(
+        self, rows: Iterable[Document], *, threads: int | None = None, **options: Any
+    ) -> Iterator[Match]:
+        """`match` for a stream of rows, with the options of `link`. It is internal, and may change."""
+        return Matcher(self._pipeline, self._options(**options)).match_many(rows, _threads(threads))
 
     def explain(
         self,

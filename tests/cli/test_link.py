@@ -6,6 +6,7 @@ import sys
 
 import polars as pl
 import pytest
+from python_calamine import CalamineWorkbook
 from rich.console import Console
 from typer.testing import CliRunner
 
@@ -97,11 +98,18 @@ def test_documents_before_a_broken_line_are_answered(linker, corpus, threads):
     assert "standard input, line 601" in str(result.exception)
 
 
-def test_a_table_of_names_comes_back_as_a_table(run, tmp_path):
-    (tmp_path / "in.csv").write_text("city;state\nDallas;Texas\n;Ohio\nLyon;France\n")
-    run(tmp_path / "in.csv", "--name-column", "city", "--out", tmp_path / "out.parquet")
-    rows = pl.read_parquet(tmp_path / "out.parquet").select("city", "state", "entity").rows()
-    assert rows == [("Dallas", "Texas", "dallas"), (None, "Ohio", None), ("Lyon", "France", "lyon")]
+def test_links_carry_the_fields_asked_for_beside_the_users_own(run, tmp_path):
+    lines = '{"text": "Nothing here.", "uri": "mine"}\n{"text": "We flew to Lyon.", "uri": "also"}'
+    fields = "--field", "uri", "--field", "types"
+    [mention] = records(run(*fields, stdin=lines))[1]["mentions"]
+    assert (mention["uri"], mention["types"]) == ("urn:ducklink:lyon", ["city"])
+    assert "types" not in records(run(stdin=lines))[1]["mentions"][0]
+    run(*fields, "--out", tmp_path / "out.parquet", stdin=lines)
+    rows = pl.read_parquet(tmp_path / "out.parquet").select("uri", "types", "input_uri").rows()
+    assert rows == [(None, None, "mine"), ("urn:ducklink:lyon", ["city"], "also")]
+    run(*fields, "--out", tmp_path / "out.xlsx", stdin=lines)
+    sheet = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0, load_merged_cells=False)
+    assert sheet.to_python()[2][:5] == [2, 11, 15, "Lyon", "lyon"]
 
 
 def test_nif_output_names_entities_that_the_linker_knows_again(run, linker, tmp_path):

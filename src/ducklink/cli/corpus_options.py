@@ -24,7 +24,15 @@ TextColumn = Annotated[
 NameColumn = Annotated[
     str | None,
     typer.Option(
-        help="The column of a table that holds bare names; the rest of the row is their context.",
+        help="The column of a table that holds bare names, to match one a row.", rich_help_panel=_PANEL
+    ),
+]
+ContextColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--context-column",
+        show_default="the rest of the row",
+        help="A column that helps to tell namesakes apart. Repeatable. Give '' for no context.",
         rich_help_panel=_PANEL,
     ),
 ]

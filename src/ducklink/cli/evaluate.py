@@ -44,6 +44,7 @@ def evaluate(
     ] = None,
     format: corpus_options.Format = None,
     name_column: corpus_options.NameColumn = None,
+    context_columns: corpus_options.ContextColumns = None,
     label_column: corpus_options.LabelColumn = None,
     id_column: corpus_options.IdColumn = None,
     encoding: corpus_options.Encoding = None,
@@ -56,6 +57,7 @@ def evaluate(
     options = CorpusOptions(
         format=format,
         name_column=name_column,
+        context_columns=context_columns,
         label_column=label_column,
         id_column=id_column,
         encoding=encoding,

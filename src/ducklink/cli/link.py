@@ -2,10 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from contextlib import ExitStack
+from functools import cache
 from importlib import import_module
-from itertools import tee
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,20 +12,19 @@ import typer
 
 from ducklink._core import progress
 from ducklink.cli import corpus_options
-from ducklink.cli.answer_options import MinScore, Unknown
+from ducklink.cli.answer_options import Fields, MinScore, Unknown
+from ducklink.cli.link_jobs import Job, linking_job, matching_job
 from ducklink.cli.outputs import check_output, quiet_on_closed_pipe
 from ducklink.cli.run_options import without_scipy_blas
 from ducklink.errors import InputError
-from ducklink.formats.corpus.journal import journal_for
-from ducklink.formats.corpus.jsonl import JsonObject, linked_to_json
+from ducklink.formats.corpus.journal import JsonLinesFile, journal_for
 from ducklink.formats.corpus.options import CorpusOptions, OutputFormat
 from ducklink.formats.corpus.reading import corpus_files, read_documents
+from ducklink.formats.corpus.registry import CorpusFormat
 from ducklink.formats.corpus.writing import UriOf, output_format, write_file, write_stream
 from ducklink.formats.files import STANDARD_INPUT
-from ducklink.records import Document, Link
+from ducklink.records import Document, checked_fields
 from ducklink.storage.atomic import is_stream, writable_target
-
-LinkMany = Callable[[Iterable[Document]], Iterable[Sequence[Link]]]
 
 
 def link(
@@ -42,8 +40,10 @@ def link(
     ] = None,
     min_score: MinScore = None,
     unknown: Unknown = False,
+    fields: Fields = None,
     out: Annotated[
-        Path | None, typer.Option(help="A .jsonl, .csv, .parquet or .ttl file. An interrupted run resumes.")
+        Path | None,
+        typer.Option(help="A .jsonl, .csv, .xlsx, .parquet or .ttl file. An interrupted run resumes."),
     ] = None,
     to: Annotated[
         OutputFormat | None, typer.Option(help="The output format, whatever --out is named.")
@@ -52,10 +52,11 @@ def link(
     format: corpus_options.Format = None,
     text_column: corpus_options.TextColumn = None,
     name_column: corpus_options.NameColumn = None,
+    context_columns: corpus_options.ContextColumns = None,
     id_column: corpus_options.IdColumn = None,
     encoding: corpus_options.Encoding = None,
 ) -> None:
-    """Find the mentions in documents, or take the given ones, and link them to entities."""
+    """Find the mentions in documents, or take the given ones, and link them. Or match a column of names."""
     # Only for this import: the libraries of the neural methods may need SciPy later.
     with without_scipy_blas():
         import_module("numba.np.arraymath")
@@ -65,27 +66,33 @@ def link(
         format=format,
         text_column=text_column,
         name_column=name_column,
+        context_columns=context_columns,
         id_column=id_column,
         encoding=encoding,
     )
     files = _input_files(inputs, text, options)
-    documents = read_documents(files, options) if text is None else iter([_typed_document(text)])
+    typed = None if text is None else _typed_document(text)
     if out is not None:
         check_output(out, files)
         to = to or output_format(out)
     loaded = Linker.load(linker)
     asked: dict[str, Any] = {"nil": not no_nil, "top_k": top_k, "types": types or None}
-    asked |= {"min_score": min_score, "unknown": unknown}
-    link_many = partial(loaded.link_many, **asked, threads=threads)
-    uri_of = cache(lambda entity: loaded.entity(entity).uri)
-    if out is None or to is None or is_stream(out):
-        with quiet_on_closed_pipe():
-            _print((record for _, record in _linked(link_many, documents)), out, to, uri_of)
-    else:
-        from importlib.metadata import version
+    asked |= {"min_score": min_score, "unknown": unknown, "fields": checked_fields(fields or ())}
+    with ExitStack() as cleanup:
+        if name_column and typed is None and format in (None, CorpusFormat.TABLE):
+            job = matching_job(loaded, files, options, asked, threads, to, cleanup)
+        else:
+            documents = read_documents(files, options) if typed is None else [typed]
+            job = linking_job(loaded, documents, asked, threads)
+        uri_of = cache(lambda entity: loaded.entity(entity).uri)
+        if out is None or to is None or is_stream(out):
+            with quiet_on_closed_pipe():
+                _print(job, out, to, uri_of)
+        else:
+            from importlib.metadata import version
 
-        settings = [version("ducklink"), loaded.version, asked]
-        _save(link_many, documents, writable_target(out), settings, to, uri_of)
+            settings = [version("ducklink"), loaded.version, asked, name_column]
+            _save(job, writable_target(out), settings, to, uri_of)
 
 
 def _input_files(inputs: list[Path] | None, text: str | None, options: CorpusOptions) -> list[Path]:
@@ -113,43 +120,26 @@ def _typed_document(text: str) -> Document:
     return Document(text)
 
 
-def _linked(link_many: LinkMany, documents: Iterable[Document]) -> Iterator[tuple[Document, JsonObject]]:
-    """Each document with its output record. The first failure ends it, so the two never fall out of step."""
-    asked, answered = tee(documents)
-    # The linker reads ahead, and raises a reading error only after answering the documents before it.
-    for links, document in zip(link_many(asked), answered, strict=True):
-        yield document, linked_to_json(document, links)
-
-
-def _print(records: Iterable[JsonObject], out: Path | None, form: OutputFormat | None, uri_of: UriOf) -> None:
+def _print(job: Job, out: Path | None, form: OutputFormat | None, uri_of: UriOf) -> None:
+    records = (record for _, record in job.answered(job.documents))
     if out is not None:
         with out.open("wb") as stream:
-            write_stream(records, stream, form or OutputFormat.JSONL, uri_of)
+            write_stream(records, stream, form or OutputFormat.JSONL, uri_of, job.write_table)
     elif form is None and sys.stdout.isatty():
-        from rich.console import Console
-
-        from ducklink.cli.terminal import show_documents
-
-        show_documents(records, Console())
+        job.show(records)
     else:
-        write_stream(records, sys.stdout.buffer, form or OutputFormat.JSONL, uri_of)
+        write_stream(records, sys.stdout.buffer, form or OutputFormat.JSONL, uri_of, job.write_table)
 
 
-def _save(
-    link_many: LinkMany,
-    documents: Iterable[Document],
-    target: Path,
-    settings: object,
-    form: OutputFormat,
-    uri_of: UriOf,
-) -> None:
+def _save(job: Job, target: Path, settings: object, form: OutputFormat, uri_of: UriOf) -> None:
     with journal_for(target, settings) as journal:
         try:
-            documents = journal.resume(documents)
+            documents = journal.resume(job.documents)
             if journal.count:
                 progress.note(f"Resuming after {progress.counted(journal.count, 'documents')}.")
-            journal.extend(_linked(link_many, documents))
-            write_file(journal.path, target, form, uri_of)
+            journal.extend(job.answered(documents))
+            summary = job.summary(JsonLinesFile(journal.path))
+            write_file(journal.path, target, form, uri_of, job.write_table)
         except InputError as error:
             if not journal.count:
                 raise
@@ -157,4 +147,4 @@ def _save(
                 f"{error} The links of {progress.counted(journal.count, 'documents')} are kept in "
                 f"{journal.path}, and the same command resumes after them."
             ) from error
-    progress.note(f"Wrote {target}.")
+    progress.note(f"Wrote {target}{summary}.")

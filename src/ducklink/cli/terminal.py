@@ -1,6 +1,7 @@
 """Linked documents as coloured text and tables, for a terminal."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from rich.console import Console
@@ -12,12 +13,17 @@ from ducklink.formats.corpus.jsonl import JsonObject
 
 # One character for one, so that offsets hold.
 _CONTROLS = dict.fromkeys(CONTROLS, "\ufffd") | {9: " ", 10: "\n", 13: " "}
-_LONGEST_TEXT = 2000
+_LONGEST_TEXT, _ROWS_A_TABLE = 2000, 200
+_STATUS_STYLES = {"match": "green", "review": "yellow", "none": "dim"}
 
 
 def plain(value: Any, style: str = "") -> Text:
     """A user's text, never read as markup or as an escape sequence."""
     return Text(str(value).translate(_CONTROLS), style)
+
+
+def standard_output() -> Console:
+    return Console(highlight=False)
 
 
 def show_documents(records: Iterable[JsonObject], console: Console) -> None:
@@ -27,6 +33,28 @@ def show_documents(records: Iterable[JsonObject], console: Console) -> None:
         console.print(_highlighted(record))
         console.print(_links_table(record["mentions"]) if record["mentions"] else plain("  No links.", "dim"))
         console.print()
+
+
+def show_matches(records: Iterable[JsonObject], console: Console) -> None:
+    """A table for each few rows, so that a long input shows at once."""
+    records = iter(records)
+    while some := list(islice(records, _ROWS_A_TABLE)):
+        table = Table(box=None, header_style="dim", padding=(0, 2, 0, 0))
+        for heading in ("row", "name", "status", "candidate", "id", "score"):
+            table.add_column(heading, overflow="fold")
+        for record in some:
+            name = " ".join(word for mention in record["mentions"] for word in mention["text"].split())
+            best = (
+                record["candidate_name"] or "",
+                record["candidate"] or "",
+                f"{record['candidate_score']:.2f}",
+            )
+            shade = "dim" if record["status"] == "none" else ""
+            status = plain(record["status"], _STATUS_STYLES[record["status"]])
+            table.add_row(
+                plain(record["id"], "dim"), plain(name, "bold"), status, *(plain(c, shade) for c in best)
+            )
+        console.print(table)
 
 
 def _highlighted(record: JsonObject) -> Text:

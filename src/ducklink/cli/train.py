@@ -36,6 +36,7 @@ def train(
     format: corpus.Format = None,
     text_column: corpus.TextColumn = None,
     name_column: corpus.NameColumn = None,
+    context_columns: corpus.ContextColumns = None,
     label_column: corpus.LabelColumn = None,
     encoding: corpus.Encoding = None,
 ) -> None:
@@ -59,6 +60,7 @@ def train(
             format=format,
             text_column=text_column,
             name_column=name_column,
+            context_columns=context_columns,
             label_column=label_column,
             encoding=encoding,
         ),
