@@ -22,6 +22,7 @@ from ducklink.cli.ray import ray
 from ducklink.cli.remove import remove
 from ducklink.cli.serve import serve
 from ducklink.cli.suggest import suggest
+from ducklink.cli.summarize import summarize
 from ducklink.cli.train import train
 from ducklink.cli.verify import verify
 
@@ -37,6 +38,7 @@ COMMANDS = (
     build,
     link,
     suggest,
+    summarize,
     train,
     evaluate,
     add,
