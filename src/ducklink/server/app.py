@@ -12,10 +12,11 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from ducklink.errors import InputError
-from ducklink.server import api, nif, reconcile, shapes, spotlight
+from ducklink.server import api, nif, shapes, spotlight
 from ducklink.server.gate import BrowserPolicy, Gate
 from ducklink.server.messages import html_response, problem
 from ducklink.server.metrics import Timing
+from ducklink.server.reconciliation import routes as reconciliation
 from ducklink.server.review import routes as review
 from ducklink.server.service import Service
 from ducklink.server.settings import Settings
@@ -56,7 +57,7 @@ def create_app(settings: Settings) -> FastAPI:
         },
     )
     app.state.settings, app.state.service, app.state.review = settings, service, review.Review(settings)
-    for router in (api.router, spotlight.router, nif.router, reconcile.router, review.router, _pages):
+    for router in (api.router, spotlight.router, nif.router, reconciliation.router, review.router, _pages):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=_STATIC))
     if settings.api_key:

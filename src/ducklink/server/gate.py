@@ -55,6 +55,8 @@ class Gate:
                 403, "Pages of this origin may not call the server. Name it with --allow-origin."
             )
         scope["has_key"] = not settings.api_key or _holds_key(headers, settings.api_key)
+        if private := _private_part(path, settings):
+            scope.update(has_key=True, private_path=private, path=path.removeprefix(private))
         if path not in _WITHOUT_KEY and not path.startswith("/static/"):
             require_key(scope)
         if self._in_flight >= settings.max_requests and path not in _NEVER_QUEUED:
@@ -71,6 +73,14 @@ def require_key(scope: Mapping[str, object]) -> None:
 def _holds_key(headers: Headers, key: str) -> bool:
     scheme, _, token = headers.get("authorization", "").partition(" ")
     return scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode(), key.encode())
+
+
+def _private_part(path: str, settings: Settings) -> str:
+    """The start of `path`, if it is the secret address of the reconciliation service."""
+    if not path.startswith("/private/") or not (private := settings.private_path):
+        return ""
+    is_secret = hmac.compare_digest(path[: len(private)].encode(), private.encode())
+    return private if is_secret and f"{path[len(private) :]}/".startswith("/reconcile/") else ""
 
 
 def _failure(error: Exception) -> Response:
@@ -101,7 +111,9 @@ class BrowserPolicy:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *self._headers]
+                own = dict(message.get("headers", ()))  # A page may bring a policy of its own.
+                added = (header for header in self._headers if header[0] not in own)
+                message["headers"] = [*message.get("headers", ()), *added]
             await send(message)
 
         await self._app(scope, receive, send_with_policy)

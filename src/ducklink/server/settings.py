@@ -1,5 +1,6 @@
 """How a server is set up. This module is light: the command line reads its defaults."""
 
+import hmac
 import ipaddress
 import re
 from dataclasses import dataclass, field
@@ -55,6 +56,13 @@ class Settings:
     @property
     def origins(self) -> tuple[str, ...]:
         return (*OPENREFINE_ORIGINS, *self.allowed_origins)
+
+    @property
+    def private_path(self) -> str:
+        """What may stand before /reconcile in place of the key. It opens nothing else, and hides the key."""
+        if not self.api_key:
+            return ""
+        return f"/private/{hmac.new(self.api_key.encode(), b'reconcile', 'sha256').hexdigest()[:32]}"
 
     def answers_to(self, name: str) -> bool:
         """Whether a Host header may hold this name. The check guards against DNS rebinding."""

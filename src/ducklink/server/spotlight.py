@@ -20,6 +20,7 @@ from ducklink.server import shapes
 from ducklink.server.messages import html_response, json_response, read_fields
 from ducklink.server.nif import turtle_response
 from ducklink.server.service import service_of
+from ducklink.server.taxonomy import Taxonomy, taxonomy_of
 
 router = APIRouter(tags=["DBpedia Spotlight"])
 
@@ -59,9 +60,21 @@ async def annotate(request: Request) -> Response:
     )
     linker = await service.linker()
     [links] = await service.link(linker, [Document(parameters.text)], LinkOptions(top_k=2))
+    types = _types(await taxonomy_of(linker), parameters.types) if parameters.types else set()
+    kind = _preferred(request.headers.get("accept", ""))
     return await asyncio.to_thread(
-        _answer, linker, parameters, links, _preferred(request.headers.get("accept", ""))
+        lambda: _answer(linker, parameters, [*_filtered(linker, parameters, types, links)], kind)
     )
+
+
+def _types(taxonomy: Taxonomy, listed: str) -> set[str]:
+    """With their subclasses. Spotlight's clients write the KB's type Place as DBpedia:Place."""
+    types: set[str] = set()
+    for name in filter(None, map(str.strip, listed.split(","))):
+        if not (within := taxonomy.within(name) or taxonomy.within(name.partition(":")[2])):
+            raise InputError(f"No entity has the type {name!r}. Give a value of the KB's types column.")
+        types |= within
+    return types
 
 
 def _preferred(accept: str) -> str:
@@ -76,8 +89,7 @@ def _preferred(accept: str) -> str:
     return max(known, key=qualities.__getitem__, default=_JSON)
 
 
-def _answer(linker: Linker, parameters: _Parameters, links: Sequence[Link], kind: str) -> Response:
-    resources = list(_filtered(linker, parameters, links))
+def _answer(linker: Linker, parameters: _Parameters, resources: Sequence[_Resource], kind: str) -> Response:
     if kind == _TURTLE:
         return turtle_response(
             linker, [Document(parameters.text)], [[found.link for found in resources]], kind
@@ -97,9 +109,9 @@ def _answer(linker: Linker, parameters: _Parameters, links: Sequence[Link], kind
     return json_response({**_as_attributes(annotation), **listed})
 
 
-def _filtered(linker: Linker, parameters: _Parameters, links: Sequence[Link]) -> Iterator[_Resource]:
-    types = {name.strip() for name in parameters.types.split(",")} - {""}
-    linker.store.excluded(tuple(sorted(types)))  # A misspelt type is an error, not an empty answer.
+def _filtered(
+    linker: Linker, parameters: _Parameters, types: set[str], links: Sequence[Link]
+) -> Iterator[_Resource]:
     for link in links:
         if link.entity is not None and link.score >= parameters.confidence:
             entity, support = (
