@@ -101,6 +101,24 @@ def test_a_workbook_keeps_its_types_over_several_sheets(run, tmp_path):
     assert found == [("North", "007", 12.5, day, True, "lyon"), ("South", "7", 3, None, None, "dallas")]
 
 
+def test_delimited_numbers_and_dates_are_such_in_a_workbook_unless_a_cell_would_change(run, cities):
+    columns = {
+        "amount": (["12.5", "-3", ""], [12.5, -3, ""]),
+        "price": (["1.10", "2.00", "0.25"], [1.1, 2, 0.25]),
+        "paid": (["2024-03-01", "", ""], [datetime.date(2024, 3, 1), "", ""]),
+        "zip": (["10001", "02134", ""], None),
+        "version": (["1.1", "1.10", "2"], None),
+        "card": (["1", "1234567890123456", "1"], None),
+        "code": (["1e5", "2", "+3"], None),
+        "day": (["2024-03-01", "2024-02-30", ""], None),
+    }
+    pl.DataFrame({"city": "Lyon"} | {name: given for name, (given, _) in columns.items()}).write_csv(cities)
+    [rows] = sheets(run(cities, out="out.xlsx"))
+    written = {name: cells for name, *cells in zip(*rows, strict=True) if name in columns}
+    assert written == {name: typed or given for name, (given, typed) in columns.items()}
+    assert b'formatCode="0.00"' in zipfile.ZipFile(cities.with_name("out.xlsx")).read("xl/styles.xml")
+
+
 def test_text_stays_text_in_every_spreadsheet(run, tmp_path):
     pl.DataFrame({"city": AWKWARD, "=2": 2**62}).write_ndjson(tmp_path / "in.jsonl")
     book = run(tmp_path / "in.jsonl", out="out.xlsx")

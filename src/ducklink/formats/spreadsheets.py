@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -21,7 +22,8 @@ Rows = Iterable[Sequence[Any]]
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 # Excel's own limits.
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_UNITS, _DIGITS, _FIRST_YEAR = 1_048_576, 16_384, 32_767, 15, 1900
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_UNITS, _FIRST_YEAR = 1_048_576, 16_384, 32_767, 1900
+EXCEL_DIGITS = 15
 _TIME_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -67,9 +69,7 @@ def write_xlsx(columns: Sequence[str], rows: Rows, output: IO[bytes]) -> None:
 class _Sheet:
     def __init__(self, book: Any, columns: Sequence[str], top: Sequence[Sequence[Any]]) -> None:
         self._sheet, self._columns = book.add_worksheet(), columns
-        self._formats = {
-            kind: book.add_format({"num_format": shown}) for kind, shown in _TIME_FORMATS.items()
-        }
+        self._format = cache(lambda shown: book.add_format({"num_format": shown}))
         bold = book.add_format({"bold": True})
         for column, cells in enumerate(zip(columns, *top, strict=True)):
             self._sheet.set_column(column, column, min(max(map(len, map(as_text, cells))) + 4, _WIDEST))
@@ -89,10 +89,10 @@ class _Sheet:
         if isinstance(value, bool):
             self._sheet.write_boolean(line, column, value)
         elif _is_number(value):
-            self._sheet.write_number(line, column, value)
+            self._sheet.write_number(line, column, value, self._format(_number_format(value)))
         elif _is_time(value):
-            shown = next(shown for kind, shown in self._formats.items() if isinstance(value, kind))
-            self._sheet.write_datetime(line, column, value, shown)
+            shown = next(shown for kind, shown in _TIME_FORMATS.items() if isinstance(value, kind))
+            self._sheet.write_datetime(line, column, value, self._format(shown))
         elif (text := as_text(value)) and self._sheet.write_string(line, column, text):
             raise InputError(
                 f"A cell of the column {self._columns[column]!r} in row {line + 1:,} is longer than the "
@@ -102,8 +102,16 @@ class _Sheet:
 
 def _is_number(value: Any) -> bool:
     if isinstance(value, int | Decimal):
-        return Decimal(value).is_finite() and len(Decimal(value).as_tuple().digits) <= _DIGITS
+        return Decimal(value).is_finite() and len(Decimal(value).as_tuple().digits) <= EXCEL_DIGITS
     return isinstance(value, float) and math.isfinite(value)
+
+
+def _number_format(value: float | Decimal) -> str:
+    """A decimal shows all its places, and a long id all its digits."""
+    if isinstance(value, float):
+        return "General"
+    places = len(format(Decimal(value), "f").partition(".")[2])
+    return "0." + "0" * places if places else "0"
 
 
 def _is_time(value: Any) -> bool:

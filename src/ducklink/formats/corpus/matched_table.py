@@ -2,6 +2,7 @@
 
 import datetime
 import pickle
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import IO, Any
@@ -16,6 +17,7 @@ from ducklink.formats.corpus import rows
 from ducklink.formats.corpus.jsonl import JsonObject
 from ducklink.formats.corpus.options import OutputFormat
 from ducklink.formats.corpus.table import Block, Column
+from ducklink.formats.text_types import TextType
 
 
 class MatchedTable:
@@ -25,11 +27,14 @@ class MatchedTable:
         """`spool` is a private temporary file, and `added` names the fields of a record to add."""
         self._spool, self._added, self._blocks = spool, added, 0
         self._types: dict[str, set[pa.DataType]] = {}
+        self._text_types: dict[str, TextType] = defaultdict(TextType)
         self._sources: dict[str, set[str | None]] = {"file": set(), "sheet": set()}
 
     def keep(self, block: Block) -> None:
         for name, column in block.columns.items():
             self._types.setdefault(name, set()).add(_as_array(column).type)
+            if not block.has_types:
+                self._text_types[name].see(pl.Series(column))
         for name, seen in self._sources.items():
             seen.add(getattr(block, name))
         pickle.dump(block, self._spool)
@@ -39,7 +44,7 @@ class MatchedTable:
         """`records` has the match of each row that was kept."""
         sources = [name for name, seen in self._sources.items() if len(seen) > 1]
         names = [*sources, *rows.renamed(list(self._types), [*sources, *self._added]), *self._added]
-        blocks = self._columns(iter(records), sources)
+        blocks = self._columns(iter(records), sources, parse=form is OutputFormat.XLSX)
         if form is OutputFormat.PARQUET:
             types = [pa.string() for _ in sources] + [*map(_common_type, self._types.values())]
             schema = pa.schema(zip(names, [*types, *map(rows.type_of, self._added)], strict=True))
@@ -50,11 +55,17 @@ class MatchedTable:
             write = spreadsheets.write_xlsx if form is OutputFormat.XLSX else spreadsheets.write_csv
             write(names, (row for block in blocks for row in zip(*map(_values, block), strict=True)), output)
 
-    def _columns(self, records: Iterator[JsonObject], sources: Sequence[str]) -> Iterator[list[Column]]:
+    def _columns(
+        self, records: Iterator[JsonObject], sources: Sequence[str], *, parse: bool
+    ) -> Iterator[list[Column]]:
         self._spool.seek(0)
         for _ in range(self._blocks):
             block: Block = pickle.load(self._spool)
             count = len(next(iter(block.columns.values())))
+            if parse and not block.has_types:
+                for name, column in block.columns.items():
+                    parser = self._text_types[name].parser()
+                    block.columns[name] = [parser(cell) if cell else None for cell in _values(column)]
             # What only the mention holds, such as its alternatives, stands beside the match.
             matches = [{**next(iter(one["mentions"]), {}), **one} for one in islice(records, count)]
             yield [

@@ -31,11 +31,12 @@ _BLOCK_ROWS = 20_000
 
 
 class Block(NamedTuple):
-    """Some rows of a table, with the types that their file gives them."""
+    """Some rows of a table, with the types that their file gives them, unless it is delimited text."""
 
     file: str
     sheet: str | None
     columns: dict[str, Column]
+    has_types: bool
 
 
 class _Batch(NamedTuple):
@@ -50,6 +51,7 @@ class _Table(NamedTuple):
     columns: list[str]
     batches: Iterable[_Batch]
     notes: list[str]
+    has_types: bool = True
 
 
 def read(
@@ -71,7 +73,7 @@ def read(
         count = 0
         for batch in table.batches:
             if keep is not None:
-                keep(Block(display_name(path), sheet.get("sheet"), batch.typed()))
+                keep(Block(display_name(path), sheet.get("sheet"), batch.typed(), table.has_types))
             for line, row in zip(batch.lines, batch.rows, strict=True):
                 count += 1
                 yield _document(line, row, columns, context, sheet)
@@ -94,7 +96,8 @@ def _tables(path: Path, known: Sequence[str], encoding: str | None) -> Iterator[
         for sheet in tabular.read_sheets(path, known, encoding=encoding):
             if (top := next(sheet.batches, None)) is not None:
                 texts = _text_batches(chain([top], sheet.batches), sheet.values)
-                yield _Table(sheet.label, sheet.name, top.drop(LINE).columns, texts, sheet.notes)
+                columns = top.drop(LINE).columns
+                yield _Table(sheet.label, sheet.name, columns, texts, sheet.notes, sheet.values is not None)
 
 
 def _by_key(records: Sequence[dict[str, Any]]) -> dict[str, Column]:
