@@ -5,9 +5,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from ducklink import InputError
+from ducklink import Document, InputError, Link, Mention
 from ducklink.matching import matcher
+from ducklink.matching.readings import Readings
 from ducklink.pipeline import Pipeline
+from ducklink.records import Alternative
 
 ADDED = ["entity", "name", "score", "status", "candidate", "candidate_name", "candidate_score"]
 TABLE = pa.table(
@@ -64,6 +66,34 @@ def test_a_qualifier_in_the_cell_is_context_unless_it_is_part_of_a_name(linker):
     )
     expected = ["paris-tx", "paris-fr", "kidney-stone", "marie-curie", "mercury-element"]
     assert [row["entity"] for row in found] == expected
+
+
+def test_a_cell_that_names_two_entities_is_never_a_sure_match(linker):
+    both, qualified = rows(
+        linker, "Marie Curie and Pierre Curie", "New York City, United States", min_score=0.01
+    )
+    assert (both["status"], qualified["status"]) == ("review", "match")
+    cells = "Marie Curie and Pierre Curie", "the physicist Marie Curie of Paris"
+    links = [Link(0, len(cell), cell, "marie-curie", "Marie Curie", 0.99) for cell in cells]
+    readings = Readings(linker.store, [Document(cell) for cell in cells], links)
+    assert [names_one for _, names_one in readings.choose([])] == [False, True]
+
+
+def test_context_that_the_description_holds_never_counts_against_the_only_candidate(linker):
+    def link(*scores):
+        listed = tuple(
+            Alternative(id, id, score) for id, score in zip(("lyon", "dallas"), scores, strict=False)
+        )
+        return Link(0, 5, "Lyonn", "lyon", "lyon", scores[0], listed)
+
+    def chosen(context, in_context, alone):
+        readings = Readings(linker.store, [Document(f"Lyonn, {context}", [Mention(0, 5)])], [in_context])
+        return readings.choose([alone for _ in readings.others])[0][0].score
+
+    assert chosen("paid, France", link(0.6), link(0.95)) == 0.95
+    assert chosen("France", link(0.6), link(0.5)) == 0.6
+    assert chosen("Texas", link(0.6), link(0.95)) == 0.6
+    assert chosen("France", link(0.6, 0.3), link(0.95)) == 0.6
 
 
 def test_types_fields_and_the_users_own_names(linker):

@@ -3,16 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import chain
+from itertools import chain, starmap
 
 from ducklink._core.threads import map_in_order
 from ducklink.batch.splitting import batches
-from ducklink.matching.readings import better_reading, candidates_of, with_head
+from ducklink.matching.readings import MATCH_SCORE, Readings, candidates_of
 from ducklink.pipeline import LinkOptions, Pipeline
 from ducklink.records import Alternative, Document, Link
 
-MATCH_SCORE = 0.9
-"""Scores are probabilities, and those from here up average 0.95."""
 REVIEW_SCORE = 0.3
 """A candidate this likely is worth a look even where NIL is likelier still."""
 COLUMNS = ("entity", "name", "score", "status", "candidate", "candidate_name", "candidate_score")
@@ -65,20 +63,19 @@ class Matcher:
         known = self._remembered  # Another thread may start a new one meanwhile.
         keys = [(d.text, d.mentions[0].end) if d.mentions else None for d in documents]
         new = {key: d for key, d in zip(keys, documents, strict=True) if key and key not in known}
-        known.update(dict(zip(new, map(self._judged, self._link(list(new.values()))), strict=True)))
+        asked = list(new.values())
+        readings = Readings(self._pipeline.store, asked, self._link(asked))
+        matches = list(starmap(self._judged, readings.choose(self._link(readings.others))))
+        self._pipeline.add_fields((match.link for match in matches if match.link), self._options.fields)
+        known.update(zip(new, matches, strict=True))
         return [known[key] if key else _EMPTY for key in keys]
 
     def _link(self, documents: list[Document]) -> list[Link]:
         """NIL is always weighed, since the status depends on it."""
         options = replace(self._options, nil=True, top_k=self._options.top_k + 2, fields=())
-        heads = {place: head for place, d in enumerate(documents) if (head := with_head(d))}
-        asked = [*documents, *heads.values()]
-        links = [own[0] for own in self._pipeline.link(asked, options)] if asked else []
-        for place, of_head in zip(heads, links[len(documents) :], strict=True):
-            links[place] = better_reading(self._pipeline.store, links[place], of_head)
-        return links[: len(documents)]
+        return [own[0] for own in self._pipeline.link(documents, options)] if documents else []
 
-    def _judged(self, link: Link) -> Match:
+    def _judged(self, link: Link, names_one: bool) -> Match:
         options, candidates = self._options, candidates_of(link)
         best = candidates[0] if candidates else _NOBODY
         if link.entity is None:
@@ -87,9 +84,8 @@ class Matcher:
             status = Status.REVIEW if is_open else Status.NONE
         else:
             least = MATCH_SCORE if options.min_score is None else options.min_score
-            status = Status.MATCH if link.score >= least else Status.REVIEW
+            status = Status.MATCH if link.score >= least and names_one else Status.REVIEW
         if candidates and not options.nil:
             link = Link(link.start, link.end, link.text, best.entity, best.name, best.score, (*candidates,))
         link.alternatives = link.alternatives[: options.top_k]
-        self._pipeline.add_fields([link], options.fields)
         return Match(link, status, best)

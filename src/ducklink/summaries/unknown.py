@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 from anyascii import anyascii
 
-from ducklink.batch.tokenised import TokenisedBatch
+from ducklink.batch.spelt_names import bearers_of
 from ducklink.kb.store import Store
 from ducklink.records import Link
 from ducklink.text.name_keys import spelling_keys
@@ -64,19 +64,10 @@ class UnknownNames:
             for form in (*forms, *group.abbreviations):
                 spellings.setdefault(form.casefold(), form)
             name, *aliases = spellings.values()
-            if not self._is_known(name):
+            # Perhaps a namesake is meant, but adding it would more often give the KB an entity twice.
+            if not bearers_of(self._store, [name])[0]:
                 id = self._new_id(name, taken)
                 yield id, name, "|".join(aliases), group.mentions, group.documents, group.example
-
-    def _is_known(self, name: str) -> bool:
-        """Perhaps a namesake is meant, but adding it would more often give the KB an entity twice."""
-        tokenised, excluded = TokenisedBatch([name], self._store), self._store.excluded()
-        for segment, matches, mask in zip(self._store.segments, tokenised.matches, excluded, strict=False):
-            for first, last, start, end in matches.tolist():
-                bearers = segment.names.entities[segment.names.keys.values[start:end]]
-                if last - first == len(tokenised.words.starts) and not mask[bearers].all():
-                    return True
-        return False
 
     def _fuller_names(self, names: Sequence[str]) -> dict[str, int]:
         """For a name of one word, the key of the only longer one that it begins, ends or abbreviates."""

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
 from ducklink.linker import Linker
-from ducklink.matching.matcher import MATCH_SCORE
-from ducklink.matching.readings import better_reading, candidates_of, is_name, with_head
+from ducklink.matching.readings import MATCH_SCORE, Readings, candidates_of, is_name
 from ducklink.pipeline import LinkOptions
 from ducklink.records import Alternative, Document, Entity, Link
 from ducklink.server.batcher import Batcher
@@ -50,6 +49,12 @@ class _Asked(NamedTuple):
         return not self.classes or holds(not within.isdisjoint(own) for within in self.classes.values())
 
 
+class _Ranking(NamedTuple):
+    candidates: list[Alternative]
+    names_one: bool
+    """Whether the cell names no second entity."""
+
+
 async def reconcile(service: Service, linker: Linker, queries: Sequence[Query]) -> list[list[Candidate]]:
     """The candidates of each query, best first."""
     taxonomy, store = await taxonomy_of(linker), linker.store
@@ -58,15 +63,15 @@ async def reconcile(service: Service, linker: Linker, queries: Sequence[Query]) 
     rankings = await rank([(one.document, () if one.prefers else one.allowed) for one in asked])
     # Where a name has many bearers, those of the preferred type may all have fallen off the list.
     lacking = await asyncio.to_thread(_without_preferred, store, asked, rankings)
-    typed = dict(
-        zip(lacking, await rank([(asked[at].document, asked[at].allowed) for at in lacking]), strict=True)
-    )
+    again = await rank([(asked[at].document, asked[at].allowed) for at in lacking])
+    typed = {at: ranking.candidates for at, ranking in zip(lacking, again, strict=True)}
+
+    def result(at: int) -> list[Candidate]:
+        scores = _scores(linker, asked[at], rankings[at].candidates, typed.get(at, ()))
+        return _candidates(linker, taxonomy, asked[at], scores, may_match=rankings[at].names_one)
 
     def results() -> list[list[Candidate]]:
-        found = (
-            _candidates(linker, taxonomy, one, _scores(linker, one, ranking, typed.get(at, ())))
-            for at, (one, ranking) in enumerate(zip(asked, rankings, strict=True))
-        )
+        found = map(result, range(len(asked)))
         return [next(found) if query.name else [] for query in queries]
 
     return await asyncio.to_thread(results)
@@ -84,31 +89,31 @@ def _prepared(taxonomy: Taxonomy, queries: Iterable[Query]) -> list[_Asked]:
 
 async def _rank(
     batcher: Batcher, linker: Linker, asked: Sequence[tuple[Document, tuple[str, ...]]]
-) -> list[list[Alternative]]:
-    """The candidates of each document's first mention, among the entities of its types."""
+) -> list[_Ranking]:
+    """Of each document's first mention, among the entities of its types."""
     groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for place, (_, allowed) in enumerate(asked):
         groups[allowed].append(place)
-    links: dict[int, Link] = {}
+
+    async def link(documents: Sequence[Document], allowed: tuple[str, ...]) -> list[Link]:
+        options = LinkOptions(False, MAX_TOP_K, allowed)
+        return [own[0] for own in await batcher.link(linker, documents, options)] if documents else []
+
+    rankings: dict[int, _Ranking] = {}
     for allowed, places in groups.items():
-        heads = {place: head for place in places if (head := with_head(asked[place][0]))}
-        documents = [*(asked[place][0] for place in places), *heads.values()]
-        answers = (
-            own[0] for own in await batcher.link(linker, documents, LinkOptions(False, MAX_TOP_K, allowed))
-        )
-        links |= zip(places, answers, strict=False)
-        for place, of_head in zip(heads, answers, strict=True):
-            links[place] = better_reading(linker.store, links[place], of_head)
-    return [candidates_of(links[place]) for place in range(len(asked))]
+        documents = [asked[place][0] for place in places]
+        readings = await asyncio.to_thread(Readings, linker.store, documents, await link(documents, allowed))
+        chosen = await asyncio.to_thread(readings.choose, await link(readings.others, allowed))
+        for place, (found, names_one) in zip(places, chosen, strict=True):
+            rankings[place] = _Ranking(candidates_of(found), names_one)
+    return [rankings[place] for place in range(len(asked))]
 
 
-def _without_preferred(
-    store: Store, asked: Sequence[_Asked], rankings: Sequence[Sequence[Alternative]]
-) -> list[int]:
+def _without_preferred(store: Store, asked: Sequence[_Asked], rankings: Sequence[_Ranking]) -> list[int]:
     return [
         place
         for place, (one, ranking) in enumerate(zip(asked, rankings, strict=True))
-        if one.prefers and one.allowed and not any(_fitting(store, one, _by_entity(ranking)))
+        if one.prefers and one.allowed and not any(_fitting(store, one, _by_entity(ranking.candidates)))
     ]
 
 
@@ -155,14 +160,16 @@ def _with_id(linker: Linker, cell: str, ranking: Sequence[Alternative], scores: 
     return {id: 1.0}
 
 
-def _candidates(linker: Linker, taxonomy: Taxonomy, asked: _Asked, scores: Scores) -> list[Candidate]:
+def _candidates(
+    linker: Linker, taxonomy: Taxonomy, asked: _Asked, scores: Scores, *, may_match: bool
+) -> list[Candidate]:
     candidates: list[Candidate] = []
     for id in list(scores)[: _DEFAULT_LIMIT if asked.query.limit is None else asked.query.limit]:
         entity = linker.entity(id)
         # OpenRefine's facet "best candidate's type match" knows nothing of subclasses.
         wider = [name for name, within in asked.classes.items() if not within.isdisjoint(entity.types)]
         own = types.described(taxonomy, dict.fromkeys([*entity.types, *wider]))
-        is_match = not candidates and scores[id] >= MATCH_SCORE
+        is_match = may_match and not candidates and scores[id] >= MATCH_SCORE
         candidates.append(
             {**suggestion(entity), "type": own, "score": round(100 * scores[id], 4), "match": is_match}
         )
