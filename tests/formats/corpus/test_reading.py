@@ -31,6 +31,21 @@ def test_a_folder_is_read_in_order_without_hidden_or_foreign_files(tmp_path):
     assert [document.text for document in read_documents([tmp_path])] == ["a.md", "b.txt", "sub/c.txt"]
 
 
+def test_a_manifest_among_prose_is_skipped_but_named_or_alone_it_is_an_error(tmp_path):
+    strays = {"meta.json": '{"version": 1}', "index.csv": "file,size\na.txt,3", "map.xml": "<urlset/>"}
+    for name, content in strays.items():
+        (tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match=r"index\.csv"):
+        list(read_documents([tmp_path]))
+    (tmp_path / "a.txt").write_text("Oak")
+    (tmp_path / "b.json").write_text('[{"text": "Elm"}]')
+    with pytest.warns(UserWarning, match="Skipped") as warned:
+        assert [document.text for document in read_documents([tmp_path])] == ["Oak", "Elm"]
+    assert all(name in str(one.message) for name, one in zip(sorted(strays), warned, strict=True))
+    with pytest.raises(InputError, match=r"meta\.json"):
+        list(read_documents([tmp_path / "a.txt", tmp_path / "meta.json"]))
+
+
 def test_a_wrong_path_is_an_error_before_anything_is_read(tmp_path):
     with pytest.raises(InputError, match="no such file"):
         read_documents([__file__, tmp_path / "absent.txt"])

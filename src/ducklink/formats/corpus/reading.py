@@ -53,7 +53,11 @@ def corpus_files(paths: Iterable[StrPath], options: CorpusOptions, *, labelled: 
     for path in map(Path, paths):
         if str(path) != STANDARD_INPUT and not path.exists():
             raise InputError("There is no such file or folder. Check the path.", path=path)
-        files += _folder_files(path, wanted, options) if path.is_dir() else [path]
+        if path.is_dir():
+            found = _folder_files(path, wanted, options)
+            files += _without_strays(found, options) if _takes_prose(options, labelled=labelled) else found
+        else:
+            files.append(path)
     return files
 
 
@@ -79,13 +83,33 @@ def _folder_files(folder: Path, wanted: Collection[str], options: CorpusOptions)
     return files
 
 
+def _without_strays(files: list[Path], options: CorpusOptions) -> list[Path]:
+    """Beside prose, a data file that does not begin with a document is most likely a manifest or an index."""
+    if not any(format_suffix(path) in registry.PROSE_SUFFIXES for path in files):
+        return files
+    kept = []
+    for path in files:
+        try:
+            if format_suffix(path) in registry.DATA_SUFFIXES:
+                next(_read_file(path, options), None)
+        except InputError as error:
+            progress.warn(f"Skipped {error}")
+        else:
+            kept.append(path)
+    return kept
+
+
 def _wanted_suffixes(options: CorpusOptions, *, labelled: bool) -> Collection[str]:
     extracted = registry.EXTRACTED_SUFFIXES
     if options.format in extracted.values():
         return [suffix for suffix, form in extracted.items() if form is options.format]
-    if labelled or options.format or options.text_column or options.name_column:
-        return registry.KNOWN_SUFFIXES
-    return registry.KNOWN_SUFFIXES | extracted.keys()
+    if _takes_prose(options, labelled=labelled):
+        return registry.KNOWN_SUFFIXES | extracted.keys()
+    return registry.KNOWN_SUFFIXES
+
+
+def _takes_prose(options: CorpusOptions, *, labelled: bool) -> bool:
+    return not (labelled or options.format or options.text_column or options.name_column)
 
 
 def _read_files(files: list[Path], options: CorpusOptions) -> Iterator[Document]:

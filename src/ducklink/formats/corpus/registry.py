@@ -87,6 +87,9 @@ _FORMAT_BY_SUFFIX = {
 }
 KNOWN_SUFFIXES = frozenset({".json", ".xml", *JSON_LINES_SUFFIXES, *_TEXT_SUFFIXES, *_FORMAT_BY_SUFFIX})
 """The files that are read from a folder, besides those of `EXTRACTED_SUFFIXES`."""
+PROSE_SUFFIXES = frozenset({*_TEXT_SUFFIXES, *EXTRACTED_SUFFIXES})
+DATA_SUFFIXES = frozenset({".json", ".xml", ".csv", ".tsv", ".ttl", ".nt", *BINARY_TABLE_SUFFIXES})
+"""Formats that hold many other things than documents."""
 
 _JSON_OPENING = re.compile(r"\s*(\{|\[\s*(\{|$))")
 _JSON_RECORD = re.compile(r'\s*\{\s*"')
