@@ -16,7 +16,7 @@ from tests.server.awkward_kb import AWKWARD
 from tests.server.reviewing import CORPUS, ReviewServer
 
 
-def _running(folder, **settings) -> Iterator[str]:
+def running(folder, **settings) -> Iterator[str]:
     """A real server on a free port of loopback."""
     app = create_app(Settings(str(folder), threads=2, **settings))
     server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
@@ -30,12 +30,12 @@ def _running(folder, **settings) -> Iterator[str]:
 
 @pytest.fixture(scope="session")
 def address(linker) -> Iterator[str]:
-    yield from _running(linker.path)
+    yield from running(linker.path)
 
 
 @pytest.fixture(scope="session")
 def awkward_address(tmp_path_factory) -> Iterator[str]:
-    yield from _running(
+    yield from running(
         Linker.build([AWKWARD], out=tmp_path_factory.mktemp("awkward") / "linker", threads=1).path
     )
 
@@ -53,12 +53,12 @@ def review_server(linker, tmp_path_factory) -> Iterator[ReviewServer]:
 
 @pytest.fixture
 def keyed_address(linker) -> Iterator[str]:
-    yield from _running(linker.path, api_key="open-sesame")
+    yield from running(linker.path, api_key="open-sesame")
 
 
 @pytest.fixture
 def boxed_address(linker) -> Iterator[str]:
-    yield from _running(with_boxes(linker).path)
+    yield from running(with_boxes(linker).path)
 
 
 @pytest.fixture(scope="module")

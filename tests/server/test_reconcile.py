@@ -42,10 +42,10 @@ def test_ids_types_references_and_blanks(client):
     by_id, typed, referred, blank, unknown = results(
         client,
         {"query": "007"},
-        {"query": "Mercury", "type": ["element"], "type_strict": "should"},
+        {"query": "Mercury", "type": ["element"]},
         {"query": "Paris", "properties": [{"pid": "located_in", "v": [{"id": "texas", "name": "Texas"}, 3]}]},
         {"query": " "},
-        {"query": "Dullard"},
+        {"query": "John Curie"},
     )
     assert (by_id[0]["name"], by_id[0]["match"]) == ("James Bond", True)
     assert typed[0]["id"] == "mercury-element"
@@ -80,6 +80,19 @@ def test_the_manifest_leads_to_working_suggestions(client):
     assert suggested("entity", prefix="c")[:2] == ["california", "cadmium"]
     assert suggested("type", prefix="pla") == ["planet"]
     assert suggested("property", prefix="located") == ["located_in"]
+
+
+def test_a_type_binds_unless_it_is_only_preferred(client):
+    def found(**query):
+        return [(one["id"], one["match"]) for one in results(client, {"query": "Texas", **query})[0]]
+
+    assert found(type="city", type_strict="should")[0] == ("texas", False)
+    assert found(type="gone", type_strict="should")[0][0] == "texas"
+    assert found(type=["city", "state"], type_strict="any")[0][0] == "texas"
+    assert found(type=["city", "state"], type_strict="all") == []
+    assert "texas" not in dict(found(type="city"))
+    reply = client.post("/reconcile", data={"queries": '{"q": {"query": "Texas", "type": "gone"}}'})
+    assert (reply.status_code, "'gone'" in reply.json()["detail"]) == (400, True)
 
 
 def test_the_preview_shows_markup_as_text(awkward_address):

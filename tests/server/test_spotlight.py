@@ -38,6 +38,7 @@ def test_spacy_dbpedia_spotlight(address):
     ("fields", "entities"),
     [
         ({"types": "state,river"}, ["texas"]),
+        ({"types": "DBpedia:state"}, ["texas"]),
         ({"types": "state", "policy": "blacklist"}, ["austin", "dallas"]),
         ({"support": 2}, ["texas"]),
         ({"confidence": 1}, []),

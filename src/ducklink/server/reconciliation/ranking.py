@@ -169,7 +169,7 @@ def _candidates(
         # OpenRefine's facet "best candidate's type match" knows nothing of subclasses.
         wider = [name for name, within in asked.classes.items() if not within.isdisjoint(entity.types)]
         own = types.described(taxonomy, dict.fromkeys([*entity.types, *wider]))
-        is_match = may_match and not candidates and scores[id] >= MATCH_SCORE
+        is_match = may_match and not candidates and scores[id] >= MATCH_SCORE and asked.fits(entity.types)
         candidates.append(
             {**suggestion(entity), "type": own, "score": round(100 * scores[id], 4), "match": is_match}
         )
