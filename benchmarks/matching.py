@@ -1,5 +1,6 @@
-"""Match a column: how right each status is, and the speed and memory beside trigram TF-IDF."""
+"""Match a column: how right each status is, the speed beside trigram TF-IDF, memory, and reconciliation."""
 
+import json
 import statistics
 import tempfile
 import time
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from fastapi.testclient import TestClient
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import NearestNeighbors
 
@@ -16,6 +18,8 @@ from benchmarks.processes import DUCKLINK, cost_of
 from benchmarks.tables import print_table
 from benchmarks.worlds import with_a_third_removed
 from ducklink import Linker
+from ducklink.server.app import create_app
+from ducklink.server.settings import Settings
 from scripts.worlds import WORLDS, Worlds
 
 _RECORDS = ("products", "organisations", "jobs")
@@ -110,10 +114,43 @@ def memory(worlds: Worlds, rows: int, suffix: str) -> list[str]:
     return [f"{rows:,}", f"`.{suffix}`", f"{cost.cpu_seconds:.0f} s", f"{cost.megabytes:,.0f} MB"]
 
 
+def reconciled(worlds: Worlds, corpus: str) -> Iterator[list[str]]:
+    """Each mention with an entity in the KB is a query, alone or with the names on either side of it."""
+    linker, cases = worlds.linker("wiki"), []
+    for document in worlds.documents("wiki", corpus):
+        names = [document.text[mention.start : mention.end] for mention in document.mentions]
+        for at, mention in enumerate(document.mentions):
+            if gold := set(linker.resolve(mention.gold)) - {None}:
+                cases.append((names[at], [*names[max(at - 1, 0) : at], *names[at + 1 : at + 2]], gold))
+    is_id = np.array([id is not None for id in linker.resolve([name for name, _, _ in cases])])
+    with TestClient(create_app(Settings(str(linker.path))), "http://localhost") as client:
+        for title, count in (("none", 0), ("two names", 2)):
+            queries = [
+                {"query": name, "limit": 1, "properties": [{"pid": "context", "v": near[:count]}]}
+                for name, near, _ in cases
+            ]
+            leaders = [
+                leader
+                for at in range(0, len(cases), 50)
+                for leader in _leaders(client, queries[at : at + 50])
+            ]
+            right = np.array(
+                [found.get("id") in gold for found, (*_, gold) in zip(leaders, cases, strict=True)]
+            )
+            matched = np.array([found.get("match", False) for found in leaders])
+            counts = matched.sum(), (matched & ~right).sum(), (matched & ~right & is_id).sum()
+            yield [title, f"{len(cases):,}", f"{100 * right.mean():.1f}", *(f"{n:,}" for n in counts)]
+
+
+def _leaders(client: TestClient, queries: list[dict]) -> list[dict]:
+    reply = client.post("/reconcile", data={"queries": json.dumps(dict(enumerate(queries)))}).json()
+    return [next(iter(answer["result"]), {}) for answer in reply.values()]
+
+
 def main() -> None:
     parser = Worlds.parser(__doc__)
     parser.add_argument("--dev", action="store_true", help="measure the statuses on dev, not on test")
-    tables = ["statuses", "speed", "memory"]
+    tables = ["statuses", "speed", "memory", "reconciliation"]
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
     arguments = parser.parse_args()
     worlds = Worlds(arguments.data, arguments.linkers)
@@ -124,8 +161,11 @@ def main() -> None:
         header = ["KB", "Names", "`match`", "`NearestNeighbors`", "Sparse product"]
         print_table(header, (speed(worlds, name) for name in (*_RECORDS, "places")))
     if "memory" in arguments.only:
-        runs = ((100_000, "xlsx"), (300_000, "xlsx"), (1_000_000, "xlsx"))
+        runs = ((100_000, "xlsx"), (1_000_000, "xlsx"))
         print_table(["Rows", "To", "CPU time", "Peak memory"], (memory(worlds, *run) for run in runs))
+    if "reconciliation" in arguments.only:
+        header = ["Context", "Queries", "Leader right", "`match`", "wrong", "wrong, of names that are ids"]
+        print_table(header, reconciled(worlds, "aida-dev" if arguments.dev else "aida-test"))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 
 import spacy
@@ -13,7 +14,7 @@ from ducklink import Document, Linker, Mention
 
 
 def rows(inputs: Inputs) -> Iterator[Row]:
-    for group in (_lookups, _texts, _edits, _spacy):
+    for group in (_lookups, _texts, _columns, _edits, _spacy):
         yield from group(inputs)
 
 
@@ -54,6 +55,14 @@ def _texts(inputs: Inputs) -> Iterator[Row]:
     book, chapter = ((in_words(document), document) for document in (inputs.book, inputs.chapter))
     yield _row("`candidates`", lambda document: list(wiki.candidates([document])), sentence, book)
     yield _row("`explain`", lambda document: wiki.explain(document.text), sentence, chapter)
+
+
+def _columns(inputs: Inputs) -> Iterator[Row]:
+    match = partial(inputs.linker("places").match, column="name", context="description")
+    repeated = inputs.places.head(1000).sample(1_000_000, with_replacement=True, seed=0)
+    one = "a row", inputs.places.head(1)
+    yield _row("`match`", match, one, (f"{ROWS:,} rows", inputs.places))
+    yield _row("`match`, repeats", match, one, ("1,000 rows, a million in all", repeated))
 
 
 def _edits(inputs: Inputs) -> Iterator[Row]:

@@ -14,7 +14,7 @@ _EDGE = "subject,relation,object\n{}\n"
 
 def rows(inputs: Inputs) -> Iterator[Row]:
     yield Row("`--help`", _run("", "--help"))
-    for group in (_link, _evaluate, _inspect, _edit, _embed):
+    for group in (_link, _summarize, _evaluate, _inspect, _edit, _embed):
         yield from group(inputs)
 
 
@@ -25,17 +25,30 @@ def _run(title: str, *arguments: object) -> Case:
 def _link(inputs: Inputs) -> Iterator[Row]:
     places, wiki, many = inputs.linker("places").path, inputs.linker("wiki").path, f"{ROWS:,} rows"
     texts = inputs.corpus([Document(SENTENCE)]), inputs.corpus(Document(row.text) for row in inputs.rows)
-    for suffix in ("jsonl", "csv", "parquet", "ttl"):
+    for suffix in ("jsonl", "csv", "xlsx", "parquet", "ttl"):
         small, large = (("link", places, path, "--out", path.with_name(f"out.{suffix}")) for path in texts)
         yield Row(f"`link --out FILE.{suffix}`", _run("a sentence", *small), _run(many, *large))
     small, large = (("suggest", places, path) for path in texts)
     yield Row("`suggest`", _run("a sentence", *small), _run(many, *large))
-    tables = (inputs.file("names.csv", inputs.places.head(count).write_csv()) for count in (1, ROWS))
-    small, large = (("link", places, path, "--name-column", "name") for path in tables)
-    yield Row("`link --name-column`", _run("a row", *small), _run(many, *large))
+    tables = [inputs.file("names.csv", inputs.places.head(count).write_csv()) for count in (1, ROWS)]
+    for suffix in ("jsonl", "csv", "xlsx", "parquet"):
+        small, large = (
+            ("link", places, path, "--name-column", "name", "--out", path.with_name(f"out.{suffix}"))
+            for path in tables
+        )
+        yield Row(f"`link --name-column --out FILE.{suffix}`", _run("a row", *small), _run(many, *large))
     files = (inputs.file("text.txt", text) for text in (SENTENCE, inputs.book.text))
     small, large = (("link", wiki, path, "--top-k", 5) for path in files)
     yield Row("`link --top-k 5`", _run("a sentence", *small), _run(in_words(inputs.book), *large))
+
+
+def _summarize(inputs: Inputs) -> Iterator[Row]:
+    def case(title: str, path: Path) -> Case:
+        return _run(title, "summarize", inputs.linker("wiki").path, path, "--out", path.with_name("summary"))
+
+    pages = inputs.worlds.documents("wiki", "cweb")
+    small, large = inputs.file("text.txt", SENTENCE), inputs.corpus(Document(page.text) for page in pages)
+    yield Row("`summarize`", case("a sentence", small), case(f"{in_words(inputs.book)} as pages", large))
 
 
 def _evaluate(inputs: Inputs) -> Iterator[Row]:
