@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from ducklink import InputError
 from ducklink.cli.app import app
-from ducklink.formats import spreadsheets
+from ducklink.formats import delimited, spreadsheets
 
 ADDED = ["entity", "name", "score", "status", "candidate", "candidate_name", "candidate_score"]
 AWKWARD = ["=1+1", "007", "<r><t>x</t></r>", "http://example.org", "{=SUM(A1)}", "@a", " 1e5 "]
@@ -148,6 +148,18 @@ def test_a_table_resumes_with_all_its_rows(run, tmp_path):
     source.write_text(good + "Dallas,50\n")
     found = pl.read_parquet(run(source, out="out.parquet")).select("n", "entity").rows()
     assert found == [(str(n), "lyon" if n < 50 else "dallas") for n in range(51)]
+
+
+def test_the_empty_cells_of_a_lone_column_keep_their_rows(run, cities, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 1)
+    cells = ["Lyon", *[""] * 150, "Dallas"]
+    cities.write_text("\n".join(["city", *cells, '""', "Austin", "", ""]))
+    with xlsxwriter.Workbook(cities.with_name("in.xlsx")) as book:
+        book.add_worksheet().write_column("A1", ["city", *cells, "", "Austin"])
+    for source in (cities, cities.with_name("in.xlsx")):
+        found = pl.read_parquet(run(source, out="out.parquet"))
+        assert found["entity"].to_list() == [cell.lower() or None for cell in (*cells, "", "Austin")]
+        assert found["status"][1] == "none"
 
 
 def test_a_table_without_rows_keeps_its_header(run, cities):

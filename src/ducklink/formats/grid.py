@@ -18,6 +18,7 @@ _Fault = tuple[int, str]
 
 _CELLS = pl.col("cells")
 _FIRST_CELL = _CELLS.list.first().fill_null("").str.strip_chars()
+_IS_FILLED = _CELLS.list.join("").str.strip_chars() != ""
 
 
 @dataclass
@@ -30,6 +31,8 @@ class Grid:
     """The `column_key` of each column that the caller can use, or `None` if there is no header."""
     notes: list[str]
     delimiter: str | None = None
+    keeps_gaps: bool = False
+    """Whether a table of one column keeps its empty cells, down to its last filled one."""
     _skipped: dict[str, list[int]] = field(default_factory=dict)
 
     def find_start(self, top: Sequence[Sequence[str]], *, first_line: int) -> int:
@@ -52,7 +55,8 @@ class Grid:
         names = column_names(
             [""] * len(cells) if self.keys is None else cells, self.keys or (), self.label, line
         )
-        for rows in chain([first if self.keys is None else first[1:]], blocks):
+        body = chain([first if self.keys is None else first[1:]], blocks)
+        for rows in (_down_to_last_filled if self.keeps_gaps and len(names) == 1 else _only_filled)(body):
             rows = self._without_comments(rows, len(names))
             repeated, other_header = self._later_headers(rows, cells)
             if repeated:
@@ -110,9 +114,21 @@ class Grid:
         ]
 
 
+def _only_filled(blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    return (rows.filter(_IS_FILLED) for rows in blocks)
+
+
+def _down_to_last_filled(blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    waiting: list[pl.DataFrame] = []
+    for block in blocks:
+        rows = pl.concat([*waiting, block])
+        count = rows.select((_IS_FILLED.arg_true().max() + 1).fill_null(0)).item()
+        waiting = [rows[count:]]
+        yield rows[:count]
+
+
 def _as_columns(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    """Empty cells become null, and rows of nothing but white space go."""
+    """Empty cells become null."""
     cells = [_CELLS.list.get(index, null_on_oob=True) for index in range(len(names))]
     columns = (pl.when(cell != "").then(cell).alias(name) for cell, name in zip(cells, names, strict=True))
-    filled = rows.filter(_CELLS.list.join("").str.strip_chars() != "")
-    return filled.select(pl.col("line").alias(LINE), *columns)
+    return rows.select(pl.col("line").alias(LINE), *columns)

@@ -43,7 +43,12 @@ class Sheet:
 
 
 def read_sheets(
-    path: StrPath, known: Collection[str] = (), *, header: bool = True, encoding: str | None = None
+    path: StrPath,
+    known: Collection[str] = (),
+    *,
+    header: bool = True,
+    encoding: str | None = None,
+    keep_gaps: bool = False,
 ) -> Iterator[Sheet]:
     """Each table of a file, in the format that its suffix names; delimited text if it names none.
 
@@ -52,19 +57,20 @@ def read_sheets(
         known: The columns that the caller can use. They help to find the header below a title.
         header: Without one, columns are named by position, from "1".
         encoding: The encoding of a text file that has no byte-order mark.
+        keep_gaps: See `Grid.keeps_gaps`. Other empty rows of a sheet or a delimited file are left out.
     """
     require_working_polars()
     path = Path(path)
     keys = set(map(headers.column_key, known)) if header else None
     notes: list[str] = []
     if format_suffix(path) in EXCEL_SUFFIXES:
-        yield from _read_workbook(path, keys)
+        yield from _read_workbook(path, keys, keep_gaps)
     elif is_parquet(path):
         yield Sheet(str(path), None, _read_parquet(path))
     elif is_json(path):
         yield Sheet(str(path), None, _read_json(path, encoding))
     else:
-        yield Sheet(str(path), None, _read_delimited(path, keys, encoding, notes), notes)
+        yield Sheet(str(path), None, _read_delimited(path, keys, encoding, notes, keep_gaps), notes)
 
 
 def is_parquet(path: Path) -> bool:
@@ -110,11 +116,11 @@ def _read_json(path: Path, encoding: str | None) -> Iterator[pl.DataFrame]:
         yield json_tables.records_frame(records).with_columns(pl.Series(LINE, lines, pl.Int64))
 
 
-def _read_workbook(path: Path, keys: set[str] | None) -> Iterator[Sheet]:
+def _read_workbook(path: Path, keys: set[str] | None, keep_gaps: bool) -> Iterator[Sheet]:
     from ducklink.formats.workbooks import read_workbook
 
     for name, is_hidden, rows in read_workbook(path):
-        grid = Grid(f"{path}, {'hidden ' * is_hidden}sheet {name}", keys, [])
+        grid = Grid(f"{path}, {'hidden ' * is_hidden}sheet {name}", keys, [], keeps_gaps=keep_gaps)
         yield Sheet(grid.label, name, _read_cells(rows, grid), grid.notes, rows)
 
 
@@ -128,7 +134,7 @@ def _read_cells(values: list[list[Any]], grid: Grid) -> Iterator[pl.DataFrame]:
 
 
 def _read_delimited(
-    path: Path, keys: set[str] | None, encoding: str | None, notes: list[str]
+    path: Path, keys: set[str] | None, encoding: str | None, notes: list[str], keep_gaps: bool
 ) -> Iterator[pl.DataFrame]:
     with open_text(path, encoding) as stream:
         first_line, first = next(((n, line) for n, line in enumerate(stream, 1) if line.strip()), (0, ""))
@@ -141,7 +147,7 @@ def _read_delimited(
         filled = [line for line in top if line.strip()]
         delimiter = delimited.find_delimiter(filled, partial(headers.count_known, keys=keys or ()))
         delimiter = delimiter or ("\t" if format_suffix(path) in (".tsv", ".tab") else ",")
-        grid = Grid(str(path), keys, notes, delimiter)
+        grid = Grid(str(path), keys, notes, delimiter, keep_gaps)
         start = grid.find_start(_top_rows(top, delimiter, keys or ()), first_line=first_line)
         yield from grid.batches(
             delimited.RowReader(

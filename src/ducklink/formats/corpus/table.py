@@ -64,7 +64,7 @@ def read(
     """
     wanted = _wanted_columns(options)
     known = [*wanted.values(), *(options.context_columns or ()), "id"]
-    tables = _tables_with(wanted.get("text") or wanted["name"], _tables(path, known, options.encoding))
+    tables = _tables_with(wanted.get("text") or wanted["name"], _tables(path, known, options))
     # All are checked before the first row is linked.
     found = [_find_columns(wanted, table) for table in tables]
     contexts = [_context_columns(options, *pair) for pair in zip(tables, found, strict=True)]
@@ -82,10 +82,10 @@ def read(
             progress.note(f"{table.label}: {note}")
 
 
-def _tables(path: Path, known: Sequence[str], encoding: str | None) -> Iterator[_Table]:
+def _tables(path: Path, known: Sequence[str], options: CorpusOptions) -> Iterator[_Table]:
     """The tables of a file that are not empty. The values of JSON and Parquet keep their types."""
     if tabular.is_json(path):
-        records = json_tables.read_records(path, encoding)
+        records = json_tables.read_records(path, options.encoding)
         if first := next(records, None):
             batches = (_Batch(*each, partial(_by_key, each[1])) for each in chain([first], records))
             yield _Table(str(path), None, json_tables.keys_of(first[1]), batches, [])
@@ -93,7 +93,9 @@ def _tables(path: Path, known: Sequence[str], encoding: str | None) -> Iterator[
         columns = tabular.scan_parquet(path).collect_schema().names()
         yield _Table(str(path), None, columns, _parquet_batches(path), [])
     else:
-        for sheet in tabular.read_sheets(path, known, encoding=encoding):
+        # The matches of a lone column must line up with it, to be pasted beside it.
+        keep_gaps = bool(options.name_column)
+        for sheet in tabular.read_sheets(path, known, encoding=options.encoding, keep_gaps=keep_gaps):
             if (top := next(sheet.batches, None)) is not None:
                 texts = _text_batches(chain([top], sheet.batches), sheet.values)
                 columns = top.drop(LINE).columns
@@ -136,7 +138,9 @@ def _typed(cells: pl.DataFrame, lines: list[int], values: list[list[Any]] | None
     if values is None:
         return {column.name: column.to_arrow().cast("string") for column in cells}
     rows = [values[line - 1] for line in lines]
-    return {name: [None if r[at] == "" else r[at] for r in rows] for at, name in enumerate(cells.columns)}
+    return {
+        name: [r[at] if r and r[at] != "" else None for r in rows] for at, name in enumerate(cells.columns)
+    }
 
 
 def _tables_with(column: str, tables: Iterable[_Table]) -> list[_Table]:
