@@ -159,6 +159,7 @@ def test_a_bad_last_line_keeps_the_finished_work_and_the_earlier_output(
 
 
 def test_a_failed_batch_shifts_no_links_onto_other_documents(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("ducklink.batch.splitting.BATCH_CHARACTERS", 50_000)
     names = ["Lyon", "Dallas", "Austin"] * 1000
     (tmp_path / "in.txt").write_text("".join(f"{name} {number}\n" for number, name in enumerate(names)))
     arguments = tmp_path / "in.txt", "--format", "lines", "--threads", 2, "--out", tmp_path / "out.jsonl"
