@@ -24,7 +24,7 @@ from scripts.worlds import WORLDS, Worlds
 
 _RECORDS = ("products", "organisations", "jobs")
 _TERMS = ("cells", "chemicals", "phenotypes", "diseases", "threats", "westeros", "apis")
-_PLACES, _ROUNDS = 3_000, 3
+_PLACES, _TIMED_ROWS, _ROUNDS = 3_000, 2_000, 3
 
 
 def column_of(worlds: Worlds, name: str, *, dev: bool) -> pl.DataFrame:
@@ -72,6 +72,7 @@ def speed(worlds: Worlds, name: str) -> list[str]:
     frame = pl.concat(column_of(worlds, name, dev=dev) for dev in (True, False)).unique(
         "cell", maintain_order=True
     )
+    frame = frame.head(_TIMED_ROWS)
     cells, names = frame["cell"].to_list(), [name for name, _ in baselines.names_of(linker)]
     vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
     known = vectoriser.fit_transform(names)
