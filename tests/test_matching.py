@@ -60,6 +60,18 @@ def test_the_status_follows_the_score(linker):
         assert (row["status"], row["entity"], row["candidate"]) == (status, entity, "dallas")
 
 
+def test_a_toss_up_with_nil_is_shown_but_not_joined(linker, monkeypatch):
+    def row(*scores):
+        listed = tuple(map(Alternative, ("lyon", "dallas"), ("Lyon", "Dallas"), scores))
+        link = Link(0, 4, "Lyon", "lyon", "Lyon", scores[0], listed)
+        monkeypatch.setattr(Pipeline, "link", lambda *_: [[link]])
+        [found] = rows(linker, "Lyon")
+        return found["entity"], found["status"], found["candidate"]
+
+    assert row(0.52) == (None, "review", "lyon")
+    assert row(0.6) == row(0.52, 0.4) == ("lyon", "review", "lyon")
+
+
 def test_a_qualifier_in_the_cell_is_context_unless_it_is_part_of_a_name(linker):
     found = rows(
         linker, "Paris, Texas", "Paris (France)", "Calculus, Renal", "Curie, Marie", "Mercury (element)"

@@ -7,12 +7,14 @@ from itertools import chain, starmap
 
 from ducklink._core.threads import map_in_order
 from ducklink.batch.splitting import batches
-from ducklink.matching.readings import MATCH_SCORE, Readings, candidates_of
+from ducklink.matching.readings import MATCH_SCORE, Readings, candidates_of, has_rival
 from ducklink.pipeline import LinkOptions, Pipeline
 from ducklink.records import Alternative, Document, Link
 
 REVIEW_SCORE = 0.3
 """A candidate this likely is worth a look even where NIL is likelier still."""
+TOSS_UP_SCORE = 0.55
+"""Below this a lone candidate is hardly likelier than NIL, and a wrong join costs more than an empty cell."""
 COLUMNS = ("entity", "name", "score", "status", "candidate", "candidate_name", "candidate_score")
 
 _REMEMBERED_ROWS = 50_000
@@ -85,6 +87,10 @@ class Matcher:
         else:
             least = MATCH_SCORE if options.min_score is None else options.min_score
             status = Status.MATCH if link.score >= least and names_one else Status.REVIEW
+        is_toss_up = options.min_score is None and best.score < TOSS_UP_SCORE and not has_rival(candidates)
+        if link.entity is not None and is_toss_up:
+            nil = Alternative(None, None, 1 - best.score)
+            link = Link(link.start, link.end, link.text, None, None, nil.score, (nil, *candidates))
         if candidates and not options.nil:
             link = Link(link.start, link.end, link.text, best.entity, best.name, best.score, (*candidates,))
         link.alternatives = link.alternatives[: options.top_k]

@@ -75,8 +75,8 @@ class Readings:
     def _context_agrees(self, at: int, document: Document, link: Link) -> bool:
         if at in self._heads or link.end == len(document.text) or not (candidates := candidates_of(link)):
             return False
-        best, *rivals = candidates
-        if not _RIVAL_SCORE < best.score < MATCH_SCORE or (rivals and rivals[0].score > _RIVAL_SCORE):
+        best = candidates[0]
+        if not _RIVAL_SCORE < best.score < MATCH_SCORE or has_rival(candidates):
             return False
         [description] = self._store.values("description", self._store.find([best.entity or ""]))
         held = _words(description or "")
@@ -90,6 +90,10 @@ def is_name(store: Store, text: str, entities: Sequence[Alternative]) -> bool:
 
 def candidates_of(link: Link) -> list[Alternative]:
     return [other for other in link.alternatives if other.entity is not None]
+
+
+def has_rival(candidates: Sequence[Alternative]) -> bool:
+    return len(candidates) > 1 and candidates[1].score > _RIVAL_SCORE
 
 
 def _with_first_mention(document: Document, end: int) -> Document:
