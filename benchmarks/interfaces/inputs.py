@@ -11,7 +11,6 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.accuracy import trained
 from benchmarks.odd_kbs import ODD_KBS
 from ducklink import Document, Linker, Mention
 from ducklink.formats.corpus.jsonl import JsonObject, encode_line
@@ -33,7 +32,7 @@ class Inputs:
     def linker(self, name: str) -> Linker:
         """That of a world, of one of `ODD_KBS`, or `wiki-trained`."""
         if name == "wiki-trained":
-            return trained(self.worlds, "wiki")
+            return self.worlds.trained("wiki")
         if name in ODD_KBS and not (self.worlds.linkers / name).exists():
             Linker.build(*ODD_KBS[name](), out=self.worlds.linkers / name)
         return self.worlds.linker(name)
