@@ -47,7 +47,7 @@ def review_server(linker, tmp_path_factory) -> Iterator[ReviewServer]:
     served, corpus, corrections = folder / "served", folder / "corpus.jsonl", folder / "corrections.jsonl"
     shutil.copytree(linker.path, served)
     corpus.write_text("".join(json.dumps({"id": id, "text": text}) + "\n" for id, text in CORPUS.items()))
-    for address in _running(served, review=(str(corpus),), corrections=str(corrections)):
+    for address in running(served, review=(str(corpus),), corrections=str(corrections)):
         yield ReviewServer(address, served, corrections)
 
 

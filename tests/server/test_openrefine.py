@@ -1,7 +1,6 @@
 """The requests of OpenRefine 3, shaped as its StandardReconConfig and its dialogs make them."""
 
 import json
-import shutil
 from urllib.parse import quote
 
 import pytest
@@ -10,8 +9,8 @@ from playwright.sync_api import sync_playwright
 
 from ducklink import Linker
 from tests.server.conftest import running
+from tests.server.test_page import CHROMIUM
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 ORIGIN = {"Origin": "http://127.0.0.1:3333"}
 ENTITIES = """id,name,description,types,other_ids
 Q1,city,large settlement,,
@@ -102,7 +101,6 @@ def test_the_private_address_opens_reconciliation_and_nothing_else(service):
     assert [get(url).status_code for url in closed] == [401] * 4
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
 def test_previews_show_without_scripts_and_fit_their_frame(service):
     preview = get(service).json()["preview"]
     names = {"B&Q": "Brook and Quay", "C++": "Ceeplus", "http://example.org/o#Brookby": "Brookby"}
