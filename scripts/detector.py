@@ -29,11 +29,21 @@ from ducklink.weights import SHIPPED
 from scripts.detector_data import DetectorData, Source
 from scripts.worlds import WORLDS, Worlds
 
+
+class Shape(NamedTuple):
+    """Of a network and its fitting."""
+
+    bias: float
+    units: int
+    fitting: OptimiserSettings
+
+
+SPANS = Shape(
+    -2.0, 40, OptimiserSettings(linear_prior=5, hidden_prior=8, steps=14_000, batch=1024, rate=0.01)
+)
+LINKS = Shape(0.0, 16, OptimiserSettings(linear_prior=20, hidden_prior=30, steps=2500, batch=512))
+NAMES = Shape(-2.0, 24, OptimiserSettings(linear_prior=5, hidden_prior=20, steps=3000, batch=512))
 WEIGHT_A_WORLD = 3000
-SPAN_FITTING = OptimiserSettings(linear_prior=5, hidden_prior=8, steps=14_000, batch=1024, rate=0.01)
-LINK_FITTING = OptimiserSettings(linear_prior=20, hidden_prior=30, steps=2500, batch=512)
-NAME_FITTING = OptimiserSettings(linear_prior=5, hidden_prior=20, steps=3000, batch=512)
-SPAN_UNITS, LINK_UNITS, NAME_UNITS = 40, 16, 24
 MEMBERS, SWAPPED = 3, 0.02
 """Single fits differ by points on a new KB, so several are averaged, each with some of its inputs swapped."""
 _NOISE = {"kb_small": 0.15, "kb_lower_case": 0.05, "kb_ordinary": 0.08, "kb_concepts": 0.15}
@@ -129,17 +139,11 @@ def link_examples(
         yield blurred(ex.joined(parts), gathered.source, gathered.scale, rng)
 
 
-def fit_model(
-    examples: Sequence[ex.BinaryExamples],
-    bias: float,
-    width: int,
-    settings: OptimiserSettings,
-    rng: np.random.Generator,
-) -> MLP:
-    every = ex.joined(examples)
+def fit_model(every: ex.BinaryExamples, shape: Shape, rng: np.random.Generator) -> MLP:
     weights = {name: SPAN_FEATURES[name].weight for name in every.features}
-    sums = [dict.fromkeys(weights, 0.0), weights | {"bias": bias}]
-    return ex.fit(MLP.linear(sums, width=width, seed=int(rng.integers(1 << 30))), every, settings, rng)
+    sums = [dict.fromkeys(weights, 0.0), weights | {"bias": shape.bias}]
+    start = MLP.linear(sums, width=shape.units, seed=int(rng.integers(1 << 30)))
+    return ex.fit(start, every, shape.fitting, rng)
 
 
 def swapped(examples: ex.BinaryExamples, rng: np.random.Generator) -> ex.BinaryExamples:
@@ -152,27 +156,21 @@ def swapped(examples: ex.BinaryExamples, rng: np.random.Generator) -> ex.BinaryE
     return examples._replace(features=features)
 
 
-def fit_ensemble(
-    examples: Sequence[ex.BinaryExamples],
-    bias: float,
-    width: int,
-    settings: OptimiserSettings,
-    rng: np.random.Generator,
-) -> MLP:
-    """One network whose outputs are the mean of several fits', each of `width` hidden units."""
+def fit_ensemble(examples: Sequence[ex.BinaryExamples], shape: Shape, rng: np.random.Generator) -> MLP:
+    """One network whose outputs are the mean of several fits'."""
     every = ex.joined(examples)
-    members = [fit_model([swapped(every, rng)], bias, width, settings, rng) for _ in range(MEMBERS)]
+    members = [fit_model(swapped(every, rng), shape, rng) for _ in range(MEMBERS)]
     return reduce(MLP.plus, members).scaled(1 / MEMBERS)
 
 
 def fit(gathered: Sequence[Gathered], ranker: Ranker, without: Sequence[str] = ()) -> Detector:
     rng = np.random.default_rng(0)
     used = [part for part in gathered if part.source.families.isdisjoint(without)]
-    spans = fit_ensemble([part.spans for part in used], -2.0, SPAN_UNITS, SPAN_FITTING, rng)
+    spans = fit_ensemble([part.spans for part in used], SPANS, rng)
     of_links = [examples for part in used for examples in link_examples(part, spans, ranker, rng)]
-    links = fit_ensemble(of_links, 0.0, LINK_UNITS, LINK_FITTING, rng)
+    links = fit_ensemble(of_links, LINKS, rng)
     # Only one family marks every proper name, so this model is never fitted without it.
-    names = fit_model([part.names for part in gathered if part.names], -2.0, NAME_UNITS, NAME_FITTING, rng)
+    names = fit_model(ex.joined([part.names for part in gathered if part.names]), NAMES, rng)
     return detector_for(used[0].source, spans, links, names)
 
 
