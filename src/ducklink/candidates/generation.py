@@ -102,6 +102,8 @@ def generate(
         free[found.queries], _precise_enough(names.phrases, found, support), support[:, GIVEN] > 0
     )
     allowed &= ~excluded[1][found.rows]
+    if barred := [number << 32 | row for number, query in enumerate(queries) for row in query.barred]:
+        allowed &= ~np.isin(found.keys(), barred)
     if not allowed.all():
         found, support = found.take(allowed), support[allowed]
     popularity = popularity_prior(store.take("statistics", found.rows))

@@ -9,6 +9,7 @@ from ducklink._core.arrays import Array
 from ducklink._core.hashing import among, number_distinct
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.namesakes import Hint, context_hints
+from ducklink.kb.store import Store
 from ducklink.records import Document
 from ducklink.text import words as w
 from ducklink.text.abbreviations import spell_out
@@ -31,6 +32,8 @@ class Query(NamedTuple):
     """The caller's candidates and their weights."""
     hints: tuple[Hint, ...] = ()
     """If many entities have the name, those that its context points to."""
+    barred: tuple[int, ...] = ()
+    """The rows that a rule forbids for these words."""
 
 
 def make_queries(
@@ -75,6 +78,19 @@ def given_queries(
     """The queries of given mentions. One that lists its own candidates keeps to them."""
     lists = [mention.candidates for document in documents for mention in document.mentions or ()]
     return make_queries(tokenised, spans, [lists[place] for place in order.tolist()])
+
+
+def permitted(
+    store: Store, queries: Sequence[Query], types: tuple[str, ...], asked: Array, rows: Array
+) -> Array:
+    """For each pair of a place in `queries` and a row, whether that entity may be the answer."""
+    allowed = ~store.excluded(types)[1][rows]
+    limited = np.array([query.given is not None or bool(query.barred) for query in queries], np.bool_)
+    for pair in np.flatnonzero(limited[asked]).tolist():
+        query, row = queries[asked[pair]], rows[pair]
+        listed = query.given is None or row in store.find([id for id, _ in query.given])
+        allowed[pair] &= listed and row not in query.barred
+    return allowed
 
 
 def _shared_endings(tokenised: TokenisedBatch, spans: Spans) -> dict[int, str]:

@@ -16,7 +16,6 @@ from ducklink.lifecycle.labels import HeldLabels
 from ducklink.records import Document, Mention
 from ducklink.storage.draft import Draft
 from ducklink.text.words import split_words
-from ducklink.training.memory import NIL
 
 _BOXES = "boxes.json"
 
@@ -44,7 +43,7 @@ def forget_labels(old: Store, new: Store, draft: Draft, aliases: pl.DataFrame) -
         return ~(np.isin(rows, new.removed_rows) | by_alias | _repeats_a_name(new, labels, erased))
 
     kept = held.where(is_kept)
-    if not (forgotten := len(held) - len(kept)):
+    if not (forgotten := len(held) - len(kept) or len(held.precedents.rows) - len(kept.precedents.rows)):
         return ()
     kept.save(draft, new)
     return (f"What training had learnt of them is forgotten: {counted(forgotten, 'labels')}.",)
@@ -103,7 +102,8 @@ def _lost_aliases(store: Store, aliases: pl.DataFrame) -> pl.Series:
 def _erased_names(old: Store, new: Store, removed: Array, held: HeldLabels) -> pl.DataFrame:
     """The names of the `removed` rows that occur in some label, and that no entity has any more."""
     names = _names(old, removed).filter(pl.col("folded") != " ")
-    labelled = _folded(held.table().filter(~pl.col("row").is_in(removed))["name"].to_list())
+    others = held.where(lambda _, rows: ~np.isin(rows, removed))
+    labelled = _folded([*others.table()["name"], *others.precedents.surfaces()])
     found = labelled.str.extract_many(names["folded"].implode(), overlapping=True).explode()
     names = names.filter(pl.col("folded").is_in(found.implode()))
     if names.is_empty():
@@ -114,7 +114,7 @@ def _erased_names(old: Store, new: Store, removed: Array, held: HeldLabels) -> p
 
 
 def _repeats_a_name(store: Store, labels: pl.DataFrame, erased: pl.DataFrame) -> Array:
-    """Which labels of NIL or of other entities hold an `erased` name.
+    """Which labels of no entity or of other entities hold an `erased` name.
 
     Another entity may rightly go by a removed one's alias, or by a word of its own name. So its label is
     only marked for the removed entity's own name, and a name of one word must be the whole label.
@@ -123,8 +123,10 @@ def _repeats_a_name(store: Store, labels: pl.DataFrame, erased: pl.DataFrame) ->
     hits = labels.with_row_index("place").with_columns(found=found).explode("found").drop_nulls("found")
     is_own = pl.col("found").is_in(erased.filter("is_own")["folded"].implode())
     is_plain = (pl.col("found") == pl.col("folded")) | (pl.col("found").str.count_matches(" ") > 2)
-    hits = hits.filter((pl.col("row") == NIL) | (is_own & is_plain))
-    theirs = _names(store, np.setdiff1d(hits["row"].to_numpy(), NIL)).select("row", theirs="folded")
+    hits = hits.filter((pl.col("row") < 0) | (is_own & is_plain))
+    theirs = _names(store, np.unique(hits.filter(pl.col("row") >= 0)["row"].to_numpy())).select(
+        "row", theirs="folded"
+    )
     shared = hits.join(theirs, on="row").filter(pl.col("theirs").str.contains(pl.col("found"), literal=True))
     marked = hits.join(shared, on=["place", "found"], how="anti")["place"]
     return np.isin(np.arange(len(labels)), marked.to_numpy())

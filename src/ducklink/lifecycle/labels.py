@@ -14,6 +14,8 @@ from ducklink._core.arrays import Array
 from ducklink._core.progress import counted
 from ducklink.errors import examples
 from ducklink.kb import frames
+from ducklink.kb.precedents import ROLE as PRECEDENTS
+from ducklink.kb.precedents import Precedents
 from ducklink.kb.store import Store
 from ducklink.lifecycle.roles import SET_ASIDE
 from ducklink.storage.draft import Draft
@@ -26,20 +28,26 @@ from ducklink.training.detector_names import (
     save_counts,
     save_with_counts,
 )
-from ducklink.training.memory import NIL, Memory, save_memory, summarise
+from ducklink.training.memory import Memory, save_memory, summarise
 
 
 @dataclass(frozen=True)
 class HeldLabels:
-    """The two places where labelled names are kept. Either may be empty, depending on the method."""
+    """The three places where labelled names are kept. Each may be empty, depending on the method."""
 
     memory: Memory | None
     counts: NameCounts
     """The mention detector's."""
+    precedents: Precedents
 
     @classmethod
     def load(cls, snapshot: Snapshot) -> "HeldLabels":
-        return cls(_memory_in(snapshot.parts.get("labels")), load_counts(snapshot.parts["detector"]))
+        parts = snapshot.parts
+        return cls(
+            _memory_in(parts.get("labels")),
+            load_counts(parts["detector"]),
+            Precedents.read(parts.get(PRECEDENTS)),
+        )
 
     def __len__(self) -> int:
         """One for each document that gives a name to an entity."""
@@ -47,7 +55,8 @@ class HeldLabels:
 
     def __add__(self, other: "HeldLabels") -> "HeldLabels":
         memories = [labels.memory for labels in (self, other) if labels.memory is not None]
-        return HeldLabels(Memory.join(memories) if memories else None, self.counts + other.counts)
+        precedents = Precedents.join([self.precedents, other.precedents])
+        return HeldLabels(Memory.join(memories) if memories else None, self.counts + other.counts, precedents)
 
     def table(self) -> pl.DataFrame:
         """Each distinct `name` and `row` (-1 for NIL), with the number of `documents` that give it."""
@@ -60,12 +69,17 @@ class HeldLabels:
         memory = self.memory and self.memory.take(wanted(self.memory.surfaces(), self.memory.rows))
         pairs = list(self.counts)
         kept = wanted([name for name, _ in pairs], np.array([row for _, row in pairs], np.int64))
-        return HeldLabels(memory, Counter({pairs[at]: self.counts[pairs[at]] for at in np.flatnonzero(kept)}))
+        counts = Counter({pairs[at]: self.counts[pairs[at]] for at in np.flatnonzero(kept)})
+        precedents = self.precedents.take(wanted(self.precedents.surfaces(), self.precedents.rows))
+        return HeldLabels(memory, counts, precedents)
 
     def rows(self) -> Array:
         """The distinct labelled rows, sorted."""
         rows = np.array([row for _, row in self.counts], np.int64)
-        return np.setdiff1d(rows if self.memory is None else np.append(rows, self.memory.rows), NIL)
+        rows = np.concatenate(
+            [rows, self.precedents.rows, rows[:0] if self.memory is None else self.memory.rows]
+        )
+        return np.unique(rows[rows >= 0])
 
     def moved(self, old: Array, new: Array) -> "HeldLabels":
         """The labels of the sorted rows `old`, for the rows `new`."""
@@ -73,8 +87,10 @@ class HeldLabels:
         new_row = dict(zip(old.tolist(), new.tolist(), strict=True))
         for (name, row), count in labels.counts.items():
             counts[name, new_row[row]] += count
-        memory = labels.memory
-        return HeldLabels(memory and memory._replace(rows=new[np.searchsorted(old, memory.rows)]), counts)
+        memory = labels.memory and labels.memory._replace(rows=new[np.searchsorted(old, labels.memory.rows)])
+        return HeldLabels(
+            memory, counts, labels.precedents.with_rows(new[np.searchsorted(old, labels.precedents.rows)])
+        )
 
     def save(self, draft: Draft, store: Store) -> None:
         """Write the parts that hold labels, for the knowledge base `store`."""
@@ -82,6 +98,7 @@ class HeldLabels:
             save_memory(draft.new_part("labels"), store, self.memory)
         if self.counts != load_counts(store.snapshot.parts["detector"]):
             save_with_counts(draft.new_part("detector"), store, self.counts)
+        self.precedents.keep(draft, store)
 
     def _remembered(self) -> list[tuple[str, int]]:
         if self.memory is None:
@@ -99,8 +116,10 @@ class SetAside:
     @classmethod
     def load(cls, snapshot: Snapshot) -> "SetAside":
         if (part := snapshot.parts.get(SET_ASIDE)) is None:
-            return cls([], HeldLabels(None, Counter()))
-        return cls(part.json("ids.json"), HeldLabels(_memory_in(part), load_counts(part)))
+            return cls([], HeldLabels(None, Counter(), Precedents.empty()))
+        return cls(
+            part.json("ids.json"), HeldLabels(_memory_in(part), load_counts(part), Precedents.read(part))
+        )
 
     def only(self, kept: Array) -> "SetAside":
         """Those of the ids that the mask `kept` marks."""
@@ -114,6 +133,7 @@ class SetAside:
         folder = draft.new_part(SET_ASIDE)
         save_json(folder / "ids.json", self.ids)
         save_counts(folder, self.labels.counts)
+        self.labels.precedents.save(folder)
         if self.labels.memory is not None:
             save_arrays(folder, memory=self.labels.memory)
 
@@ -152,6 +172,8 @@ def with_labels_indexed(store: Store) -> Snapshot:
     if "names.entities" in (part := snapshot.parts["detector"]):
         names = index_counts(store, held.counts)
         snapshot = snapshot.with_parts(detector=part.without("names").with_arrays(names=names))
+    if PRECEDENTS in snapshot.parts:
+        snapshot = snapshot.with_parts(**{PRECEDENTS: held.precedents.to_part(store)})
     return snapshot
 
 

@@ -8,12 +8,13 @@ from typing import Any
 from ducklink._core.native_threads import native_threads, torch_threads
 from ducklink.errors import InputError
 from ducklink.kb.store import Store
+from ducklink.lifecycle.corrections import keep_precedents
 from ducklink.lifecycle.lineage import origin, require_replaceable
 from ducklink.methods.registry import find_trainer, foreign_roles
 from ducklink.records import Document
 from ducklink.storage.draft import assisting, drafting
 from ducklink.training.job import Job
-from ducklink.training.labelled import describe_labels, hold_out, set_aside_unlabelled
+from ducklink.training.labelled import describe_held_out, describe_labels, hold_out, set_aside_unlabelled
 from ducklink.training.processes import is_first_process, require_shared, wait_for_all
 
 
@@ -33,13 +34,18 @@ def learn(
     if seed < 0:
         raise InputError(f"seed is {seed}. Give 0 or more.")
     trainer = find_trainer(method)
-    lines = [describe_labels(store, d, role) for d, role in ((train, "training"), (dev, "dev")) if d]
+    is_default, labelled = method == "hybrid", train
+    lines = [
+        describe_labels(store, documents, role, entities_needed=not is_default or role == "dev")
+        for documents, role in ((train, "training"), (dev, "dev"))
+        if documents
+    ]
     train, dev = set_aside_unlabelled(train), set_aside_unlabelled(dev)
     held_out = bool(train) and not dev
     if held_out:
         train, dev = hold_out(train, seed)
-        verb = "was" if len(dev) == 1 else "were"
-        lines += [f"{len(dev):,} of these documents {verb} held out for tuning."] * bool(dev)
+        # The default method says so itself, since with few labels it tunes nothing.
+        lines += [] if is_default else describe_held_out(dev)
     run = _fingerprint(store.snapshot.version, method, preset, config, seed, *train, None, *dev)
     leading = is_first_process()
     # Hours of checkpoints must outlast a lost node, a full GPU or a mistyped option.
@@ -56,8 +62,12 @@ def learn(
         if leading:
             for role in foreign_roles(method):
                 draft.drop(role)
-            draft.keep_rest(store.snapshot)
             settings = {**store.snapshot.settings, "method": method, "preset": preset}
+            if is_default and labelled:
+                lines += keep_precedents(
+                    draft.preview(store.snapshot).with_settings(**settings), labelled, draft
+                )
+            draft.keep_rest(store.snapshot)
             draft.publish(settings, trained_from=origin(store.snapshot, draft.target))
     wait_for_all()  # until all can load the linker
     return lines if leading else []

@@ -17,12 +17,14 @@ from ducklink.candidates.queries import make_queries
 from ducklink.features.models import load_mlp, save_mlp
 from ducklink.features.registry import SPAN_FEATURES
 from ducklink.kb.names import NameIndex
+from ducklink.kb.precedents import IndexedPrecedents, load_precedents
 from ducklink.kb.store import Store
 from ducklink.mentions.candidate_spans import CandidateSpans
 from ducklink.mentions.confirmation import choice_features
 from ducklink.mentions.crf import CRF
 from ducklink.mentions.kb_statistics import KBStatistics, kb_statistics
 from ducklink.mentions.lookup import Source, sources_of
+from ducklink.mentions.recurrences import Recurrences, Watched, confirmed
 from ducklink.mentions.selection import Scored, heaviest_disjoint
 from ducklink.mentions.survey import survey
 from ducklink.ranking.decision import Decision, Method
@@ -68,6 +70,7 @@ class Detector:
     names: NameIndex | None = None
     """The names that labels have marked."""
     crf: CRF | None = None
+    precedents: IndexedPrecedents | None = None
 
     @classmethod
     def load(cls, store: Store, part: Part | None = None) -> "Detector":
@@ -76,7 +79,7 @@ class Detector:
         spans, links, proper_names = (load_mlp(part, name, SPAN_FEATURES) for name in _MODELS)
         names = part.group("names", NameIndex) if "names.entities" in part else None
         crf = part.group("tagger", CRF) if "tagger.sparse" in part else None
-        return cls(kb_statistics(store), spans, links, proper_names, names, crf)
+        return cls(kb_statistics(store), spans, links, proper_names, names, crf, load_precedents(store))
 
     def save(self, folder: Path) -> None:
         for name, model in zip(_MODELS, (self.spans, self.links, self.proper_names), strict=True):
@@ -94,18 +97,37 @@ class Detector:
         self, tokenised: TokenisedBatch, min_score: float = DEFAULT_MIN_SCORE, *, unknown: bool = False
     ) -> Proposals:
         """Score the candidate spans of a batch that has at least one word."""
+        if self.precedents is None:
+            mentions, names = self.score(tokenised, min_score, unknown=unknown)
+            return Proposals(mentions.with_fallbacks(tokenised.sections), names)
+        recurrences = Recurrences(self.precedents, tokenised)
+        mentions, names = self.score(tokenised, min_score, unknown=unknown, watched=recurrences)
+        mentions = recurrences.among_mentions(mentions, _least(min_score))
+        return Proposals(
+            mentions.with_fallbacks(tokenised.sections), names and recurrences.among_names(names, max(min_score, PROPOSED))
+        )
+
+    def score(
+        self,
+        tokenised: TokenisedBatch,
+        min_score: float,
+        *,
+        unknown: bool = False,
+        watched: Watched | None = None,
+    ) -> Proposals:
+        """As `propose`, by the networks alone, and with mentions that may still overlap."""
         mentions, names = [], []
         for runs, features in self.survey(tokenised):
             features["span_odds"] = odds(self.spans, features)
             passed_on = {name: features[name] for name in _PASSED_ON}
             mentions.append(Scored.of(runs, _logistic(features["span_odds"]), passed_on, _least(min_score)))
+            if watched is not None:
+                watched.note(runs, _logistic(features["span_odds"]), passed_on)
             if unknown:
                 # Labels show what this user takes for a name, which need not be a proper one.
                 chances = np.maximum(chance(self.proper_names, features), features.get("tagged", 0))
                 names.append(Scored.of(runs, chances, {"named": features["named"]}, max(min_score, PROPOSED)))
-        return Proposals(
-            Scored.join(mentions).with_fallbacks(tokenised.sections), Scored.join(names) if unknown else None
-        )
+        return Proposals(Scored.join(mentions), Scored.join(names) if unknown else None)
 
     def answers(
         self, tokenised: TokenisedBatch, mentions: Scored, method: Method, types: tuple[str, ...] = ()
@@ -130,9 +152,12 @@ class Detector:
         Without `nil`, a span that is likely to be a mention is kept however doubtful its entity.
         """
         spans, decision, features = answers
-        probabilities = _allowing_for(chance(self.links, features), decision.probabilities, decision.offsets)
+        chances = confirmed(chance(self.links, features), features, decision)
+        probabilities = _allowing_for(chances, decision.probabilities, decision.offsets)
         chances = probabilities[decision.offsets[:-1]]
-        wanted = chances if nil else np.maximum(chances, _logistic(features["span_odds"]))
+        wanted = (
+            chances if nil else np.maximum(chances, confirmed(_logistic(features["span_odds"]), features))
+        )
         kept = heaviest_disjoint(spans.firsts, spans.lasts, wanted.astype(np.float64) ** 2)
         kept = (kept & (wanted >= min_score)).nonzero()[0]
         return spans[kept], decision._replace(probabilities=probabilities).take(kept)

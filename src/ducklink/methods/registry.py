@@ -21,7 +21,7 @@ class _Entry(NamedTuple):
 
 
 _METHODS = {
-    "hybrid": _Entry("hybrid.method", "hybrid.training", ("biencoder",)),
+    "hybrid": _Entry("hybrid.method", "hybrid.training", ("biencoder", "precedents")),
     "duck": _Entry("duck.method", "duck.training", ("biencoder", "duck_decision")),
     "feedforward": _Entry(
         "graph_embedding.feedforward.method",

@@ -96,6 +96,12 @@ class Draft:
             if role not in self._parts and role not in self._dropped:
                 self.keep(role, part)
 
+    def preview(self, source: Snapshot) -> Snapshot:
+        """`source` with the parts that have been written or dropped so far."""
+        folders = {role: self._root / PARTS / name for role, name in self._parts.items()}
+        written = {role: Part(folder) for role, folder in folders.items() if folder.exists()}
+        return source.with_parts(**{**dict.fromkeys(self._dropped), **written})
+
     def require_current(self, source: Snapshot) -> None:
         """Refuse to write over a folder on the strength of an older version of it."""
         if source.path.resolve() == self.target and read_manifest(self.target)["version"] != source.version:

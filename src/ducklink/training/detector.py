@@ -42,7 +42,7 @@ def train_detector(job: Job, method: Method) -> list[str]:
     store, rng = job.store, np.random.default_rng(job.seed)
     earlier = load_counts(store.snapshot.parts["detector"])
     counts = earlier + count_names(store, job.train)
-    start = replace(Detector.load(store), names=index_counts(store, counts))
+    start = replace(Detector.load(store), names=index_counts(store, counts), precedents=None)
     train = _complete(job.train, MAX_CHARACTERS, rng)
     dev = _complete(job.dev, _MAX_DEV_CHARACTERS, rng)
     known = counted(len({name for name, _ in counts}), "names")

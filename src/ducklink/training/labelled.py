@@ -34,7 +34,7 @@ def read_labelled(corpus: Corpus, options: CorpusOptions | None) -> list[Documen
 
 def _checked(documents: Iterable[Document], path: str | PathLike[str] | None) -> list[Document]:
     labelled = list(documents)
-    if not any(document.mentions for document in labelled):
+    if all(document.mentions is None for document in labelled):
         raise InputError("There is no labelled mention here. Give documents with mentions.", path=path)
     for number, document in enumerate(labelled, 1):
         if document.mentions is None:
@@ -45,19 +45,24 @@ def _checked(documents: Iterable[Document], path: str | PathLike[str] | None) ->
     return labelled
 
 
-def describe_labels(store: Store, documents: Sequence[Document], role: str) -> str:
-    """The report's line on what is labelled and what is not. It is an error if no label is in the KB."""
+def describe_labels(store: Store, documents: Sequence[Document], role: str, *, entities_needed: bool) -> str:
+    """The report's line on what is labelled and what is not. It is an error if no labelled id is in the KB.
+
+    Without `entities_needed`, labels that only say what not to link are enough.
+    """
+    rejected = sum(mention.rejected for document in documents for mention in document.mentions or ())
+    has_negatives = rejected or any(not (document.mentions or document.partial) for document in documents)
     unlabelled = sum(mention.is_unlabelled for document in documents for mention in document.mentions or ())
     documents = set_aside_unlabelled(documents)
     labels = [mention.gold for document in documents for mention in document.mentions or ()]
-    if not labels:
+    if not labels and (entities_needed or not has_negatives):
         raise InputError(
             f"None of the {role} mentions has a label. Give each its `entity`, "
             "or for a table pass --label-column."
         )
     known = np.diff(gold_rows(store, documents).offsets) > 0
     outside = [ids[0] for ids, found in zip(labels, known, strict=True) if ids and not found]
-    if not known.any():
+    if not known.any() and (entities_needed or outside):
         example = store.values("id", store.base.names.entities[:1])[0]
         seen = f"a label reads {outside[0]!r}" if outside else "no mention has an entity"
         raise InputError(
@@ -72,6 +77,8 @@ def describe_labels(store: Store, documents: Sequence[Document], role: str) -> s
         summary += (
             f"; {len(outside):,} name an entity outside the KB (such as {outside[0]!r}) and count as NIL"
         )
+    if rejected:
+        summary += f"; {counted(rejected, 'spans')} rejected"
     if unlabelled == 1:
         summary += "; 1 more has no label and was skipped"
     elif unlabelled:
@@ -95,9 +102,14 @@ def set_aside_unlabelled(documents: Iterable[Document]) -> list[Document]:
             kept.append(
                 PartlyLabelled(document.text, labelled, document.id, False, document.extra, unlabelled)
             )
-        elif labelled or not document.partial:
+        elif len(unlabelled) < len(mentions) or not document.partial:
             kept.append(replace(document, mentions=labelled))
     return kept
+
+
+def describe_held_out(dev: Sequence[Document]) -> list[str]:
+    verb = "was" if len(dev) == 1 else "were"
+    return [f"{len(dev):,} of these documents {verb} held out for tuning."] * bool(dev)
 
 
 def hold_out(documents: Sequence[Document], seed: int) -> tuple[list[Document], list[Document]]:

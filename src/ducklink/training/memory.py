@@ -15,13 +15,12 @@ from ducklink.embeddings.vectors import QuantisedVectors, quantise, sum_rows
 from ducklink.features.labels import SURROUNDING_WORDS
 from ducklink.kb.labels import Labels, Tally
 from ducklink.kb.names import Names, index_names
+from ducklink.kb.precedents import NIL
 from ducklink.kb.store import Store
 from ducklink.records import Document
 from ducklink.storage.parts import save_arrays
 from ducklink.text.name_keys import spelling_keys
 from ducklink.training.examples import Examples, has_only_unlabelled, read_examples
-
-NIL = -1
 
 
 @stored_as(
@@ -44,6 +43,18 @@ class Memory(NamedTuple):
     """1, or less where the label accepts several entities."""
     contexts: Array
     surroundings: Array
+
+    @classmethod
+    def empty(cls, dim: int) -> "Memory":
+        vectors = np.empty((0, dim), np.int8)
+        return cls(
+            np.empty(0, np.uint64),
+            code_points([]),
+            np.empty(0, np.int64),
+            np.empty(0, np.float32),
+            vectors,
+            vectors,
+        )
 
     def take(self, which: Array) -> "Memory":
         places = np.flatnonzero(which)
@@ -69,7 +80,7 @@ def remember(store: Store, documents: Sequence[Document]) -> Memory:
     if "labels" in store.snapshot.parts:
         relabelled = [document for document in documents if not has_only_unlabelled(document)]
         parts.append(store.snapshot.parts["labels"].group("memory", Memory).without(relabelled))
-    return Memory.join(parts)
+    return Memory.join([Memory.empty(store.encoder.dim), *parts])
 
 
 def unseen(store: Store, documents: Sequence[Document]) -> list[Document]:

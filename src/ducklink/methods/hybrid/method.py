@@ -1,7 +1,7 @@
 """Linking with the default method."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,10 +22,12 @@ from ducklink.features.names import (
 from ducklink.features.pairs import Pairs, Provider
 from ducklink.features.priors import prior_features
 from ducklink.kb.labels import Labels, load_labels
+from ducklink.kb.precedents import IndexedPrecedents, load_precedents
 from ducklink.kb.store import Store
 from ducklink.ranking.candidate_batch import CandidateBatch
 from ducklink.ranking.confidence import decide
 from ducklink.ranking.decision import Decision
+from ducklink.ranking.following import follow
 from ducklink.ranking.ranker import Ranker, Unranked
 from ducklink.text.name_keys import spelling_keys
 
@@ -46,6 +48,7 @@ class Hybrid:
     providers: Sequence[Provider] = PROVIDERS
     labels: Labels | None = None
     """They propose candidates too."""
+    precedents: IndexedPrecedents | None = None
 
     @classmethod
     def trained(cls, ranker: Ranker, labels: Labels | None, scorer: Scorer | None) -> "Hybrid":
@@ -70,12 +73,16 @@ class Hybrid:
         self, tokenised: TokenisedBatch, spans: Spans, queries: Sequence[Query], types: tuple[str, ...]
     ) -> Decision:
         ranked = self.ranker.rank(self.candidates(tokenised, spans, queries, types))
-        return decide(self.ranker.confidence, ranked)
+        decision = decide(self.ranker.confidence, ranked)
+        if self.precedents is None:
+            return decision
+        return follow(self.precedents, tokenised, spans, queries, types, decision)
 
 
 def load(store: Store) -> Hybrid:
     ranker = Ranker.load(store.snapshot.parts["ranker"])
-    return Hybrid.trained(ranker, load_labels(store.snapshot), scorer_of(store))
+    method = Hybrid.trained(ranker, load_labels(store.snapshot), scorer_of(store))
+    return replace(method, precedents=load_precedents(store))
 
 
 def scorer_of(store: Store) -> Scorer | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ducklink._core import progress
+from ducklink.encoders.scorer import ROLE as BIENCODER_ROLE
 from ducklink.errors import InputError
 from ducklink.features.registry import BI_ENCODER, CANDIDATE_FEATURES, FAMILIES, LABELS, in_families
 from ducklink.methods.hybrid.biencoders import Biencoders
@@ -17,18 +18,22 @@ from ducklink.methods.hybrid.fitting import (
     fit_ranker,
     ranking_examples,
 )
-from ducklink.methods.hybrid.method import Hybrid
+from ducklink.methods.hybrid.method import Hybrid, scorer_of
 from ducklink.ranking.ranker import Ranker
 from ducklink.records import Document
 from ducklink.training.detector import train_detector
+from ducklink.training.detector_names import count_names, load_counts, save_with_counts
 from ducklink.training.examples import read_examples
 from ducklink.training.folds import split_by_topic
 from ducklink.training.job import Job
+from ducklink.training.labelled import describe_held_out
 from ducklink.training.memory import Memory, remember, save_memory, summarise, unseen
 from ducklink.training.optimiser import OptimiserSettings
 
 _PLENTY_OF_MENTIONS, _LEAST_TRUST = 1000, 0.4
 _WIDTH = 64
+_FEW_RANKING = {"label_share": 1.2, "label_similarity": 1.5, "label_other_form": 1.0}
+_FEW_LISTED = {"label_share": 1.0, "label_similarity": 1.0}
 _LEAST_PARTIAL_WEIGHT = 0.2
 
 
@@ -38,6 +43,8 @@ class Settings:
     """The ranker sees each document with labels and a bi-encoder learnt from the other folds only."""
     ranker_mentions: int = 120_000
     """The ranker is fitted on a sample of about this size. Aliases and priors come from all labels."""
+    refit_mentions: int = 500
+    """With fewer labelled mentions than this, the networks stay as they are."""
     biencoder_mentions: int = 1000
     """With fewer labelled mentions than this, no bi-encoder is trained."""
     linear_prior: float = 8.0
@@ -81,12 +88,36 @@ def train(job: Job) -> list[str]:
         from ducklink.methods.hybrid.from_kb import train_from_kb
 
         return train_from_kb(job)
+    if not _is_enough_to_refit(job, settings):
+        return _remember_only(job, settings)
     data = gather(job, settings, rng)
     method = fit(job, data, settings, rng)
     method.ranker.save(job.draft.new_part("ranker"))
     memory = remember(job.store, [*job.train, *job.dev]) if job.held_out else data.memory
     save_memory(job.draft.new_part("labels"), job.store, memory)
-    return data.notes + train_detector(job, method)
+    return describe_held_out(job.dev if job.held_out else []) + data.notes + train_detector(job, method)
+
+
+def _is_enough_to_refit(job: Job, settings: Settings) -> bool:
+    documents = [*job.train, *(job.dev if job.held_out else ())]
+    mentions = sum(len(document.mentions or ()) for document in documents)
+    return mentions >= min(settings.refit_mentions, settings.biencoder_mentions)
+
+
+def _remember_only(job: Job, settings: Settings) -> list[str]:
+    """Networks that are fitted on a few labels learn their documents, and get worse on all others."""
+    store, documents = job.store, [*job.train, *(job.dev if job.held_out else ())]
+    if BI_ENCODER in settings.without or scorer_of(store) is None:
+        job.draft.drop(BIENCODER_ROLE)
+    local, *rounds = (start := Ranker.load(store.snapshot.parts["ranker"])).passes
+    ranker = Ranker((local.with_inputs(_FEW_RANKING), *rounds), start.confidence.with_inputs(_FEW_LISTED))
+    without = {*settings.without, *([] if scorer_of(store) else [BI_ENCODER])}
+    ranker = ranker.changed(lambda model: model.without_inputs(in_families(model.inputs, without)))
+    ranker.save(job.draft.new_part("ranker"))
+    save_memory(job.draft.new_part("labels"), store, remember(store, documents))
+    counts = load_counts(store.snapshot.parts["detector"]) + count_names(store, documents)
+    save_with_counts(job.draft.new_part("detector"), store, counts)
+    return ["The labels are remembered. They are too few to refit the networks, which stay as they were."]
 
 
 def gather(job: Job, settings: Settings, rng: np.random.Generator) -> TrainingData:

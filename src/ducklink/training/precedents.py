@@ -1,0 +1,158 @@
+"""Record labelled documents as precedents, with what the linker's networks say in each place."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ducklink._core.arrays import Array, lengths_of, owners_of, places_in, take_lists
+from ducklink._core.hashing import code_points, hash_lists, hash_strings
+from ducklink.batch.splitting import batches, slices_of_sections
+from ducklink.batch.tokenised import Spans, TokenisedBatch
+from ducklink.candidates.queries import make_queries
+from ducklink.kb.precedents import NIL, OUTCOME, REJECTED, ROLE, UNMARKED, Precedents
+from ducklink.kb.store import Store
+from ducklink.mentions.candidate_spans import sums
+from ducklink.mentions.detector import Detector
+from ducklink.mentions.recurrences import Watched, spans_of
+from ducklink.ranking.analogy import describe
+from ducklink.ranking.decision import Method
+from ducklink.ranking.following import chances_of, senses_of
+from ducklink.records import DEFAULT_MIN_SCORE, Document
+from ducklink.text.phrase_set import PhraseSet
+from ducklink.training.examples import gold_rows
+
+_MOST_AGREEING, _MOST_DISAGREEING = 24, 200
+"""How many precedents one name keeps for one outcome, where the networks agree with them and where not."""
+
+
+def latest_labels(documents: Sequence[Document]) -> list[Document]:
+    """One document a text, with its labelled mentions. Of two labels on one span, the later stands."""
+    merged: dict[str, Document] = {}
+    for document in documents:
+        earlier = merged.get(document.text, replace(document, mentions=[], partial=True))
+        both = [*(earlier.mentions or ()), *(document.mentions or ())]
+        spans = {(m.start, m.end): m for m in sorted(both, key=lambda m: not m.is_unlabelled)}
+        merged[document.text] = Document(
+            document.text, list(spans.values()), document.id, earlier.partial and document.partial
+        )
+    return [d for d in merged.values() if not (d.mentions and all(m.is_unlabelled for m in d.mentions))]
+
+
+def record(store: Store, detector: Detector, method: Method, documents: Sequence[Document]) -> Precedents:
+    """The store's precedents, and those of `documents`. A text labelled anew loses its old ones.
+
+    Neither `detector` nor `method` may follow precedents itself.
+    """
+    earlier = Precedents.read(store.snapshot.parts.get(ROLE))
+    relabelled = np.isin(earlier.occurrences["document"], hash_strings([d.text for d in documents]))
+    earlier = earlier.take(~relabelled)
+    marked = {d.text[m.start : m.end] for d in documents for m in d.mentions or () if m.gold is not None}
+    names = PhraseSet.of(store.read([*marked, *earlier.take(earlier.rows >= NIL).surfaces()])[1])
+    parts = [
+        part for batch in batches(documents) for part in _Batch(store, batch).record(detector, method, names)
+    ]
+    return Precedents.join([earlier, _thinned(_weighed(Precedents.join([Precedents.empty(), *parts])))])
+
+
+class _Batch:
+    def __init__(self, store: Store, documents: Sequence[Document]) -> None:
+        self._tokenised = TokenisedBatch([document.text for document in documents], store)
+        self._complete = np.array([not document.partial for document in documents])
+        spans, order = self._tokenised.given_spans(documents)
+        worded = spans.firsts < spans.lasts
+        self._spans, order = spans[worded], order[worded]
+        self._gold = take_lists(gold_rows(store, documents), order)
+        mentions = [mention for document in documents for mention in document.mentions or ()]
+        self._rejected = np.array([mention.rejected for mention in mentions], np.bool_)[order]
+        self._unlabelled = np.array([mention.is_unlabelled for mention in mentions], np.bool_)[order]
+
+    def record(self, detector: Detector, method: Method, names: PhraseSet) -> Iterator[Precedents]:
+        """`names` are the labelled ones: where complete text leaves one unmarked, that is a precedent too."""
+        tokenised, spans = self._tokenised, self._spans
+        if not len(tokenised.words.starts):
+            return
+        firsts, lasts = names.scan(tokenised.phrases)
+        keys = np.union1d(_keys(spans), firsts << 32 | lasts)
+        watched = Watched(tokenised, keys >> 32, keys & 0xFFFFFFFF)
+        proposed = detector.score(tokenised, DEFAULT_MIN_SCORE, watched=watched).mentions
+        yield self._labelled(method, watched.runs.chances[places_in(keys, _keys(spans))])
+
+        fresh = proposed.take(np.flatnonzero(places_in(keys, proposed.firsts << 32 | proposed.lasts) < 0))
+        chosen = proposed.disjoint()
+        for runs in (watched.runs, fresh):
+            others = spans_of(tokenised, runs)
+            is_chosen = np.isin(_keys(others), chosen.firsts << 32 | chosen.lasts)
+            touches, outreaches = self._overlaps(others)
+            # A piece of a labelled mention may be a mention elsewhere, so only its context speaks against it.
+            passed_by = self._complete[others.texts] & ~touches & (is_chosen | (runs is watched.runs))
+            kept = np.flatnonzero(passed_by | (touches & ~np.isin(_keys(others), _keys(spans))))
+            outcomes = np.zeros(len(kept), OUTCOME)
+            outcomes["row"], outcomes["span_chance"] = UNMARKED, runs.chances[kept]
+            outcomes["weight"] = (passed_by | outreaches)[kept]
+            yield self._precedents(others[kept], outcomes)
+
+    def _labelled(self, method: Method, span_chances: Array) -> Precedents:
+        """A label that accepts several entities shares its weight among them."""
+        tokenised, spans, counts = self._tokenised, self._spans, lengths_of(self._gold.offsets)
+        without_entity = np.flatnonzero(((counts == 0) | self._rejected) & ~self._unlabelled)
+        owners = owners_of(self._gold.offsets)
+        accepted = ~self._rejected[owners]
+        rows = np.append(self._gold.values[accepted], np.where(self._rejected[without_entity], REJECTED, NIL))
+        owners = np.append(owners[accepted], without_entity)
+        outcomes, queries = np.zeros(len(owners), OUTCOME), make_queries(tokenised, spans)
+        outcomes["row"], outcomes["weight"] = rows, 1 / np.maximum(counts[owners], 1)
+        outcomes["span_chance"] = span_chances[owners]
+        for part in slices_of_sections(spans):
+            decision = method.decide(tokenised, spans[part], queries[part], ())
+            own = np.flatnonzero((part.start <= owners) & (owners < part.stop))
+            outcomes["entity_chance"][own] = chances_of(decision, owners[own] - part.start, rows[own])
+        precedents = self._precedents(spans[owners], outcomes)
+        precedents.occurrences["sense"] = senses_of(queries)[owners]
+        return precedents
+
+    def _overlaps(self, others: Spans) -> tuple[Array, Array]:
+        """Whether each shares a word with a marked mention, and whether it also has a word outside them."""
+        marked, spans = np.zeros(len(self._tokenised.words.starts), np.bool_), self._spans[~self._rejected]
+        for first, last in zip(spans.firsts.tolist(), spans.lasts.tolist(), strict=True):
+            marked[first:last] = True
+        shared = sums(marked, others.firsts, others.lasts)
+        touches = (shared > 0) | np.isin(_keys(others), _keys(self._spans))
+        return touches, (shared > 0) & (shared < others.lasts - others.firsts)
+
+    def _precedents(self, spans: Spans, outcomes: Array) -> Precedents:
+        tokenised, words = self._tokenised, self._tokenised.words
+        origins = words.text_starts[spans.texts]
+        starts = np.minimum(spans.starts, words.starts[spans.firsts] - origins)
+        ends = np.maximum(spans.ends, words.ends[spans.lasts - 1] - origins)
+        outcomes["known_rows"] = tokenised.store.rows
+        names = code_points(tokenised.surfaces(replace(spans, starts=starts, ends=ends)))
+        return Precedents(names, describe(tokenised, spans), outcomes)
+
+
+def _keys(spans: Spans) -> Array:
+    return spans.firsts << 32 | spans.lasts
+
+
+def _weighed(precedents: Precedents) -> Precedents:
+    """The repeats of a name in one document are not independent: n of them count as the root of n."""
+    keys = hash_lists(precedents.names) + precedents.occurrences["document"]
+    _, groups = np.unique(keys, return_inverse=True)
+    weights = precedents.outcomes["weight"]
+    weights /= np.sqrt(np.maximum(np.bincount(groups, weights), 1))[groups]
+    return precedents
+
+
+def _thinned(precedents: Precedents) -> Precedents:
+    """Linking reads all precedents of a name, so a common one keeps a sample that speaks for the rest."""
+    outcomes, rows = precedents.outcomes, precedents.rows
+    chances = np.where(rows < NIL, 1 - outcomes["span_chance"], outcomes["entity_chance"])
+    agreeing = (chances > 0.7) & ((rows < 0) | (outcomes["span_chance"] > 0.7))
+    keys = hash_lists(precedents.names) + (2 * rows + agreeing).astype(np.uint64)
+    _, groups, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    order = groups.argsort(kind="stable")
+    turns = np.empty(len(order), np.int64)
+    turns[order] = np.arange(len(order)) - groups[order].searchsorted(groups[order])
+    strides = -(-sizes[groups] // np.where(agreeing, _MOST_AGREEING, _MOST_DISAGREEING))
+    outcomes["weight"] *= strides
+    return precedents.take(turns % strides == 0)
