@@ -19,6 +19,7 @@ from ducklink.kb.store import Store
 from ducklink.lifecycle.upgrades import open_upgraded
 from ducklink.matching.matcher import Match, Matcher
 from ducklink.mentions.detector import Detector
+from ducklink.mentions.rulings import Rulebook
 from ducklink.methods.registry import load_method
 from ducklink.pipeline import LinkOptions, Pipeline
 from ducklink.records import (
@@ -52,7 +53,7 @@ class Linker:
     """Links text to the entities of one knowledge base. Safe to use from any number of threads."""
 
     def __init__(self, store: Store) -> None:
-        self._pipeline = Pipeline(store, Detector.load(store), load_method(store))
+        self._pipeline = Pipeline(store, Detector.load(store), load_method(store), Rulebook.load(store))
         self.report = ""
         """What `build` or `train` took in and what it could not use, on the linker that they return."""
 

@@ -13,6 +13,7 @@ from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import given_queries
 from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
+from ducklink.mentions.rulings import Rulebook, Ruled, Ruling, Run, enforce
 from ducklink.mentions.unknown import unknown_names
 from ducklink.ranking.decision import Decision, Finder, Method
 from ducklink.records import DEFAULT_MIN_SCORE, Alternative, Document, EntityField, Link
@@ -40,6 +41,7 @@ class Pipeline:
     store: Store
     detector: Detector
     method: Method
+    rulebook: Rulebook | None = None
 
     def link(self, documents: Sequence[Document], options: LinkOptions) -> list[list[Link]]:
         given = self._resolve([d for d in documents if d.mentions is not None], options)
@@ -67,8 +69,9 @@ class Pipeline:
         spans, order = tokenised.given_spans(documents)
         queries = given_queries(tokenised, spans, documents, order)
         links: list[Link] = []
+        method = self._ruled(self.rulebook.rulings(tokenised) if self.rulebook and len(spans) else {})
         for part in slices_of_sections(spans):
-            decision = self.method.decide(tokenised, spans[part], queries[part], options.types)
+            decision = method.decide(tokenised, spans[part], queries[part], options.types)
             links += self._answers(tokenised, spans[part], decision, options, nil=options.nil)
         as_given = (links[place] for place in np.argsort(order).tolist())
         for document in documents:
@@ -77,12 +80,22 @@ class Pipeline:
     def _find(self, texts: Sequence[str], options: LinkOptions) -> Iterator[list[Link]]:
         tokenised = TokenisedBatch(texts, self.store)
         links: list[list[Link]] = [[] for _ in texts]
-        for spans, found in self._found(tokenised, options) if len(tokenised.words.starts) else ():
+        rulings = self.rulebook.rulings(tokenised) if self.rulebook else {}
+        for spans, found in (
+            self._found(tokenised, self._ruled(rulings), options) if len(tokenised.words.starts) else ()
+        ):
             for text, link in zip(spans.texts.tolist(), found, strict=True):
                 links[text].append(link)
+        if rulings:
+            enforce(tokenised, rulings, links, options.types, options.top_k)
         yield from (sorted(own, key=lambda link: link.start) for own in links) if options.unknown else links
 
-    def _found(self, tokenised: TokenisedBatch, options: LinkOptions) -> Iterator[tuple[Spans, list[Link]]]:
+    def _ruled(self, rulings: dict[Run, Ruling]) -> Method:
+        return Ruled(self.method, rulings) if rulings else self.method
+
+    def _found(
+        self, tokenised: TokenisedBatch, method: Method, options: LinkOptions
+    ) -> Iterator[tuple[Spans, list[Link]]]:
         least = options.threshold
         joint, linked = isinstance(self.method, Finder), []
         if options.unknown or not joint:
@@ -90,13 +103,13 @@ class Pipeline:
         if isinstance(self.method, Finder):
             decided = self.method.find(tokenised, options.types, options.min_score)
         else:
-            answers = self.detector.answers(tokenised, mentions, self.method, options.types)
+            answers = self.detector.answers(tokenised, mentions, method, options.types)
             decided = (self.detector.confirm(answered, least, nil=options.nil) for answered in answers)
         for spans, decision in decided:
             linked.append(spans)
             yield spans, self._answers(tokenised, spans, decision, options, nil=False)
         if options.unknown and names is not None:
-            for spans, scores in unknown_names(tokenised, names, linked, self.method, least):
+            for spans, scores in unknown_names(tokenised, names, linked, method, least):
                 nothing = Decision(
                     np.zeros(len(spans) + 1, np.int64), np.empty(0, np.int64), np.empty(0), scores
                 )

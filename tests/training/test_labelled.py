@@ -36,8 +36,8 @@ def test_the_detector_takes_an_unlabelled_span_as_a_mention_and_not_as_a_wrong_l
         documents = [*map(with_unlabelled, set_aside_unlabelled([marked(text)]))]
         (batch,) = detector_examples.read_marked(linker.store, documents)
         detector, method = Detector.load(linker.store), linker._pipeline.method
-        spans = detector_examples.span_verdicts(detector, batch, np.random.default_rng(0))
-        links = detector_examples.joined([*detector_examples.link_verdicts(detector, method, batch)])
+        spans = detector_examples.span_examples(detector, batch, np.random.default_rng(0))
+        links = detector_examples.joined([*detector_examples.link_examples(detector, method, batch)])
         return spans.right.sum(), links.right.tolist()
 
     assert examples("we left [Dallas|dallas] for Lyon") == (1, [True, False])

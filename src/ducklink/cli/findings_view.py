@@ -11,6 +11,7 @@ from ducklink.cli.terminal import plain
 from ducklink.features.registry import FAMILIES
 from ducklink.inspection.findings import (
     DETECTOR,
+    RULE,
     Box,
     Case,
     Edge,
@@ -68,7 +69,7 @@ def _evidence(case: Case, place: int) -> Table:
     table.add_column(width=_BAR_CELLS)
     table.add_column(overflow="fold")
     scale = _BAR_CELLS / max(3.0, *map(abs, evidence.values()), 0)
-    for kind in (*FAMILIES, DETECTOR):
+    for kind in (RULE, *FAMILIES, DETECTOR):
         facts = plain("\n".join(reason.text for reason in case.reasons if reason.kind == kind))
         if (weight := evidence.get(kind)) is not None:
             style = "green" if weight > 0 else "red"
@@ -89,6 +90,7 @@ def show_portrait(portrait: Portrait, console: Console) -> None:
         "popularity": None if entity.popularity is None else f"{entity.popularity:,.10g}",
         "uri": entity.uri,
         "other ids": _first(entity.other_ids),
+        "rules": "\n".join(portrait.rules),
     }
     _section(console, None, [(name, plain(value)) for name, value in facts.items() if value])
     _edges(console, "Edges from it", portrait.edges_from, portrait.edges_from_count, entity.id)

@@ -60,6 +60,10 @@ class Trace:
             )
         return {name: shares[name] for name in sorted(shares, key=lambda n: -abs(shares[n])) if shares[name]}
 
+    def has(self, row: int) -> bool:
+        """Whether the ranker scored the entity. A rule or a label may bring one that it did not."""
+        return row in self.ranked.rows[self._pairs(self.ranked)]
+
     def log_odds(self, row: int, rival: int) -> float:
         """The gap itself, as the ranker scored it."""
         own, other = self.ranked.scores[self._places(self.ranked, np.array([row, rival]))].tolist()

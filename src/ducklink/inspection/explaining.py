@@ -8,10 +8,11 @@ from ducklink.batch.tokenised import TokenisedBatch
 from ducklink.inspection.attribution import Trace, by_family
 from ducklink.inspection.boxes import Boxes
 from ducklink.inspection.connections import Connections
-from ducklink.inspection.findings import DETECTOR, Case, Explanation
+from ducklink.inspection.findings import DETECTOR, LABEL, Case, Explanation
 from ducklink.inspection.nil import why_nil
 from ducklink.inspection.objections import Objections
 from ducklink.inspection.omissions import Omission
+from ducklink.inspection.overrides import Overrides
 from ducklink.inspection.reasons import Reasoner
 from ducklink.methods.hybrid.method import Hybrid
 from ducklink.pipeline import LinkOptions, Pipeline
@@ -52,10 +53,13 @@ def explain(
     asked = replace(options, top_k=options.top_k + 2)
     [links] = watched.link([document], asked)
     tokenised, objections, omitted = TokenisedBatch([document.text], store), Objections(store), None
+    overrides = Overrides(pipeline, tokenised)
     if focus is not None and focus not in ((link.start, link.end) for link in links):
         widened = _with_span(document, links, focus)
         if document.mentions is None:
-            omitted = Omission(pipeline, tokenised, focus, links, options).verdict(objections)
+            omitted = overrides.by_rule(focus, raw=True) or overrides.with_labels(
+                focus, Omission(pipeline, tokenised, focus, links, options).verdict(objections)
+            )
         document, [links] = widened, watched.link([widened], asked)
     connections, boxes = Connections(store), Boxes(store)
     reasoner = Reasoner(tokenised, links, connections)
@@ -66,26 +70,36 @@ def explain(
             store.row(other.entity): other.score for other in link.alternatives if other.entity is not None
         }
         cases = {row: Case(connections.named(row), scores[row]) for row in list(scores)[: options.top_k]}
-        if trace is not None:
-            for row, case in cases.items():
-                case.reasons = reasoner.reasons(place, row)
-                _weigh(case, row, scores, trace, connections)
+        for row, case in cases.items():
+            case.reasons = overrides.reasons(spans[place], row)
+            if trace is not None:
+                case.reasons += reasoner.reasons(place, row)
+                last_word = LABEL if overrides.has_precedents(spans[place]) else DETECTOR
+                _weigh(case, row, scores, trace, connections, last_word)
         near = boxes.near_mention(document.text, *spans[place], _BOXES)
         given = None if document.mentions is None else document.mentions[place]
-        nil = why_nil(pipeline, link, given, trace, options, objections) if link.entity is None else None
+        nil = None
+        if link.entity is None:
+            nil = overrides.by_rule(spans[place], raw=False) or overrides.with_labels(
+                spans[place], why_nil(pipeline, link, given, trace, options, objections)
+            )
         yield Explanation(replace(link, alternatives=()), list(cases.values()), near, omitted, nil)
 
 
-def _weigh(case: Case, row: int, scores: dict[int, float], trace: Trace, connections: Connections) -> None:
+def _weigh(
+    case: Case, row: int, scores: dict[int, float], trace: Trace, connections: Connections, last_word: str
+) -> None:
     if (rival := next((other for other in scores if other != row), None)) is None:
         return
-    case.rival, case.inputs = connections.named(rival), trace.gap(row, rival)
+    is_ranked = trace.has(row) and trace.has(rival)
+    case.rival, case.inputs = connections.named(rival), trace.gap(row, rival) if is_ranked else {}
     case.evidence = by_family(case.inputs)
-    # In raw text the detector has the last word on the leader's score, and the others make room for it.
+    # Precedents, or in raw text the detector, have the last word on the scores.
     if scores[row] > 0 and scores[rival] > 0:
-        moved = math.log(scores[row] / scores[rival]) - trace.log_odds(row, rival)
+        moved = math.log(scores[row] / scores[rival]) - (trace.log_odds(row, rival) if is_ranked else 0)
         if abs(moved) > _ROUNDING:
-            case.evidence[DETECTOR] = case.inputs[DETECTOR] = moved
+            case.evidence[last_word] = case.evidence.get(last_word, 0) + moved
+            case.inputs[last_word] = moved
 
 
 def _with_span(document: Document, links: list[Link], span: Span) -> Document:

@@ -7,6 +7,8 @@ from ducklink.records import Entity, Link
 
 DETECTOR = "detector"
 """The one kind of evidence that is not the ranker's."""
+LABEL, RULE = "labels", "rule"
+"""The kinds of reason that can overrule the ranker."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +91,7 @@ class Cause(StrEnum):
     OVERLAP = "overlap"
     LOW_SCORE = "low_score"
     NOT_IN_KB = "not_in_kb"
+    RULE = "rule"
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +155,8 @@ class Portrait:
     """The nearest relation boxes, if the linker has been trained with any."""
     missing_relations: list[Box]
     """The nearest of the boxes that the KB does not give it."""
+    rules: list[str] = field(default_factory=list)
+    """Its rules from the aliases table, in words."""
 
 
 @dataclass(slots=True)

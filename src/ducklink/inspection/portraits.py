@@ -7,6 +7,7 @@ from ducklink.inspection.boxes import Boxes, relatives
 from ducklink.inspection.connections import Connections
 from ducklink.inspection.edges import list_edges
 from ducklink.inspection.findings import Neighbour, Portrait
+from ducklink.kb.rules import Rules
 from ducklink.kb.segment import STATISTICS
 from ducklink.kb.store import Store
 
@@ -38,6 +39,7 @@ def portray(store: Store, row: int, count: int) -> Portrait:
         relatives(store, entity.id, count) if (relations >= 0).any() else [],
         boxes.near_entity(entity.id, count),
         boxes.missing(entity.id, min(count, _SUGGESTIONS)),
+        [str(rule) for rule in Rules.load(store.snapshot) if rule.entity == entity.id],
     )
 
 

@@ -14,7 +14,7 @@ from ducklink.kb import frames
 from ducklink.kb.frames import EDGE_COLUMNS
 from ducklink.kb.journal import Journal, is_listed
 from ducklink.kb.rows import all_relations, keys_of, listed, with_aliases
-from ducklink.kb.schema import Tables
+from ducklink.kb.schema import IS_NAME, Tables
 from ducklink.kb.store import Store
 
 _REPLACED = ("name", "description", "popularity", "uri")
@@ -104,7 +104,10 @@ def addition(subjects: Subjects, tables: Tables) -> Change:
     store = subjects.store
     given = _placed(subjects, tables.entities.collect())
     updated = _updated(frames.records(store, given["row"].to_numpy()), given)
-    aliases, edges = tables.aliases.collect(), tables.edges.collect()
+    aliases, edges = tables.names.collect(), tables.edges.collect()
+    subjects.require(
+        tables.aliases.filter(~IS_NAME).collect()["entity"].drop_nulls(), "A rule's entity", updated
+    )
     aliases = aliases.with_columns(row=subjects.require(aliases["entity"], "An alias's entity", updated))
     relations = extended(frames.table(store, "relations"), all_relations(tables))
     named = [given["id"], aliases["entity"], edges["subject"]]

@@ -109,7 +109,7 @@ class Precedents(NamedTuple):
 
 class IndexedPrecedents(NamedTuple):
     precedents: Precedents
-    index: PhraseSet
+    names: PhraseSet
 
     @classmethod
     def read(cls, part: Part) -> "IndexedPrecedents":

@@ -81,7 +81,7 @@ def number_rows(tables: Tables) -> Rows:
         raise InputError("The sources hold no entities. Give a table with the columns id and name.")
     known = _Numbering(keys_of(entities))
     stray_aliases, stray_edges = _Strays("aliases", "entity"), _Strays("edges", "subject")
-    aliases = pl.concat(batch.drop("entity") for batch in stray_aliases.placed(tables.aliases, known))
+    aliases = pl.concat(batch.drop("entity") for batch in stray_aliases.placed(tables.names, known))
     entities = with_aliases(entities, aliases).drop("row")
     relations = all_relations(tables)
     edges, outside = _number_edges(stray_edges.placed(tables.edges, known), known, relations, len(entities))

@@ -20,10 +20,15 @@ SCHEMAS: dict[TableName, pl.Schema] = {
             "other_ids": pl.List(pl.String),
         }
     ),
-    "aliases": pl.Schema({"entity": pl.String(), "alias": pl.String(), "count": pl.Float64()}),
+    "aliases": pl.Schema(
+        {"entity": pl.String(), "alias": pl.String(), "count": pl.Float64(), "rule": pl.String()}
+    ),
     "edges": pl.Schema({"subject": pl.String(), "relation": pl.String(), "object": pl.String()}),
     "relations": pl.Schema({"id": pl.String(), "name": pl.String(), "description": pl.String()}),
 }
+
+IS_NAME = pl.col("rule").ne_missing("never")
+"""Of a row of the aliases table."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Tables:
 
     Entities are unique by id and sorted by it, have a name, and hold empty lists rather than nulls.
     Aliases and edges may repeat, and may name an entity by one of its other ids or name none at all.
+    An alias with the rule `never` is no name, and may lack an entity.
     """
 
     entities: pl.LazyFrame
@@ -42,3 +48,8 @@ class Tables:
     """What the readers could not use, as sentences for the user."""
     language: str | None = None
     """As the user gave it, or as a source declares it."""
+
+    @property
+    def names(self) -> pl.LazyFrame:
+        """The aliases that are names of their entities."""
+        return self.aliases.filter(IS_NAME).drop("rule")

@@ -18,13 +18,17 @@ from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.sources import read_sources
 from ducklink.kb.base import BaseWriter, Spent
 from ducklink.kb.rows import Rows, number_rows
+from ducklink.kb.rules import Rule, Rules
 from ducklink.lifecycle.labels import describe_training
 from ducklink.lifecycle.rebuild import Predecessor
+from ducklink.lifecycle.rules import build_rules, rules_in
 from ducklink.storage.draft import drafting
 from ducklink.storage.folder import Snapshot, is_own, open_snapshot
 from ducklink.storage.parts import Part, save_json
 from ducklink.text.languages import has_word_forms, language_of, lexicon_part
 from ducklink.weights import SHIPPED
+
+_RULES = "rules.json"
 
 
 @dataclass(frozen=True)
@@ -81,18 +85,22 @@ def build(
         parts["encoder"] = Part(work / "encoder")
         built = Snapshot(draft.target, "", {"method": "hybrid", "base_iri": base_iri}, parts)
         built, notes = old.carry_over(built, work, draft) if old else (built, ())
+        sourced = [*map(Rule._make, json.loads((work / _RULES).read_bytes()))]
+        built, about_rules = build_rules(built, sourced, Rules.load(old.store.snapshot) if old else Rules())
         draft.keep_rest(built)
         draft.publish(built.settings)
         if old and old.is_trained:
             notes = (*describe_training(open_snapshot(draft.target)), *notes)
         report = BuildReport(**json.loads((work / "report.json").read_bytes()), spent=writer.spent)
-    return replace(report, notes=[*report.notes, *notes])
+    return replace(report, notes=[*report.notes, *about_rules, *notes])
 
 
 def _read(sources: Sequence[object], options: SourceOptions, work: Path, old: Predecessor | None) -> Rows:
     spilled = work / "sources"
     shutil.rmtree(spilled, ignore_errors=True)
     tables = read_sources(sources, spilled, options)
+    save_json(work / _RULES, rules := rules_in(tables.aliases))
+    Rules().adding(rules)  # A contradiction should not wait for the end of a long build.
     language = language_of(tables.language or (old.store.lexicon.forms.language if old else None))
     (work / "lexicon").mkdir(exist_ok=True)
     with progress.task("Preparing word forms"):

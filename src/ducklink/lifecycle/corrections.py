@@ -9,6 +9,7 @@ from ducklink.batch.splitting import batches
 from ducklink.kb.precedents import IndexedPrecedents
 from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
+from ducklink.mentions.rulings import Rulebook
 from ducklink.methods.hybrid import method as hybrid
 from ducklink.pipeline import LinkOptions, Pipeline
 from ducklink.records import Document, Link, Mention
@@ -30,9 +31,9 @@ def keep_precedents(trained: Snapshot, documents: Sequence[Document], draft: Dra
         )
         part = precedents.keep(draft, store)
     with progress.task("Checking that the labels hold"):
-        indexed = part and IndexedPrecedents.read(part)
-        pipeline = Pipeline(store, replace(detector, precedents=indexed), replace(method, precedents=indexed))
-        return _check(pipeline, documents)
+        indexed = None if part is None else IndexedPrecedents.read(part)
+        detector, method = replace(detector, precedents=indexed), replace(method, precedents=indexed)
+        return _check(Pipeline(store, detector, method, Rulebook.load(store)), documents)
 
 
 def _check(pipeline: Pipeline, documents: Sequence[Document]) -> list[str]:
@@ -42,7 +43,8 @@ def _check(pipeline: Pipeline, documents: Sequence[Document]) -> list[str]:
         if size < _CHECKED_CHARACTERS:
             size += len(document.text)
             chosen.add(document.text)
-    checked, labels, failures = [d for d in documents if d.text in chosen], 0, []
+    checked, labels = [d for d in documents if d.text in chosen], 0
+    failures: list[str] = []
     for batch in batches(checked):
         found = pipeline.link([Document(document.text) for document in batch], LinkOptions())
         for document, links in zip(batch, found, strict=True):

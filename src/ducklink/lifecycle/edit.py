@@ -20,9 +20,11 @@ from ducklink.kb.journal import Journal
 from ducklink.kb.overlay import write_overlay
 from ducklink.kb.recording import record_change
 from ducklink.kb.rows import listed
-from ducklink.kb.schema import SCHEMAS, TableName
+from ducklink.kb.rules import Rules
+from ducklink.kb.schema import IS_NAME, SCHEMAS, TableName
 from ducklink.kb.store import Store
 from ducklink.lifecycle.roles import SET_ASIDE, is_trained
+from ducklink.lifecycle.rules import add_rules, remove_rules
 from ducklink.lifecycle.upgrades import open_upgraded
 from ducklink.storage.draft import Draft, drafting
 from ducklink.storage.folder import FORMAT, Snapshot, read_manifest
@@ -50,8 +52,10 @@ def add(folder: Path, sources: Sequence[object], options: SourceOptions) -> Edit
     """Add or update what `sources` hold. They are read with `options`, as for a build."""
     with _editing(folder) as (store, draft):
         subjects = Subjects(store, Journal.load(store.snapshot))
-        change = addition(subjects, read_sources(sources, _scratch(draft), options, edit=True))
-        edited, notes = _write(subjects, draft, change), change.notes
+        tables = read_sources(sources, _scratch(draft), options, edit=True)
+        change = addition(subjects, tables)
+        edited = _write(subjects, draft, change)
+        notes = add_rules(edited, tables.aliases, draft) + change.notes
         if SET_ASIDE in edited.parts:
             from ducklink.lifecycle.labels import follow_entities
 
@@ -82,9 +86,8 @@ def remove(
     with _editing(folder) as (store, draft):
         subjects, named = Subjects(store, Journal.load(store.snapshot)), pl.Series(ids, dtype=pl.String)
         given, notes = _read_tables({"aliases": aliases, "edges": edges}, draft, options)
-        lost = given["aliases"].with_columns(
-            row=subjects.require(given["aliases"]["entity"], "An alias's entity")
-        )
+        lost = given["aliases"].filter(IS_NAME)
+        lost = lost.with_columns(row=subjects.require(lost["entity"], "An alias's entity"))
         if clear:
             change = clearing(subjects, named, clear)
             if "aliases" in clear:
@@ -94,6 +97,9 @@ def remove(
             change = removal(subjects, named.filter(~named.is_in(absent)), lost, given["edges"])
             notes += (f"Erased what was kept for {examples(absent)}, which had left the KB.",) * bool(absent)
         edited = _write(subjects, draft, change)
+        removed = [] if clear else [*named, *frames.ids_of(store, change.removed)]
+        cleared = frames.ids_of(store, change.rows).to_list() if "aliases" in clear else []
+        notes += remove_rules(store, draft, given["aliases"], removed=removed, cleared=cleared)
         if is_trained(edited.settings):
             from ducklink.lifecycle.erasure import forget_labels
 
@@ -163,9 +169,11 @@ def _read_tables(
 
 
 def _forget_absent(subjects: Subjects, draft: Draft, ids: pl.Series) -> tuple[Subjects, list[str]]:
-    """Erase the edits and labels that wait for one of `ids` to return to the KB. Returns those ids too."""
+    """Erase the edits, rules and labels that wait for one of `ids` to return. Returns those ids too."""
     store, journal = subjects.store, subjects.journal
-    waiting = journal.ids.filter(journal.ids.is_in(ids.implode()))
+    ruled = pl.Series([rule.entity for rule in Rules.load(store.snapshot).added], dtype=pl.String)
+    waiting = pl.concat([journal.ids, ruled])
+    waiting = waiting.filter(waiting.is_in(ids.implode()))
     rows = store.find(waiting.to_list())
     absent = {*waiting} - {*frames.ids_of(store, rows[rows >= 0])}
     if SET_ASIDE in store.snapshot.parts:

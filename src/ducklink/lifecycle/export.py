@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from ducklink._core.progress import counted
 from ducklink.errors import InputError
 from ducklink.kb import frames
+from ducklink.kb.rules import Rules
 from ducklink.kb.schema import SCHEMAS, TableName
 from ducklink.kb.store import Store
 from ducklink.lifecycle.labels import HeldLabels, SetAside
@@ -98,8 +99,9 @@ def _write(store: Store, folder: Path) -> ExportReport:
     living = [np.setdiff1d(rows, store.removed_rows, assume_unique=True) for rows in batches]
     tables: dict[TableName, Iterable[pl.DataFrame]] = {
         "entities": (_entities(store, frames.records(store, rows)) for rows in living),
-        "aliases": (
-            _aliases(frames.records(store, rows, ["id", "aliases", "alias_counts"])) for rows in living
+        "aliases": chain(
+            (_aliases(frames.records(store, rows, ["id", "aliases", "alias_counts"])) for rows in living),
+            [_rules(store)],
         ),
         "edges": (
             frames.edges_by_id(frames.edge_table(store, rows), ids, outside, relations) for rows in living
@@ -125,7 +127,12 @@ def _entities(store: Store, records: pl.DataFrame) -> pl.DataFrame:
 
 def _aliases(records: pl.DataFrame) -> pl.DataFrame:
     lists = records.select(entity="id", alias="aliases", count="alias_counts")
-    return lists.explode("alias", "count").drop_nulls("alias")
+    return lists.explode("alias", "count").drop_nulls("alias").with_columns(rule=pl.lit(None, pl.String))
+
+
+def _rules(store: Store) -> pl.DataFrame:
+    rows = [(rule.entity, rule.alias, None, rule.kind) for rule in Rules.load(store.snapshot)]
+    return pl.DataFrame(rows, SCHEMAS["aliases"], orient="row")
 
 
 def _write_table(path: Path, batches: Iterable[pl.DataFrame]) -> int:

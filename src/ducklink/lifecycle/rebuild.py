@@ -16,6 +16,8 @@ from ducklink.kb.journal import ROLE as JOURNAL
 from ducklink.kb.journal import Journal, is_listed
 from ducklink.kb.replay import replay, with_placeholders
 from ducklink.kb.rows import Rows, number_rows
+from ducklink.kb.rules import ROLE as RULES
+from ducklink.kb.rules import Rules
 from ducklink.kb.schema import Tables
 from ducklink.kb.store import Store
 from ducklink.kb.succession import Succession, count_alike, in_old_rows, in_order_of_id
@@ -59,16 +61,17 @@ class Predecessor:
             manifest = read_manifest(folder)
             snapshot = open_upgraded(folder)
             journal = Journal.load(snapshot)
-            if not (
-                is_trained(snapshot.settings) or len(journal) or UNRECORDED_REMOVALS in snapshot.settings
-            ):
+            is_edited = (
+                len(journal) or Rules.load(snapshot).has_edits or UNRECORDED_REMOVALS in snapshot.settings
+            )
+            if not (is_trained(snapshot.settings) or is_edited):
                 return None
             verify(folder, skip=_written_anew(snapshot))
         except LinkerFolderError as error:
             if (
                 manifest
                 and not is_trained(manifest["settings"])
-                and not {JOURNAL, "edits"} & {*manifest["parts"]}
+                and not {JOURNAL, RULES, "edits"} & {*manifest["parts"]}
             ):
                 return None
             raise LinkerFolderError(
@@ -184,5 +187,5 @@ def _written_anew(snapshot: Snapshot) -> set[Path | None]:
         for role, part in snapshot.parts.items()
         for name, file in part.files.items()
         if (role in ("base", "edits") and name not in _READ_FROM_SEGMENTS)
-        or (role not in ("base", "edits", JOURNAL) and not is_trained(snapshot.settings))
+        or (role not in ("base", "edits", JOURNAL, RULES) and not is_trained(snapshot.settings))
     }

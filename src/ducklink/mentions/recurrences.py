@@ -41,7 +41,7 @@ class Recurrences(Watched):
     """The runs of a batch that have precedents."""
 
     def __init__(self, indexed: IndexedPrecedents, tokenised: TokenisedBatch) -> None:
-        super().__init__(tokenised, *indexed.index.scan(tokenised.phrases))
+        super().__init__(tokenised, *indexed.names.scan(tokenised.phrases))
         self._indexed, self._tokenised = indexed, tokenised
 
     def among_mentions(self, mentions: Scored, least: float) -> Scored:

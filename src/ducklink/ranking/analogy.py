@@ -64,7 +64,7 @@ def analogies(
     indexed: IndexedPrecedents, tokenised: TokenisedBatch, spans: Spans, *, cuts: bool = False
 ) -> Analogies:
     """With `cuts`, a span that cuts a word is like only the precedents that cut it at the same place."""
-    offsets, members = indexed.index.look_up(tokenised.phrases, spans.firsts, spans.lasts)
+    offsets, members = indexed.names.look_up(tokenised.phrases, spans.firsts, spans.lasts)
     known = np.flatnonzero(offsets[1:] > offsets[:-1])
     owners, spans = known.searchsorted(owners_of(offsets)), spans[known]
     described, outcomes = describe(tokenised, spans), indexed.precedents.outcomes[members]

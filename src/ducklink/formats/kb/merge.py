@@ -30,7 +30,10 @@ def merge(spill: Spill, *, classes: Sequence[str], edit: bool) -> Tables:
     if shared:
         notes += (f"Entities in several sources, merged with the earlier source winning: {shared:,}.",)
     if classes:
-        aliases, edges = rows_about(entities, aliases, "entity"), rows_about(entities, edges, "subject")
+        aliases = pl.concat(
+            [rows_about(entities, aliases, "entity"), aliases.filter(pl.col("entity").is_null())]
+        )
+        edges = rows_about(entities, edges, "subject")
     if not edit:
         nameless = entities.filter(pl.col("name").is_null()).select(pl.len(), pl.col("id").first())
         number, example = nameless.collect().row(0)

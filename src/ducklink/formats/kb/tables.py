@@ -20,6 +20,7 @@ from ducklink.formats.headers import column_key
 from ducklink.formats.kb import cells
 from ducklink.formats.kb.options import SourceOptions
 from ducklink.formats.kb.spill import Spill
+from ducklink.kb.rules import KINDS, NEVER
 from ducklink.kb.schema import SCHEMAS, TableName
 
 Columns = dict[str, list[str]]
@@ -147,7 +148,10 @@ class TableReader:
         """Usually one table, but a graph database may export its nodes and edges as one."""
 
         def missing(table: TableName) -> list[str]:
-            return [name for name in self._required[table] if name not in columns]
+            only_rules = table == "aliases" and "rule" in columns
+            return [
+                name for name in (("alias",) if only_rules else self._required[table]) if name not in columns
+            ]
 
         possible: list[TableName] = [named] if named else ["aliases", "edges", "entities"]
         if found := [table for table in possible if not missing(table)]:
@@ -200,6 +204,8 @@ class TableReader:
                 raise InputError(message, path=self._spill.labels[-1])
         if cells.is_list(kind):
             return pl.concat_list(cells.as_list(*column, self._separator) for column in theirs)
+        if name == "rule":
+            return pl.coalesce(cells.as_text(*column) for column in theirs).str.to_lowercase()
         convert = cells.as_number if kind == pl.Float64 else cells.as_text
         return pl.coalesce(convert(*column) for column in theirs)
 
@@ -220,6 +226,9 @@ class TableReader:
             return
         usable = pl.all_horizontal(pl.col(keys).is_not_null())
         converted = rows.select(LINE, **values)
+        if table == "aliases" and "rule" in columns:
+            self._check_rules(converted)
+            usable |= pl.col("alias").is_not_null() & pl.col("rule").is_not_null()
         number, line = converted.filter(~usable).select(pl.len(), pl.col(LINE).min()).collect().row(0)
         self._spill.left_out(f"rows with no {' or no '.join(keys)}", number, line)
         self._spill.add(table, converted.filter(usable))
@@ -236,6 +245,17 @@ class TableReader:
                     path=self._spill.labels[-1],
                     line=line,
                 )
+
+    def _check_rules(self, rows: pl.LazyFrame) -> None:
+        rule = pl.col("rule")
+        faulty = rows.filter(~rule.is_in(KINDS) | (pl.col("entity").is_null() & (rule != NEVER)))
+        for line, value in faulty.select(LINE, "rule").head(1).collect().rows():
+            message = (
+                f"The rule {value!r} needs an entity. Give one: only {NEVER!r} can do without."
+                if value in KINDS
+                else f"The rule {value!r} is unknown. Write {', '.join(KINDS)}, or nothing."
+            )
+            raise InputError(message, path=self._spill.labels[-1], line=line)
 
     def _add_listed_edges(self, rows: pl.LazyFrame, name: str, columns: Columns, schema: pl.Schema) -> None:
         edges = rows.select(
@@ -293,7 +313,11 @@ def _is_clean(file: pl.LazyFrame, table: TableName, columns: Columns) -> bool:
     for name in SCHEMAS[table].keys() & columns.keys():
         own, *others = columns[name]
         cell, is_text = pl.col(own), name != "count"
-        if others or not (schema[own].is_integer() or schema[own] == (pl.String if is_text else pl.Float64)):
+        if (
+            name == "rule"
+            or others
+            or not (schema[own].is_integer() or schema[own] == (pl.String if is_text else pl.Float64))
+        ):
             return False
         if name in _REQUIRED[table]:
             flaws.append(cell.is_null().any())
