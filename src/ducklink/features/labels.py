@@ -27,11 +27,13 @@ class LabelFeatures:
         counts = support[:, g.LABEL_COUNT]
         totals = pairs.lists.total(counts)
         nil = self.labels.nil_names.of(spelling_keys(candidates.phrases))[pairs.queries]
+        is_name = pairs.lists.highest(np.maximum(candidates.match["exact"], candidates.match["same_stems"]))
         return {
             "label_count": np.log1p(counts) / 2,
             "label_share": counts / (totals + nil + 0.5),
             "label_total": np.log1p(totals) / 3,
             "label_similarity": support[:, g.LABEL_SIMILARITY] ** 2,
+            "label_paraphrase": support[:, g.LABEL_SIMILARITY] ** 2 * (1 - is_name),
             "label_other_form": np.log1p(support[:, g.OTHER_LABEL_COUNT]) / 2,
             "label_nil_share": nil / (totals + nil + 0.5),
             "label_entity": np.log1p(self.labels.entities.of(candidates.rows)) / 3,

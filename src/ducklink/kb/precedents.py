@@ -18,7 +18,7 @@ from ducklink.text.phrase_set import PhraseSet
 ROLE = "precedents"
 NIL, REJECTED, UNMARKED = -1, -2, -3
 """Outcomes that are no row. `UNMARKED` words look like a mention, and the labels around them pass them by."""
-CONTEXT_WORDS = 6
+CONTEXT_WORDS, TOPIC_WORDS = 6, 16
 
 OCCURRENCE = np.dtype(
     [
@@ -30,6 +30,7 @@ OCCURRENCE = np.dtype(
         ("case", "i1"),
         ("symbol", "i1"),  # after its last word, as in "C++"
         ("context", "u2", (2, CONTEXT_WORDS)),  # hashes of the words before and after it, nearest first
+        ("topic", "u2", TOPIC_WORDS),  # of the most telling other names in its section, then zeros
     ]
 )
 OUTCOME = np.dtype(
@@ -39,6 +40,7 @@ OUTCOME = np.dtype(
         ("entity_chance", "f4"),  # the ranker's probability for this outcome, at this place
         ("span_chance", "f4"),  # the detector's that these words are a mention
         ("known_rows", "i4"),  # how many rows the KB had
+        ("is_shared", "?"),  # whether it is a proper name that others bear too
     ]
 )
 

@@ -104,7 +104,8 @@ class Detector:
         mentions, names = self.score(tokenised, min_score, unknown=unknown, watched=recurrences)
         mentions = recurrences.among_mentions(mentions, _least(min_score))
         return Proposals(
-            mentions.with_fallbacks(tokenised.sections), names and recurrences.among_names(names, max(min_score, PROPOSED))
+            mentions.with_fallbacks(tokenised.sections),
+            names and recurrences.among_names(names, max(min_score, PROPOSED)),
         )
 
     def score(

@@ -7,7 +7,6 @@ from ducklink._core.lists import Features
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.kb.precedents import NIL, REJECTED, IndexedPrecedents
 from ducklink.mentions.candidate_spans import CandidateSpans, sums
-from ducklink.mentions.casing import FUNCTION_WORD
 from ducklink.mentions.markup import in_markup
 from ducklink.mentions.selection import Scored
 from ducklink.ranking.analogy import analogies, bearing
@@ -17,6 +16,7 @@ from ducklink.text.words import LOWER
 _FOR, _AGAINST, _NIL = "votes_for", "votes_against", "votes_nil"
 _MENTION_VOTE, _REJECTED_VOTE, _UNMARKED_VOTE = 2.0, 3.0, 1.0
 """What one document's label counts for by its name alone. The detector counts for 1."""
+_EVERYDAY, _RAMP = 0.4, 0.3
 _UNSEEN_ODDS = -8.0
 """The log odds of a run that the detector never considered."""
 
@@ -69,7 +69,7 @@ class Recurrences(Watched):
 
     def _voted(self) -> Scored:
         tokenised, runs, precedents = self._tokenised, self.runs, self._indexed.precedents
-        owners, members, outcomes, by_name, by_context = analogies(
+        owners, members, outcomes, by_name, by_context, by_topic = analogies(
             self._indexed, tokenised, spans_of(tokenised, runs)
         )
         rows, here, there = outcomes["row"], runs.chances[owners], outcomes["span_chance"]
@@ -78,7 +78,7 @@ class Recurrences(Watched):
             _MENTION_VOTE * bearing(here, there) * self._distinctness()[owners],
             np.where(rows == REJECTED, _REJECTED_VOTE, _UNMARKED_VOTE) * bearing(1 - here, 1 - there),
         )
-        votes = by_name * carried + by_context
+        votes = by_name * carried * np.where(rows >= NIL, by_topic, 1) + by_context
         excluded = tokenised.store.excluded()[1][rows.clip(0)]
         kinds = {_FOR: (rows >= 0) & ~excluded, _AGAINST: rows < NIL, _NIL: rows == NIL}
         totals = {name: np.bincount(owners, votes * kind, len(runs.firsts)) for name, kind in kinds.items()}
@@ -95,7 +95,7 @@ class Recurrences(Watched):
         """Near 0 for everyday words in lower case and inside addresses: there only the context can tell."""
         tokenised, runs = self._tokenised, self.runs
         rarities = np.where(tokenised.words.shapes == LOWER, tokenised.rarities[:, 0], 1)
-        telling = sums(((rarities - FUNCTION_WORD) / 0.3).clip(0.02, 1), runs.firsts, runs.lasts)
+        telling = sums(((rarities - _EVERYDAY) / _RAMP).clip(0.02, 1), runs.firsts, runs.lasts)
         return np.minimum(telling, 1) * (sums(in_markup(tokenised), runs.firsts, runs.lasts) == 0)
 
     def _place(self, places: Array, run: int, name: str, before: int, after: int) -> None:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink._core.arrays import Array, owners_of
+from ducklink._core.arrays import Array, owners_of, places_in
 from ducklink._core.hashing import hash_strings
 from ducklink._core.kernels import kernel
 from ducklink.batch.tokenised import Spans, TokenisedBatch
-from ducklink.kb.precedents import CONTEXT_WORDS, OCCURRENCE, IndexedPrecedents
+from ducklink.kb.precedents import CONTEXT_WORDS, OCCURRENCE, TOPIC_WORDS, IndexedPrecedents
 from ducklink.text import words as w
 from ducklink.text.phrase_set import written_keys
 from ducklink.text.phrases import PLUS
@@ -22,6 +22,7 @@ _OTHER_FORM, _OTHER_SYMBOL = 0.6, 0.05
 _EDGE = 0
 """The context word beyond either end of a text."""
 _CONTEXT_VOTE, _CONTEXT_GROWTH, _SAME_PLACE = 0.03, 1.5, 1e12
+_TELLING, _SHARED_NAMES, _FEW_NAMES, _OTHER_TOPIC = 0.3, 2, 6, 0.03
 _LEAST_CHANCE, _SLACK = 1e-3, 3.0
 
 
@@ -35,10 +36,12 @@ class Analogies(NamedTuple):
     """The precedent's weight, less where the name is written differently."""
     by_context: Array
     """About 1 where a few neighbouring words agree, and overwhelming where all do."""
+    by_topic: Array
+    """From 0 to 1. For a name that others bear too, how far the span's text may be about the same things."""
 
 
 def describe(tokenised: TokenisedBatch, spans: Spans) -> Array:
-    """An `OCCURRENCE` for each span, but for its `sense`. Each span must have a word."""
+    """An `OCCURRENCE` for each span, but for its `sense` and `topic`. Each span must have a word."""
     words, firsts, lasts = tokenised.words, spans.firsts, spans.lasts
     occurrences, origins = np.zeros(len(spans), OCCURRENCE), words.text_starts[spans.texts]
     occurrences["document"] = hash_strings(tokenised.texts)[spans.texts]
@@ -54,9 +57,7 @@ def describe(tokenised: TokenisedBatch, spans: Spans) -> Array:
     symbols = tokenised.phrases.tokens["symbol"][lasts - 1]
     occurrences["symbol"] = symbols * (symbols >= PLUS)
     neighbours, inside = _neighbours(tokenised, spans)
-    occurrences["context"] = np.where(
-        inside, words.keys[neighbours] % np.uint64(0xFFFF) + np.uint64(1), _EDGE
-    )
+    occurrences["context"] = np.where(inside, _short(words.keys[neighbours]), _EDGE)
     return occurrences
 
 
@@ -80,9 +81,47 @@ def analogies(
     by_context = _CONTEXT_VOTE * np.expm1(_CONTEXT_GROWTH * shared) * likeness
     by_context += _SAME_PLACE * ((own["document"] == theirs["document"]) & (own["start"] == theirs["start"]))
     alike = (own["margins"].clip(None, 0) == theirs["margins"].clip(None, 0)).all(axis=1) if cuts else True
-    return Analogies(
-        known[owners], members, outcomes, outcomes["weight"] * likeness * alike, by_context * alike
-    )
+    by_topic, shared = np.ones(len(owners)), np.flatnonzero(outcomes["is_shared"])
+    if len(shared):
+        by_topic[shared] = _topic_likeness(tokenised, spans, owners[shared], theirs["topic"][shared])
+    by_name = outcomes["weight"] * likeness * alike
+    return Analogies(known[owners], members, outcomes, by_name, by_context * alike, by_topic)
+
+
+def topics(tokenised: TokenisedBatch, spans: Spans) -> Array:
+    """The `topic` of each span's `OCCURRENCE`."""
+    names, strengths = _names_by_section(tokenised)
+    found = np.zeros((len(spans), TOPIC_WORDS), np.uint16)
+    for span, section in enumerate(spans.sections.tolist()):
+        own = slice(*names.searchsorted([section << 16, section + 1 << 16]))
+        ranked = names[own][np.argsort(-strengths[own], kind="stable")][: 2 * TOPIC_WORDS] & 0xFFFF
+        itself = _short(tokenised.words.keys[spans.firsts[span] : spans.lasts[span]]).tolist()
+        others = [name for name in ranked.tolist() if name not in itself][:TOPIC_WORDS]
+        found[span, : len(others)] = others
+    return found
+
+
+def _topic_likeness(tokenised: TokenisedBatch, spans: Spans, owners: Array, topics: Array) -> Array:
+    """A text with hardly a name of its own shows no other topic."""
+    names, sections = _names_by_section(tokenised)[0], spans.sections[owners]
+    shared = (places_in(names, sections[:, None] << 16 | topics) >= 0).sum(axis=1)
+    own = np.bincount(names >> 16, minlength=len(tokenised.sections))[sections]
+    return np.clip((shared / _SHARED_NAMES) ** 2 + 1 / (1 + (own / _FEW_NAMES) ** 4), _OTHER_TOPIC, 1)
+
+
+def _names_by_section(tokenised: TokenisedBatch) -> tuple[Array, Array]:
+    """Sorted keys of a section and a telling word that is mostly capitalised, and the sum of its weights."""
+    shapes, (lower, capitalised) = tokenised.words.shapes, tokenised.rarities.T
+    is_capital = (shapes == w.TITLE) | (shapes == w.UPPER) | (shapes == w.MIXED)
+    words = np.flatnonzero(is_capital & (capitalised <= lower) & (tokenised.weights > _TELLING))
+    sections = tokenised.sections.searchsorted(words, side="right") - 1
+    names, groups = np.unique(sections << 16 | _short(tokenised.words.keys[words]), return_inverse=True)
+    return names, np.bincount(groups, tokenised.weights[words], len(names))
+
+
+def _short(keys: Array) -> Array:
+    """Hashes from 1 to 65,535: enough to compare a few words, and too short to give the text back."""
+    return (keys % np.uint64(0xFFFF)).astype(np.int64) + 1
 
 
 def bearing(here: Array, there: Array) -> Array:

@@ -15,6 +15,7 @@ from ducklink.ranking.decision import Decision
 _ENTITY_VOTE, _NIL_VOTE = 4.0, 2.0
 """What one document's label counts for by its name alone. The method's decision counts for 1."""
 _OTHER_SENSE = 0.02
+_SURPRISE = 0.7
 
 
 def follow(
@@ -26,14 +27,15 @@ def follow(
     decision: Decision,
 ) -> Decision:
     """Each outcome's probability becomes its share of the votes."""
-    owners, members, outcomes, by_name, by_context = analogies(indexed, tokenised, spans, cuts=True)
+    owners, members, outcomes, by_name, by_context, by_topic = analogies(indexed, tokenised, spans, cuts=True)
     if not len(owners):
         return decision
     rows = np.maximum(outcomes["row"].astype(np.int64), NIL)
     senses = senses_of(queries)[owners]
     same_sense = (senses == 0) | (senses == indexed.precedents.occurrences["sense"][members])
     by_name = by_name * np.where(rows == NIL, _NIL_VOTE, _ENTITY_VOTE) * np.where(same_sense, 1, _OTHER_SENSE)
-    by_name *= bearing(chances_of(decision, owners, rows), outcomes["entity_chance"])
+    by_name *= bearing(chances_of(decision, owners, rows), outcomes["entity_chance"]) * by_topic
+    by_name *= 1 - _SURPRISE * outcomes["entity_chance"]
     # That words are no mention in one text says little about a span that the caller marks in another.
     votes = by_name * (outcomes["row"] != REJECTED) + by_context
     # "The KB lacks it" lapses once the KB has gained the likeliest entity.

@@ -1,5 +1,6 @@
 """Record labelled documents as precedents, with what the linker's networks say in each place."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from ducklink.kb.store import Store
 from ducklink.mentions.candidate_spans import sums
 from ducklink.mentions.detector import Detector
 from ducklink.mentions.recurrences import Watched, spans_of
-from ducklink.ranking.analogy import describe
+from ducklink.ranking.analogy import SMALL, describe, topics
 from ducklink.ranking.decision import Method
 from ducklink.ranking.following import chances_of, senses_of
 from ducklink.records import DEFAULT_MIN_SCORE, Document
@@ -109,7 +110,25 @@ class _Batch:
             outcomes["entity_chance"][own] = chances_of(decision, owners[own] - part.start, rows[own])
         precedents = self._precedents(spans[owners], outcomes)
         precedents.occurrences["sense"] = senses_of(queries)[owners]
+        shared = np.flatnonzero(
+            self._is_shared(spans[owners], rows) & (precedents.occurrences["case"] != SMALL)
+        )
+        precedents.outcomes["is_shared"][shared] = True
+        precedents.occurrences["topic"][shared] = topics(tokenised, spans[owners[shared]])
         return precedents
+
+    def _is_shared(self, spans: Spans, rows: Array) -> Array:
+        """Whether each span spells the names of several entities or, for NIL, of any."""
+        tokenised = self._tokenised
+        bearers: dict[int, set[int]] = defaultdict(set)
+        for segment, matches in zip(tokenised.store.segments, tokenised.matches, strict=True):
+            keys = matches[:, 0] << 32 | matches[:, 1]
+            for first, last, start, end in matches[np.isin(keys, _keys(spans))].tolist():
+                bearers[first << 32 | last].update(
+                    segment.names.entities[segment.names.keys.values[start:end]].tolist()
+                )
+        counts = np.array([len(bearers[key]) for key in _keys(spans).tolist()], np.int64)
+        return counts + (rows == NIL) > 1
 
     def _overlaps(self, others: Spans) -> tuple[Array, Array]:
         """Whether each shares a word with a marked mention, and whether it also has a word outside them."""

@@ -22,7 +22,6 @@ from ducklink.methods.hybrid.method import Hybrid, scorer_of
 from ducklink.ranking.ranker import Ranker
 from ducklink.records import Document
 from ducklink.training.detector import train_detector
-from ducklink.training.detector_names import count_names, load_counts, save_with_counts
 from ducklink.training.examples import read_examples
 from ducklink.training.folds import split_by_topic
 from ducklink.training.job import Job
@@ -32,8 +31,8 @@ from ducklink.training.optimiser import OptimiserSettings
 
 _PLENTY_OF_MENTIONS, _LEAST_TRUST = 1000, 0.4
 _WIDTH = 64
-_FEW_RANKING = {"label_share": 1.2, "label_similarity": 1.5, "label_other_form": 1.0}
-_FEW_LISTED = {"label_share": 1.0, "label_similarity": 1.0}
+_FEW_RANKING = {"label_paraphrase": 2.5}
+_FEW_LISTED = {"label_paraphrase": 1.0}
 _LEAST_PARTIAL_WEIGHT = 0.2
 
 
@@ -115,8 +114,6 @@ def _remember_only(job: Job, settings: Settings) -> list[str]:
     ranker = ranker.changed(lambda model: model.without_inputs(in_families(model.inputs, without)))
     ranker.save(job.draft.new_part("ranker"))
     save_memory(job.draft.new_part("labels"), store, remember(store, documents))
-    counts = load_counts(store.snapshot.parts["detector"]) + count_names(store, documents)
-    save_with_counts(job.draft.new_part("detector"), store, counts)
     return ["The labels are remembered. They are too few to refit the networks, which stay as they were."]
 
 
