@@ -2,9 +2,10 @@ import shutil
 
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 from ducklink import Document, InputError, Linker, Mention
-from ducklink.cli.app import main
+from ducklink.cli.app import app
 from ducklink.inspection.findings import Cause
 from tests.marking import marked
 
@@ -17,9 +18,10 @@ texas,York,always
 ,Venus Project,never
 mercury-planet,Mercury,never
 who,WHO,exact
+who,OMS,exact
 """
-TEXT = "The WHO saw the big one in Paris, France, and not in Lyon."
-LINKED = [("WHO", "who"), ("the big one", "dallas"), ("Paris", "paris-tx"), ("France", "france")]
+TEXT = "The OMS saw the big one in Paris, France, and not in Lyon."
+LINKED = [("OMS", "who"), ("the big one", "dallas"), ("Paris", "paris-tx"), ("France", "france")]
 
 
 def found(linker, text, **options):
@@ -39,7 +41,7 @@ def ruled(linker, tmp_path_factory):
     folder = tmp_path_factory.mktemp("ruled")
     (folder / "rules.csv").write_text(RULES)
     ruled = Linker.load(shutil.copytree(linker.path, folder / "linker"))
-    assert "Rules added: 8, removed: 0." in str(ruled.add(folder / "rules.csv"))
+    assert "Rules added: 9, removed: 0." in str(ruled.add(folder / "rules.csv"))
     return ruled
 
 
@@ -87,7 +89,7 @@ def test_rules_survive_compact_rebuild_and_export(own, kb_folder, tmp_path):
     rebuilt.export(tmp_path / "kb")
     again = Linker.build(tmp_path / "kb", out=tmp_path / "again", threads=1)
     assert found(again, TEXT) == LINKED
-    assert "8 rules." in again.report
+    assert "9 rules." in again.report
     assert "Mercury" not in again.entity("mercury-planet").aliases
 
 
@@ -155,9 +157,12 @@ def test_a_bad_rule_is_named_and_changes_nothing(own, rows, message):
     assert Linker.load(own.path).version == own.version
 
 
-def test_inspect_shows_the_rules(ruled, capsys):
+def test_inspect_shows_the_rules(ruled):
     [never] = ruled.explain("We saw Lyon.", focus=(7, 11))
     assert never.why_not_linked.cause == Cause.RULE
-    main(["inspect", str(ruled.path), "We saw Paris."])
-    assert "'Paris' is always paris-tx" in capsys.readouterr().out
-    assert ruled.portrait("who").rules == ["'WHO' is who only in this letter case"]
+    for arguments in (["--text", "We saw Paris."], ["paris-tx"]):
+        assert (
+            "'Paris' is always paris-tx"
+            in CliRunner().invoke(app, ["inspect", str(ruled.path), *arguments]).output
+        )
+    assert "'WHO' is who only in this letter case" in ruled.portrait("who").rules

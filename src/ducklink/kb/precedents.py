@@ -37,6 +37,7 @@ OUTCOME = np.dtype(
     [
         ("row", "i4"),
         ("weight", "f4"),  # for how many documents it speaks
+        ("copies", "i4"),  # for how many like it, which were not kept
         ("entity_chance", "f4"),  # the ranker's probability for this outcome, at this place
         ("span_chance", "f4"),  # the detector's that these words are a mention
         ("known_rows", "i4"),  # how many rows the KB had

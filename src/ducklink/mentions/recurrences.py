@@ -7,6 +7,7 @@ from ducklink._core.lists import Features
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.kb.precedents import NIL, REJECTED, IndexedPrecedents
 from ducklink.mentions.candidate_spans import CandidateSpans, sums
+from ducklink.mentions.casing import FUNCTION_WORD
 from ducklink.mentions.markup import in_markup
 from ducklink.mentions.selection import Scored
 from ducklink.ranking.analogy import analogies, bearing
@@ -16,7 +17,8 @@ from ducklink.text.words import LOWER
 _FOR, _AGAINST, _NIL = "votes_for", "votes_against", "votes_nil"
 _MENTION_VOTE, _REJECTED_VOTE, _UNMARKED_VOTE = 2.0, 3.0, 1.0
 """What one document's label counts for by its name alone. The detector counts for 1."""
-_EVERYDAY, _RAMP = 0.4, 0.3
+_DISTINCT = 0.7
+"""A word in lower case that is this rare is marked by its name alone."""
 _UNSEEN_ODDS = -8.0
 """The log odds of a run that the detector never considered."""
 
@@ -78,6 +80,11 @@ class Recurrences(Watched):
             _MENTION_VOTE * bearing(here, there) * self._distinctness()[owners],
             np.where(rows == REJECTED, _REJECTED_VOTE, _UNMARKED_VOTE) * bearing(1 - here, 1 - there),
         )
+        # Where the labels disagree on a name, the name alone says little.
+        marked = np.bincount(owners, by_name * (rows >= 0))[owners] / (
+            np.bincount(owners, by_name)[owners] + 1e-9
+        )
+        carried *= np.where(rows >= 0, marked, 1)
         votes = by_name * carried * np.where(rows >= NIL, by_topic, 1) + by_context
         excluded = tokenised.store.excluded()[1][rows.clip(0)]
         kinds = {_FOR: (rows >= 0) & ~excluded, _AGAINST: rows < NIL, _NIL: rows == NIL}
@@ -95,7 +102,9 @@ class Recurrences(Watched):
         """Near 0 for everyday words in lower case and inside addresses: there only the context can tell."""
         tokenised, runs = self._tokenised, self.runs
         rarities = np.where(tokenised.words.shapes == LOWER, tokenised.rarities[:, 0], 1)
-        telling = sums(((rarities - _EVERYDAY) / _RAMP).clip(0.02, 1), runs.firsts, runs.lasts)
+        telling = sums(
+            ((rarities - FUNCTION_WORD) / (_DISTINCT - FUNCTION_WORD)).clip(0.02, 1), runs.firsts, runs.lasts
+        )
         return np.minimum(telling, 1) * (sums(in_markup(tokenised), runs.firsts, runs.lasts) == 0)
 
     def _place(self, places: Array, run: int, name: str, before: int, after: int) -> None:

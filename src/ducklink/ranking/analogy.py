@@ -22,7 +22,7 @@ _OTHER_FORM, _OTHER_SYMBOL = 0.6, 0.05
 _EDGE = 0
 """The context word beyond either end of a text."""
 _CONTEXT_VOTE, _CONTEXT_GROWTH, _SAME_PLACE = 0.03, 1.5, 1e12
-_TELLING, _SHARED_NAMES, _FEW_NAMES, _OTHER_TOPIC = 0.3, 2, 6, 0.03
+_TELLING, _SHARED_NAMES, _FEW_NAMES, _OTHER_TOPIC = 0.3, 3, 6, 0.03
 _LEAST_CHANCE, _SLACK = 1e-3, 3.0
 
 
@@ -79,12 +79,13 @@ def analogies(
     telling = np.where(inside, 0.6 + tokenised.weights[neighbours], 0.6)[owners]
     shared = _shared_context(*map(np.ascontiguousarray, (own["context"], theirs["context"], telling)))
     by_context = _CONTEXT_VOTE * np.expm1(_CONTEXT_GROWTH * shared) * likeness
+    by_context *= outcomes["copies"]
     by_context += _SAME_PLACE * ((own["document"] == theirs["document"]) & (own["start"] == theirs["start"]))
     alike = (own["margins"].clip(None, 0) == theirs["margins"].clip(None, 0)).all(axis=1) if cuts else True
-    by_topic, shared = np.ones(len(owners)), np.flatnonzero(outcomes["is_shared"])
-    if len(shared):
-        by_topic[shared] = _topic_likeness(tokenised, spans, owners[shared], theirs["topic"][shared])
-    by_name = outcomes["weight"] * likeness * alike
+    by_topic, local = np.ones(len(owners)), np.flatnonzero(outcomes["is_shared"])
+    if len(local):
+        by_topic[local] = _topic_likeness(tokenised, spans, owners[local], theirs["topic"][local])
+    by_name = outcomes["weight"] * outcomes["copies"] * likeness * alike
     return Analogies(known[owners], members, outcomes, by_name, by_context * alike, by_topic)
 
 

@@ -38,6 +38,11 @@ class Job:
     held_out: bool = False
     """Whether `dev` was taken from the user's training documents, and so may be learnt from in the end."""
 
+    @property
+    def learnt(self) -> list[Document]:
+        """All of the user's training documents, the held-out ones too."""
+        return [*self.train, *(self.dev if self.held_out else ())]
+
     def settings(self, presets: Mapping[str, Settings]) -> Settings:
         """The chosen preset, a dataclass, with the user's changes checked and applied."""
         if self.preset not in presets:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ducklink._core.arrays import Array, lengths_of, owners_of, places_in, take_lists
+from ducklink._core.arrays import Array, best_in_lists, owners_of, places_in, take_lists
 from ducklink._core.hashing import code_points, hash_lists, hash_strings
 from ducklink.batch.splitting import batches, slices_of_sections
 from ducklink.batch.tokenised import Spans, TokenisedBatch
@@ -94,28 +94,25 @@ class _Batch:
             yield self._precedents(others[kept], outcomes)
 
     def _labelled(self, method: Method, span_chances: Array) -> Precedents:
-        """A label that accepts several entities shares its weight among them."""
-        tokenised, spans, counts = self._tokenised, self._spans, lengths_of(self._gold.offsets)
-        without_entity = np.flatnonzero(((counts == 0) | self._rejected) & ~self._unlabelled)
-        owners = owners_of(self._gold.offsets)
-        accepted = ~self._rejected[owners]
-        rows = np.append(self._gold.values[accepted], np.where(self._rejected[without_entity], REJECTED, NIL))
-        owners = np.append(owners[accepted], without_entity)
-        outcomes, queries = np.zeros(len(owners), OUTCOME), make_queries(tokenised, spans)
-        outcomes["row"], outcomes["weight"] = rows, 1 / np.maximum(counts[owners], 1)
-        outcomes["span_chance"] = span_chances[owners]
+        """Of several entities that a label accepts, the one that the method prefers stands for it."""
+        tokenised, spans, (offsets, gold) = self._tokenised, self._spans, self._gold
+        outcomes, queries = np.zeros(len(spans), OUTCOME), make_queries(tokenised, spans)
+        owners, chances = owners_of(offsets), np.zeros(len(gold))
         for part in slices_of_sections(spans):
             decision = method.decide(tokenised, spans[part], queries[part], ())
-            own = np.flatnonzero((part.start <= owners) & (owners < part.stop))
-            outcomes["entity_chance"][own] = chances_of(decision, owners[own] - part.start, rows[own])
-        precedents = self._precedents(spans[owners], outcomes)
-        precedents.occurrences["sense"] = senses_of(queries)[owners]
-        shared = np.flatnonzero(
-            self._is_shared(spans[owners], rows) & (precedents.occurrences["case"] != SMALL)
-        )
-        precedents.outcomes["is_shared"][shared] = True
-        precedents.occurrences["topic"][shared] = topics(tokenised, spans[owners[shared]])
-        return precedents
+            own = slice(offsets[part.start], offsets[part.stop])
+            chances[own] = chances_of(decision, owners[own] - part.start, gold[own])
+            outcomes["entity_chance"][part] = decision.nil
+        best = best_in_lists(chances, offsets, 1)[1]
+        outcomes["row"], outcomes["weight"], outcomes["span_chance"] = NIL, 1, span_chances
+        outcomes["row"][owners[best]], outcomes["entity_chance"][owners[best]] = gold[best], chances[best]
+        outcomes["row"][self._rejected] = REJECTED
+        precedents = self._precedents(spans, outcomes)
+        occurrences = precedents.occurrences
+        outcomes["is_shared"] = self._is_shared(spans, precedents.rows) & (occurrences["case"] != SMALL)
+        occurrences["sense"] = senses_of(queries)
+        occurrences["topic"][outcomes["is_shared"]] = topics(tokenised, spans[outcomes["is_shared"]])
+        return precedents.take(~self._unlabelled)
 
     def _is_shared(self, spans: Spans, rows: Array) -> Array:
         """Whether each span spells the names of several entities or, for NIL, of any."""
@@ -173,5 +170,5 @@ def _thinned(precedents: Precedents) -> Precedents:
     turns = np.empty(len(order), np.int64)
     turns[order] = np.arange(len(order)) - groups[order].searchsorted(groups[order])
     strides = -(-sizes[groups] // np.where(agreeing, _MOST_AGREEING, _MOST_DISAGREEING))
-    outcomes["weight"] *= strides
+    outcomes["copies"] = strides
     return precedents.take(turns % strides == 0)

@@ -6,6 +6,7 @@ from ducklink.training.memory import remember, summarise
 from tests.marking import marked
 
 QUICK = {"steps": 300}
+REFIT = QUICK | {"refit_mentions": 1}
 
 
 def lessons(sentence, count=12):
@@ -42,7 +43,7 @@ def test_labels_outside_the_kb_are_reported(trained):
 
 
 def test_training_continues_from_a_trained_linker(trained, tmp_path):
-    again = trained.train(lessons("We saw [Frisco|california]."), out=tmp_path / "again", config=QUICK)
+    again = trained.train(lessons("We saw [Frisco|california]."), out=tmp_path / "again", config=REFIT)
     assert [answer(again, text) for text in ("In [Big D].", "In [Frisco].")] == ["dallas", "california"]
 
 
@@ -62,7 +63,7 @@ def test_one_labelled_mention_is_enough_to_run(linker, tmp_path):
 def test_a_seed_reproduces_a_run_and_unchanged_files_are_shared(linker, tmp_path):
     documents = lessons("[Paris|paris-tx] and [Curie|marie-curie].")
     one, other = (
-        linker.train(documents, out=tmp_path / name, config=QUICK, seed=3, threads=1) for name in "ab"
+        linker.train(documents, out=tmp_path / name, config=REFIT, seed=3, threads=1) for name in "ab"
     )
     assert one.link("Paris and Curie", top_k=3) == other.link("Paris and Curie", top_k=3)
     source, kept = (each.store.base.part.path / "text_vectors.npy" for each in (linker, one))
@@ -77,7 +78,7 @@ def test_an_interrupted_run_leaves_the_linker_as_it_was(linker_copy, monkeypatch
 
     monkeypatch.setattr("ducklink.methods.hybrid.training.save_memory", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        before.train(lessons("[Big D|dallas]"), out=linker_copy, config=QUICK)
+        before.train(lessons("[Big D|dallas]"), out=linker_copy, config=REFIT)
     after = Linker.load(linker_copy)
     assert (after.version, after.link("Paris, Texas")) == (before.version, before.link("Paris, Texas"))
 

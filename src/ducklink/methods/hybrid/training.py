@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ducklink._core import progress
-from ducklink.encoders.scorer import ROLE as BIENCODER_ROLE
 from ducklink.errors import InputError
 from ducklink.features.registry import BI_ENCODER, CANDIDATE_FEATURES, FAMILIES, LABELS, in_families
 from ducklink.methods.hybrid.biencoders import Biencoders
+from ducklink.methods.hybrid.few_labels import remember_only
 from ducklink.methods.hybrid.fitting import (
     PARTIAL_NIL_WEIGHT,
     RankerSettings,
@@ -18,7 +18,7 @@ from ducklink.methods.hybrid.fitting import (
     fit_ranker,
     ranking_examples,
 )
-from ducklink.methods.hybrid.method import Hybrid, scorer_of
+from ducklink.methods.hybrid.method import Hybrid
 from ducklink.ranking.ranker import Ranker
 from ducklink.records import Document
 from ducklink.training.detector import train_detector
@@ -31,8 +31,6 @@ from ducklink.training.optimiser import OptimiserSettings
 
 _PLENTY_OF_MENTIONS, _LEAST_TRUST = 1000, 0.4
 _WIDTH = 64
-_FEW_RANKING = {"label_paraphrase": 2.5}
-_FEW_LISTED = {"label_paraphrase": 1.0}
 _LEAST_PARTIAL_WEIGHT = 0.2
 
 
@@ -88,33 +86,18 @@ def train(job: Job) -> list[str]:
 
         return train_from_kb(job)
     if not _is_enough_to_refit(job, settings):
-        return _remember_only(job, settings)
+        return remember_only(job, settings.without)
     data = gather(job, settings, rng)
     method = fit(job, data, settings, rng)
     method.ranker.save(job.draft.new_part("ranker"))
-    memory = remember(job.store, [*job.train, *job.dev]) if job.held_out else data.memory
+    memory = remember(job.store, job.learnt) if job.held_out else data.memory
     save_memory(job.draft.new_part("labels"), job.store, memory)
     return describe_held_out(job.dev if job.held_out else []) + data.notes + train_detector(job, method)
 
 
 def _is_enough_to_refit(job: Job, settings: Settings) -> bool:
-    documents = [*job.train, *(job.dev if job.held_out else ())]
-    mentions = sum(len(document.mentions or ()) for document in documents)
+    mentions = sum(len(document.mentions or ()) for document in job.learnt)
     return mentions >= min(settings.refit_mentions, settings.biencoder_mentions)
-
-
-def _remember_only(job: Job, settings: Settings) -> list[str]:
-    """Networks that are fitted on a few labels learn their documents, and get worse on all others."""
-    store, documents = job.store, [*job.train, *(job.dev if job.held_out else ())]
-    if BI_ENCODER in settings.without or scorer_of(store) is None:
-        job.draft.drop(BIENCODER_ROLE)
-    local, *rounds = (start := Ranker.load(store.snapshot.parts["ranker"])).passes
-    ranker = Ranker((local.with_inputs(_FEW_RANKING), *rounds), start.confidence.with_inputs(_FEW_LISTED))
-    without = {*settings.without, *([] if scorer_of(store) else [BI_ENCODER])}
-    ranker = ranker.changed(lambda model: model.without_inputs(in_families(model.inputs, without)))
-    ranker.save(job.draft.new_part("ranker"))
-    save_memory(job.draft.new_part("labels"), store, remember(store, documents))
-    return ["The labels are remembered. They are too few to refit the networks, which stay as they were."]
 
 
 def gather(job: Job, settings: Settings, rng: np.random.Generator) -> TrainingData:
