@@ -41,7 +41,9 @@ def encoder(tmp_path_factory: pytest.TempPathFactory) -> Path:
 def _linkers(kb_folder: Path, encoder: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
     folder = tmp_path_factory.mktemp("small")
     built = Linker.build(kb_folder, out=folder / "untrained", encoder=encoder, threads=1)
-    built.train(TRAIN, out=folder / "trained", config={"folds": 2, "steps": 50}, threads=1)
+    built.train(
+        TRAIN, out=folder / "trained", config={"folds": 2, "steps": 50, "refit_mentions": 1}, threads=1
+    )
     return folder
 
 

@@ -204,9 +204,9 @@ def test_a_build_repairs_what_it_writes_anew_and_takes_over_nothing_damaged(
     rebuilt = sources.build(trained)
     assert (rebuilt.verify().notes, nickname(rebuilt)) == ((), "dallas")
     rebuilt.remove("best")
-    flip(next(trained.path.glob("parts/detector-*/tagger.sparse.npy")))
+    flip(next(trained.path.glob("parts/precedents-*/precedents.outcomes.npy")))
     for write in (rebuilt.compact, lambda: sources.build(trained)):
-        with pytest.raises(LinkerFolderError, match=r"tagger\.sparse\.npy is damaged"):
+        with pytest.raises(LinkerFolderError, match=r"precedents\.outcomes\.npy is damaged"):
             write()
 
 

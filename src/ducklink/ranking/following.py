@@ -17,7 +17,7 @@ _ENTITY_VOTE, _NIL_VOTE = 4.0, 2.0
 _OTHER_SENSE = 0.02
 """What is left of that where the document spells the abbreviation out as something else."""
 _EXPECTED = 0.7
-"""What a label loses of it if the ranker was sure of that answer anyway, and so has nothing to learn."""
+"""What labels lose of it if the ranker was sure of their answers anyway, and so has nothing to learn."""
 
 
 def follow(
@@ -37,7 +37,10 @@ def follow(
     same_sense = (senses == 0) | (senses == indexed.precedents.occurrences["sense"][members])
     by_name = by_name * np.where(rows == NIL, _NIL_VOTE, _ENTITY_VOTE) * np.where(same_sense, 1, _OTHER_SENSE)
     by_name *= bearing(chances_of(decision, owners, rows), outcomes["entity_chance"]) * by_topic
-    by_name *= 1 - _EXPECTED * outcomes["entity_chance"]
+    expected = np.bincount(owners, by_name * outcomes["entity_chance"]) / (
+        np.bincount(owners, by_name) + 1e-9
+    )
+    by_name *= 1 - _EXPECTED * expected[owners]
     # That words are no mention in one text says little about a span that the caller marks in another.
     votes = by_name * (outcomes["row"] != REJECTED) + by_context
     # "The KB lacks it" lapses once the KB has gained the likeliest entity.

@@ -33,7 +33,7 @@ def read(tmp_path: Path) -> Callable[..., Read]:
         assert entities["id"].to_list() == sorted(set(entities["id"]))
         return Read(
             {row["id"]: row for row in entities.iter_rows(named=True)},
-            sorted(tables.aliases.collect().rows(), key=lambda row: row[:2]),
+            sorted(tables.names.collect().rows(), key=lambda row: row[:2]),
             set(tables.edges.collect().rows()),
             dict(tables.relations.select("id", "name").collect().rows()),
             "\n".join(tables.notes),
