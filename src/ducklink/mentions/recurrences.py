@@ -58,6 +58,8 @@ class Recurrences(Watched):
         np.add.at(covered, runs.lasts[wanted], -1)
         contested = sums(covered.cumsum(), runs.firsts, runs.lasts) > 0
         chances = np.where(contested, chances, np.maximum(chances, runs.chances))
+        # What the labels vouch for is a name like the KB's own, and does not fall back on its pieces.
+        runs.features["named"] = np.maximum(runs.features["named"], votes_for + nil > np.maximum(against, 1))
         none = np.zeros(len(mentions.firsts))
         mentions = mentions._replace(features=mentions.features | {_FOR: none, _AGAINST: none, _NIL: none})
         return _replacing(mentions, runs._replace(chances=chances), least)
