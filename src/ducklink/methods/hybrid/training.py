@@ -31,6 +31,7 @@ from ducklink.training.optimiser import OptimiserSettings
 
 _PLENTY_OF_MENTIONS, _LEAST_TRUST = 1000, 0.4
 _WIDTH = 64
+_HIDDEN_ENTITIES = 0.3
 _LEAST_PARTIAL_WEIGHT = 0.2
 
 
@@ -114,9 +115,8 @@ def gather(job: Job, settings: Settings, rng: np.random.Generator) -> TrainingDa
             continue
         held = set(map(id, fresh))
         others = [document for document in job.train if id(document) not in held]
-        method = Hybrid.trained(
-            start, summarise(job.store, memory.without(fresh)), biencoders.fit(others, number)
-        )
+        shown = _with_entities_hidden(memory.without(fresh), rng)
+        method = Hybrid.trained(start, summarise(job.store, shown), biencoders.fit(others, number))
         with progress.task(f"Computing features, fold {number + 1}"):
             examples += _examples(
                 job, method, _sample(fresh, settings.ranker_mentions // settings.folds, rng)
@@ -124,6 +124,12 @@ def gather(job: Job, settings: Settings, rng: np.random.Generator) -> TrainingDa
     return TrainingData(
         Hybrid.trained(start, summarise(job.store, memory), scorer), examples, memory, biencoders.notes
     )
+
+
+def _with_entities_hidden(memory: Memory, rng: np.random.Generator) -> Memory:
+    """Or the ranker would learn that an entity without labels is hardly ever the answer."""
+    rows = np.unique(memory.rows[memory.rows >= 0])
+    return memory.take(~np.isin(memory.rows, rows[rng.random(len(rows)) < _HIDDEN_ENTITIES]))
 
 
 def fit(job: Job, data: TrainingData, settings: Settings, rng: np.random.Generator) -> Hybrid:
