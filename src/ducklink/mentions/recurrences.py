@@ -19,6 +19,8 @@ _MENTION_VOTE, _REJECTED_VOTE, _UNMARKED_VOTE = 2.0, 3.0, 1.0
 """What one document's label counts for by its name alone. The detector counts for 1."""
 _DISTINCT = 0.7
 """A word in lower case that is this rare is marked by its name alone."""
+_INSIDE_WORD = 0.2
+"""What is left of a label that cuts a word, which is often a slip of the mouse."""
 _UNSEEN_ODDS = -8.0
 """The log odds of a run that the detector never considered."""
 
@@ -87,6 +89,7 @@ class Recurrences(Watched):
             np.bincount(owners, by_name)[owners] + 1e-9
         )
         carried *= np.where(rows >= 0, marked, 1)
+        carried *= np.where((precedents.occurrences["margins"][members] < 0).any(axis=1), _INSIDE_WORD, 1)
         votes = by_name * carried * np.where(rows >= NIL, by_topic, 1) + by_context
         excluded = tokenised.store.excluded()[1][rows.clip(0)]
         kinds = {_FOR: (rows >= 0) & ~excluded, _AGAINST: rows < NIL, _NIL: rows == NIL}

@@ -23,6 +23,7 @@ _EDGE = 0
 """The context word beyond either end of a text."""
 _CONTEXT_VOTE, _CONTEXT_GROWTH, _SAME_PLACE = 0.03, 1.5, 1e12
 _TELLING, _SHARED_NAMES, _FEW_NAMES, _OTHER_TOPIC = 0.3, 3, 6, 0.03
+_LEANING = 1.5
 _LEAST_CHANCE, _SLACK = 1e-3, 3.0
 
 
@@ -86,6 +87,9 @@ def analogies(
     if len(local):
         by_topic[local] = _topic_likeness(tokenised, spans, owners[local], theirs["topic"][local])
     by_name = outcomes["weight"] * outcomes["copies"] * likeness * alike
+    # Of precedents that disagree, those with a neighbour in common get the say.
+    leaning = by_name * np.exp(_LEANING * np.minimum(shared, 3))
+    by_name = leaning * (np.bincount(owners, by_name) / (np.bincount(owners, leaning) + 1e-9))[owners]
     return Analogies(known[owners], members, outcomes, by_name, by_context * alike, by_topic)
 
 
