@@ -159,9 +159,9 @@ def main() -> None:
             train = worlds.documents(name, world.train[-1])
             test = worlds.documents(name, world.dev[-1] if arguments.dev else world.test[0])
             if table == "holds":
-                yield [name, *holding(*correct(linker, train, out))]
+                yield [name, *(f"{share:.1f}" for share in holding(*correct(linker, train, out)))]
             elif table == "unseen":
-                yield [name, *on_unseen_entities(linker, train, test, out)]
+                yield [name, *(f"{share:.1f}" for share in on_unseen_entities(linker, train, test, out))]
             else:
                 for kind, partial in (("complete", False), ("partial", True)):
                     changes = changes_in_f1(linker, train, test, out, arguments.draws, partial=partial)

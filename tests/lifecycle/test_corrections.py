@@ -130,7 +130,10 @@ def test_corrections_wait_for_their_entity_through_rebuilds(own, kb_folder, tmp_
 
 
 def test_removing_an_entity_erases_the_precedents_that_hold_its_name(own):
-    own.remove("venus", "lyon")
+    own = own.train(
+        [correction("Ask [Pierre Curie|pierre-curie] and [Marie Curie|marie-curie].")], out=own.path
+    )
+    own.remove("venus", "lyon", "pierre-curie")
     names = Precedents.read(own.store.snapshot.parts[ROLE]).surfaces()
-    assert "Paris" in names
-    assert not {"Venus", "zorbly office"} & set(names)
+    assert {"Paris", "Marie Curie"} <= set(names)
+    assert not {"Venus", "zorbly", "Pierre"} & set(" ".join(names).split())

@@ -42,6 +42,7 @@ OUTCOME = np.dtype(
         ("span_chance", "f4"),  # the detector's that these words are a mention
         ("known_rows", "i4"),  # how many rows the KB had
         ("is_shared", "?"),  # whether it is a proper name that others bear too
+        ("is_fitted", "?"),  # whether the networks were fitted on it
     ]
 )
 

@@ -15,19 +15,28 @@ from ducklink.pipeline import LinkOptions, Pipeline
 from ducklink.records import Document, Link, Mention
 from ducklink.storage.draft import Draft
 from ducklink.storage.folder import Snapshot
-from ducklink.training.precedents import latest_labels, record
+from ducklink.training.precedents import merged_labels, record
 
 _CHECKED_CHARACTERS = 2_000_000
 _LISTED, _QUOTED_CHARACTERS = 10, 60
 
 
-def keep_precedents(trained: Snapshot, documents: Sequence[Document], draft: Draft) -> list[str]:
-    """Add the precedents to `draft`, which holds the parts of `trained`. Returns lines for the report."""
-    store, documents = Store(trained), latest_labels(documents)
+def keep_precedents(
+    trained: Snapshot, documents: Sequence[Document], draft: Draft, *, fitted: bool
+) -> list[str]:
+    """Add the precedents to `draft`, which holds the parts of `trained`. Returns lines for the report.
+
+    `fitted` says whether its networks were fitted on `documents`.
+    """
+    store, documents = Store(trained), merged_labels(documents)
     detector, method = Detector.load(store), hybrid.load(store)
     with progress.task("Keeping the labels as precedents"):
         precedents = record(
-            store, replace(detector, precedents=None), replace(method, precedents=None), documents
+            store,
+            replace(detector, precedents=None),
+            replace(method, precedents=None),
+            documents,
+            fitted=fitted,
         )
         part = precedents.keep(draft, store)
     with progress.task("Checking that the labels hold"):

@@ -11,6 +11,7 @@ from ducklink._core.progress import counted
 from ducklink.candidates.listing import list_candidates
 from ducklink.encoders.scorer import ROLE as BIENCODER
 from ducklink.kb import frames, indexing
+from ducklink.kb.precedents import UNMARKED
 from ducklink.kb.store import Store
 from ducklink.lifecycle.labels import HeldLabels
 from ducklink.records import Document, Mention
@@ -42,7 +43,9 @@ def forget_labels(old: Store, new: Store, draft: Draft, aliases: pl.DataFrame) -
         by_alias = _pair_keys(labels).is_in(lost_aliases.implode()).to_numpy()
         return ~(np.isin(rows, new.removed_rows) | by_alias | _repeats_a_name(new, labels, erased))
 
-    kept = held.where(is_kept)
+    kept = _without_pieces(
+        held.where(is_kept), held.where(lambda *labels: ~is_kept(*labels)), _names(old, removed)
+    )
     if not (forgotten := len(held) - len(kept) or len(held.precedents.rows) - len(kept.precedents.rows)):
         return ()
     kept.save(draft, new)
@@ -65,6 +68,18 @@ def forget_box_names(store: Store, draft: Draft) -> None:
         labels.append([relation, id, name, description])
     if labels != boxes["labels"]:
         draft.keep(BIENCODER, part.with_json(_BOXES, boxes | {"labels": labels}))
+
+
+def _without_pieces(kept: HeldLabels, lost: HeldLabels, names: pl.DataFrame) -> HeldLabels:
+    """Unmarked words in and around a labelled name are precedents too, and must not outlive it."""
+    words = pl.concat([names["folded"], _folded(lost.precedents.surfaces())]).str.split(" ").explode()
+    words = words.filter(words != "").unique()
+
+    def is_kept(names: Sequence[str], rows: Array) -> Array:
+        shared = _folded(names).str.split(" ").list.eval(pl.element().is_in(words.implode())).list.any()
+        return ~((rows == UNMARKED) & shared.to_numpy())
+
+    return kept.where(is_kept)
 
 
 def _folded(names: Sequence[str]) -> pl.Series:

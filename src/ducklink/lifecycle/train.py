@@ -64,9 +64,9 @@ def learn(
                 draft.drop(role)
             settings = {**store.snapshot.settings, "method": method, "preset": preset}
             if is_default and labelled:
-                lines += keep_precedents(
-                    draft.preview(store.snapshot).with_settings(**settings), labelled, draft
-                )
+                trained = draft.preview(store.snapshot).with_settings(**settings)
+                fitted = trained.parts["detector"] is not store.snapshot.parts["detector"]
+                lines += keep_precedents(trained, labelled, draft, fitted=fitted)
             draft.keep_rest(store.snapshot)
             draft.publish(settings, trained_from=origin(store.snapshot, draft.target))
     wait_for_all()  # until all can load the linker

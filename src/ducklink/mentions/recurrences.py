@@ -1,5 +1,7 @@
 """Where labelled names recur in raw text, and how their precedents vote on each being a mention."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ducklink._core.arrays import Array, places_in
@@ -21,6 +23,7 @@ _DISTINCT = 0.7
 """A word in lower case that is this rare is marked by its name alone."""
 _INSIDE_WORD = 0.2
 """What is left of a label that cuts a word, which is often a slip of the mouse."""
+_RUNS_AT_ONCE = 4000
 _UNSEEN_ODDS = -8.0
 """The log odds of a run that the detector never considered."""
 
@@ -50,7 +53,7 @@ class Recurrences(Watched):
 
     def among_mentions(self, mentions: Scored, least: float) -> Scored:
         """`mentions` and these runs, each with its votes, and with the chance by which it competes."""
-        runs = self._voted()
+        runs = self._voted
         votes_for, against, nil = (runs.features[name] for name in (_FOR, _AGAINST, _NIL))
         chances = (runs.chances + votes_for + nil) / (1 + votes_for + nil + against)
         # A rejected run keeps its place, or its pieces would be linked instead. It yields only to a label.
@@ -68,20 +71,27 @@ class Recurrences(Watched):
 
     def among_names(self, names: Scored, least: float) -> Scored:
         """The likely `names`, without the rejected ones and with those labelled NIL."""
-        runs = self._voted()
+        runs = self._voted
         against, nil = runs.features[_AGAINST], runs.features[_NIL]
         chances = np.append(names.chances, 0)[places_in(_keys(names), _keys(runs))]
         return _replacing(names, runs._replace(chances=(chances + nil) / (1 + nil + against)), least)
 
+    @cached_property
     def _voted(self) -> Scored:
-        tokenised, runs, precedents = self._tokenised, self.runs, self._indexed.precedents
+        """Some runs at a time, since each is paired with every precedent of its name."""
+        distinctness, count = self._distinctness(), len(self.runs.firsts)
+        parts = np.split(np.arange(count), range(_RUNS_AT_ONCE, count, _RUNS_AT_ONCE))
+        return Scored.join([self._vote(self.runs.take(part), distinctness[part]) for part in parts])
+
+    def _vote(self, runs: Scored, distinctness: Array) -> Scored:
+        tokenised, precedents = self._tokenised, self._indexed.precedents
         owners, members, outcomes, by_name, by_context, by_topic = analogies(
             self._indexed, tokenised, spans_of(tokenised, runs)
         )
         rows, here, there = outcomes["row"], runs.chances[owners], outcomes["span_chance"]
         carried = np.where(
             rows >= NIL,
-            _MENTION_VOTE * bearing(here, there) * self._distinctness()[owners],
+            _MENTION_VOTE * bearing(here, there) * distinctness[owners],
             np.where(rows == REJECTED, _REJECTED_VOTE, _UNMARKED_VOTE) * bearing(1 - here, 1 - there),
         )
         # Where the labels disagree on a name, the name alone says little.
@@ -95,13 +105,13 @@ class Recurrences(Watched):
         kinds = {_FOR: (rows >= 0) & ~excluded, _AGAINST: rows < NIL, _NIL: rows == NIL}
         totals = {name: np.bincount(owners, votes * kind, len(runs.firsts)) for name, kind in kinds.items()}
 
-        places, order = runs.places.copy(), np.lexsort((-votes * (rows >= NIL), owners))
+        order = np.lexsort((-votes * (rows >= NIL), owners))
         for pair in order[np.unique(owners[order], return_index=True)[1]].tolist():
             if rows[pair] >= NIL:
                 margins = precedents.occurrences["margins"][members[pair]].tolist()
                 if any(margins) or votes[pair] > 1:
-                    self._place(places, owners[pair], precedents.surface(members[pair]), *margins)
-        return runs._replace(places=places, features=runs.features | totals)
+                    self._place(runs, owners[pair], precedents.surface(members[pair]), *margins)
+        return runs._replace(features=runs.features | totals)
 
     def _distinctness(self) -> Array:
         """Near 0 for everyday words in lower case and inside addresses: there only the context can tell."""
@@ -112,17 +122,17 @@ class Recurrences(Watched):
         )
         return np.minimum(telling, 1) * (sums(in_markup(tokenised), runs.firsts, runs.lasts) == 0)
 
-    def _place(self, places: Array, run: int, name: str, before: int, after: int) -> None:
+    def _place(self, runs: Scored, run: int, name: str, before: int, after: int) -> None:
         """Give a run the very edges that its precedent was marked with, if the text has the same there."""
         words = self._tokenised.words
-        start, end = words.starts[self.runs.firsts[run]], words.ends[self.runs.lasts[run] - 1]
+        start, end = words.starts[runs.firsts[run]], words.ends[runs.lasts[run] - 1]
         text = words.text_starts.searchsorted(start, side="right") - 1
         origin = words.text_starts[text]
         written = self._tokenised.texts[text][
             max(start - max(before, 0) - origin, 0) : end + max(after, 0) - origin
         ]
         if written.casefold() == name.casefold():
-            places[run] = start - before, end + after
+            runs.places[run] = start - before, end + after
 
 
 def confirmed(chances: Array, features: Features, decision: Decision | None = None) -> Array:

@@ -21,9 +21,12 @@ _CASE_LIKENESS = np.array(
 _OTHER_FORM, _OTHER_SYMBOL = 0.6, 0.05
 _EDGE = 0
 """The context word beyond either end of a text."""
+_SAME_CONTEXT = 3.0
+"""A neighbour in common counts from 0.6 to 1.6, by its rarity. This much is hardly ever chance."""
 _CONTEXT_VOTE, _CONTEXT_GROWTH, _SAME_PLACE = 0.03, 1.5, 1e12
-_TELLING, _SHARED_NAMES, _FEW_NAMES, _OTHER_TOPIC = 0.3, 3, 6, 0.03
-_LEANING = 1.5
+_SHARED_NAMES, _FEW_NAMES = 3, 6
+"""Two sections are on one topic with so many names in common. One with fewer of its own has no topic."""
+_TELLING, _OTHER_TOPIC = 0.3, 0.03
 _LEAST_CHANCE, _SLACK = 1e-3, 3.0
 
 
@@ -80,7 +83,8 @@ def analogies(
     telling = np.where(inside, 0.6 + tokenised.weights[neighbours], 0.6)[owners]
     shared = _shared_context(*map(np.ascontiguousarray, (own["context"], theirs["context"], telling)))
     by_context = _CONTEXT_VOTE * np.expm1(_CONTEXT_GROWTH * shared) * likeness
-    by_context *= outcomes["copies"]
+    # Networks that were fitted on a label have already weighed all but its very context.
+    by_context *= outcomes["copies"] * (~outcomes["is_fitted"] | (shared >= _SAME_CONTEXT))
     by_context += _SAME_PLACE * ((own["document"] == theirs["document"]) & (own["start"] == theirs["start"]))
     alike = (own["margins"].clip(None, 0) == theirs["margins"].clip(None, 0)).all(axis=1) if cuts else True
     by_topic, local = np.ones(len(owners)), np.flatnonzero(outcomes["is_shared"])
@@ -88,7 +92,7 @@ def analogies(
         by_topic[local] = _topic_likeness(tokenised, spans, owners[local], theirs["topic"][local])
     by_name = outcomes["weight"] * outcomes["copies"] * likeness * alike
     # Of precedents that disagree, those with a neighbour in common get the say.
-    leaning = by_name * np.exp(_LEANING * np.minimum(shared, 3))
+    leaning = by_name * np.exp(_CONTEXT_GROWTH * np.minimum(shared, _SAME_CONTEXT))
     by_name = leaning * (np.bincount(owners, by_name) / (np.bincount(owners, leaning) + 1e-9))[owners]
     return Analogies(known[owners], members, outcomes, by_name, by_context * alike, by_topic)
 

@@ -1,6 +1,6 @@
 """Record labelled documents as precedents, with what the linker's networks say in each place."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -19,31 +19,42 @@ from ducklink.mentions.recurrences import Watched, spans_of
 from ducklink.ranking.analogy import SMALL, describe, topics
 from ducklink.ranking.decision import Method
 from ducklink.ranking.following import chances_of, senses_of
-from ducklink.records import DEFAULT_MIN_SCORE, Document
+from ducklink.records import DEFAULT_MIN_SCORE, Document, Mention
 from ducklink.text.phrase_set import PhraseSet
 from ducklink.training.examples import gold_rows
 
 _MOST_AGREEING, _MOST_DISAGREEING = 24, 200
 """How many precedents one name keeps for one outcome, where the networks agree with them and where not."""
+_FITTED_NAME = 0.25
 
 
-def latest_labels(documents: Sequence[Document]) -> list[Document]:
-    """One document a text, with its labelled mentions. Of two labels on one span, the later stands."""
-    merged: dict[str, Document] = {}
+def merged_labels(documents: Sequence[Document]) -> list[Document]:
+    """One document a text. Of several labels on one span the commonest stands, and of those the latest."""
+    by_text: dict[str, list[Document]] = defaultdict(list)
     for document in documents:
-        earlier = merged.get(document.text, replace(document, mentions=[], partial=True))
-        both = [*(earlier.mentions or ()), *(document.mentions or ())]
-        spans = {(m.start, m.end): m for m in sorted(both, key=lambda m: not m.is_unlabelled)}
-        merged[document.text] = Document(
-            document.text, list(spans.values()), document.id, earlier.partial and document.partial
-        )
-    return [d for d in merged.values() if not (d.mentions and all(m.is_unlabelled for m in d.mentions))]
+        by_text[document.text].append(document)
+    merged = []
+    for text, copies in by_text.items():
+        mentions = [mention for document in copies for mention in document.mentions or ()]
+        counts = Counter(_label(m) for m in mentions if not m.is_unlabelled)
+        ranked = sorted(mentions, key=lambda m: counts[_label(m)])
+        if counts or not mentions:
+            spans = {(m.start, m.end): m for m in ranked}
+            merged.append(Document(text, [*spans.values()], copies[-1].id, all(d.partial for d in copies)))
+    return merged
 
 
-def record(store: Store, detector: Detector, method: Method, documents: Sequence[Document]) -> Precedents:
+def _label(mention: Mention) -> tuple[object, ...]:
+    return mention.start, mention.end, mention.rejected, mention.gold is None, *(mention.gold or ())
+
+
+def record(
+    store: Store, detector: Detector, method: Method, documents: Sequence[Document], *, fitted: bool
+) -> Precedents:
     """The store's precedents, and those of `documents`. A text labelled anew loses its old ones.
 
-    Neither `detector` nor `method` may follow precedents itself.
+    Neither `detector` nor `method` may follow precedents itself. `fitted` says whether they were fitted on
+    these documents.
     """
     earlier = Precedents.read(store.snapshot.parts.get(ROLE))
     relabelled = np.isin(earlier.occurrences["document"], hash_strings([d.text for d in documents]))
@@ -53,7 +64,8 @@ def record(store: Store, detector: Detector, method: Method, documents: Sequence
     parts = [
         part for batch in batches(documents) for part in _Batch(store, batch).record(detector, method, names)
     ]
-    return Precedents.join([earlier, _thinned(_weighed(Precedents.join([Precedents.empty(), *parts])))])
+    new = _weighed(Precedents.join([Precedents.empty(), *parts]))
+    return Precedents.join([earlier, _thinned(_as_fitted(new, documents) if fitted else new)])
 
 
 class _Batch:
@@ -156,6 +168,20 @@ def _weighed(precedents: Precedents) -> Precedents:
     _, groups = np.unique(keys, return_inverse=True)
     weights = precedents.outcomes["weight"]
     weights /= np.sqrt(np.maximum(np.bincount(groups, weights), 1))[groups]
+    return precedents
+
+
+def _as_fitted(precedents: Precedents, documents: Sequence[Document]) -> Precedents:
+    """Fitted networks know the names, and weigh context better than votes do, so a name's votes only nudge.
+
+    Beside complete documents, partial ones follow others' conventions and get no vote by name.
+    """
+    outcomes, complete = precedents.outcomes, hash_strings([d.text for d in documents if not d.partial])
+    if len(complete):
+        outcomes["weight"] *= np.isin(precedents.occurrences["document"], complete)
+    _, names = np.unique(hash_lists(precedents.names), return_inverse=True)
+    outcomes["weight"] *= _FITTED_NAME / np.maximum(np.bincount(names, outcomes["weight"]), 1)[names]
+    outcomes["is_fitted"] = True
     return precedents
 
 
