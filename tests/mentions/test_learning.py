@@ -58,6 +58,6 @@ def test_a_few_labels_do_not_unlearn_the_rest(linker, tmp_path):
 
 def test_training_again_keeps_what_was_learnt(trained, tmp_path):
     more = [labelled(f"The train from [{name}|{id}] was late.") for name, id in CITIES.items()]
-    again = trained.train(more, out=tmp_path / "linker", threads=1, config={"refit_mentions": 1})
+    again = trained.train(more, out=tmp_path / "linker", threads=1)
     marked = "They flew from Texas to [downtown Paris] on Friday."
     assert found(again, marked) == marked
