@@ -66,7 +66,10 @@ def _check(pipeline: Pipeline, documents: Sequence[Document]) -> list[str]:
     share = f"{len(failures):,} of {counted(labels, 'places')}"
     lines = [f"Linked as raw text, {which} differ from the labels in {share}:"]
     more = [f"  and {len(failures) - _LISTED:,} more."] * (len(failures) > _LISTED)
-    return lines + failures[:_LISTED] + more
+    ruled = ["A rule overrules a label. `ducklink inspect` shows where one applies."] * bool(
+        pipeline.rulebook
+    )
+    return lines + failures[:_LISTED] + more + ruled
 
 
 def _faults(store: Store, document: Document, links: Sequence[Link]) -> Iterator[str | None]:
