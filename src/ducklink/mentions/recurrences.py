@@ -19,8 +19,8 @@ from ducklink.text.words import LOWER
 _FOR, _AGAINST, _NIL = "votes_for", "votes_against", "votes_nil"
 _MENTION_VOTE, _REJECTED_VOTE, _UNMARKED_VOTE = 2.0, 3.0, 1.0
 """What one document's label counts for by its name alone. The detector counts for 1."""
-_DISTINCT = 0.7
-"""A word in lower case that is this rare is marked by its name alone."""
+_DISTINCT, _STEEPNESS = 0.9, 3
+"""A word in lower case that is this rare is marked by its name alone. "Control" takes several labels."""
 _INSIDE_WORD = 0.2
 """What is left of a label that cuts a word, which is often a slip of the mouse."""
 _RUNS_AT_ONCE = 4000
@@ -120,7 +120,9 @@ class Recurrences(Watched):
         telling = sums(
             ((rarities - FUNCTION_WORD) / (_DISTINCT - FUNCTION_WORD)).clip(0.02, 1), runs.firsts, runs.lasts
         )
-        return np.minimum(telling, 1) * (sums(in_markup(tokenised), runs.firsts, runs.lasts) == 0)
+        return np.minimum(telling, 1) ** _STEEPNESS * (
+            sums(in_markup(tokenised), runs.firsts, runs.lasts) == 0
+        )
 
     def _place(self, runs: Scored, run: int, name: str, before: int, after: int) -> None:
         """Give a run the very edges that its precedent was marked with, if the text has the same there."""
