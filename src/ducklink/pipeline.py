@@ -1,5 +1,6 @@
 """The way a batch of documents flows: text, mentions, candidates, features, ranking, links."""
 
+from bisect import insort
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -10,7 +11,7 @@ from ducklink._core.arrays import Array, lengths_of, owners_of, take_ranges
 from ducklink._core.hashing import number_distinct
 from ducklink.batch.splitting import slices_of_sections
 from ducklink.batch.tokenised import Spans, TokenisedBatch
-from ducklink.candidates.queries import given_queries
+from ducklink.candidates.queries import given_queries, make_queries
 from ducklink.kb.store import Store
 from ducklink.mentions.detector import Detector
 from ducklink.mentions.rulings import Rulebook, Ruled, Ruling, Run, enforce
@@ -87,8 +88,22 @@ class Pipeline:
             for text, link in zip(spans.texts.tolist(), found, strict=True):
                 links[text].append(link)
         if rulings:
-            enforce(tokenised, rulings, links, options.types, options.top_k)
+            missed = enforce(tokenised, rulings, links, options.types, options.top_k)
+            for text, link in self._as_given(tokenised, missed, self._ruled(rulings), options):
+                insort(links[text], link, key=lambda link: link.start)
         yield from (sorted(own, key=lambda link: link.start) for own in links) if options.unknown else links
+
+    def _as_given(
+        self, tokenised: TokenisedBatch, spans: Spans, method: Method, options: LinkOptions
+    ) -> Iterator[tuple[int, Link]]:
+        """The text and the link of those spans of raw text that, taken for mentions, have an entity."""
+        queries = make_queries(tokenised, spans) if len(spans) else []
+        for part in slices_of_sections(spans):
+            decision = method.decide(tokenised, spans[part], queries[part], options.types)
+            links = self._answers(tokenised, spans[part], decision, options, nil=options.nil)
+            for text, link in zip(spans.texts[part].tolist(), links, strict=True):
+                if link.entity is not None and link.score >= options.threshold:
+                    yield text, link
 
     def _ruled(self, rulings: dict[Run, Ruling]) -> Method:
         return Ruled(self.method, rulings) if rulings else self.method

@@ -52,6 +52,7 @@ def own(ruled, tmp_path):
 
 def test_rules_act_at_once_in_raw_text(ruled):
     assert found(ruled, TEXT) == LINKED
+    assert found(ruled, "Who knows who the WHO hired?") == [("WHO", "who")]
     assert found(ruled, "THE BIG ONE") == [("THE BIG ONE", "dallas")]
     assert ruled.link("the big one", min_score=1)[0].score == 1
     assert ("Lyon", None) not in found(ruled, TEXT, unknown=True)

@@ -16,6 +16,7 @@ from ducklink.ranking.following import with_votes
 from ducklink.records import Alternative, Link
 from ducklink.text.phrase_set import PhraseSet, written_keys
 from ducklink.text.phrases import PLUS, SHARP
+from ducklink.text.words import STOPPED
 
 Run = tuple[int, int]
 
@@ -31,6 +32,8 @@ class Ruling:
     barred: dict[int, Rule] = field(default_factory=dict)
     """By row."""
     silenced: Rule | None = None
+    vouched: bool = False
+    """Whether the words have the capitals that an `exact` rule asks for, and not just to open a sentence."""
 
 
 class Rulebook:
@@ -72,6 +75,9 @@ class Rulebook:
                 # Other forms of the words count too, or "AIDS" would still lend its entity to "aid".
                 if _differ_in_case(written, _letters(rule.alias)) and written not in self._names[row]:
                     rulings.setdefault((first, last), Ruling(start, end)).barred[row] = rule
+                elif text[start:end] == rule.alias:
+                    free = written[int(words.gaps[first] >= STOPPED) :]
+                    rulings.setdefault((first, last), Ruling(start, end)).vouched |= free != free.lower()
                 continue
             has_symbol = PLUS <= tokenised.phrases.tokens["symbol"][last - 1] <= SHARP
             place = self._with_marks(member, text, start, end, has_symbol=bool(has_symbol))
@@ -146,8 +152,13 @@ def enforce(
     links: list[list[Link]],
     types: tuple[str, ...],
     top_k: int,
-) -> None:
-    """Change the `links` that were found in each raw text. Of two rules that overlap, the longer holds."""
+) -> Spans:
+    """Change the `links` that were found in each raw text. Of two rules that overlap, the longer holds.
+
+    Returns:
+        The mentions that a rule vouches for and that have no link yet, for the method to decide.
+    """
+    missed: list[tuple[int, int, int]] = []
     store, words = tokenised.store, tokenised.words
     linked: dict[int, tuple[Run, Link]] = {}
     for text, own in enumerate(links):
@@ -165,6 +176,7 @@ def enforce(
             dropped.add(id(same))
         if decided[first:last].any() or markup[first:last].any():
             continue
+        text = int(words.offsets.searchsorted(first, side="right")) - 1
         if ruling.silenced:
             dropped |= {id(link) for run, link in touched.items() if first <= run[0] and run[1] <= last}
             decided[first:last] = True
@@ -173,12 +185,15 @@ def enforce(
             longer = [run for run, link in touched.items() if link is not same and link.entity is not None]
             if any(run in names and run[0] <= first and last <= run[1] for run in longer):
                 continue
-            text = int(words.offsets.searchsorted(first, side="right")) - 1
             links[text].append(_forced(tokenised, text, ruling, ruling.always[0], top_k))
             dropped |= set(map(id, touched.values()))
             decided[first:last] = True
+        elif ruling.vouched and not touched:
+            missed.append((text, ruling.start, ruling.end))
+            decided[first:last] = True
     for own in links:
         own[:] = sorted((link for link in own if id(link) not in dropped), key=lambda link: link.start)
+    return tokenised.spans(*np.array(sorted(missed), np.int64).reshape(-1, 3).T)
 
 
 def _forced(tokenised: TokenisedBatch, text: int, ruling: Ruling, row: int, top_k: int) -> Link:

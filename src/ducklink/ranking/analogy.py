@@ -155,11 +155,14 @@ def _shared_context(own: Array, theirs: Array, telling: Array) -> Array:
     """Words that agree in a row from the name outwards count in full; elsewhere, as they are rare."""
     shared = np.zeros(len(own))
     for pair in range(len(own)):
+        repeated, length = True, 0
         for side in range(2):
             unbroken = True
             for step in range(CONTEXT_WORDS):
                 word = own[pair, side, step]
                 unbroken &= word == theirs[pair, side, step]
+                if theirs[pair, side, step] != _EDGE:
+                    repeated, length = repeated and unbroken, length + 1
                 if unbroken:
                     shared[pair] += telling[pair, side, step]
                 if word == _EDGE:
@@ -169,4 +172,7 @@ def _shared_context(own: Array, theirs: Array, telling: Array) -> Array:
                     for other in range(CONTEXT_WORDS):
                         nearby |= theirs[pair, 0, other] == word or theirs[pair, 1, other] == word
                     shared[pair] += nearby * (telling[pair, side, step] - 0.4)
+        # A short labelled text that recurs whole has no more context to share.
+        if repeated and length > 1:
+            shared[pair] = max(shared[pair], _SAME_CONTEXT + 1)
     return shared
