@@ -88,7 +88,7 @@ class Model:
 
 
 def as_tables(entities: list[Any], aliases: list[Any], edges: list[Any]) -> dict[str, pl.DataFrame]:
-    tables = {"entities": entities, "aliases": aliases, "edges": edges}
+    tables = {"entities": entities, "aliases": [(*row, None) for row in aliases], "edges": edges}
     return {name: pl.DataFrame(rows, SCHEMAS[name], orient="row") for name, rows in tables.items()}
 
 
