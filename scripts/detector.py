@@ -60,7 +60,7 @@ class Gathered(NamedTuple):
 
 
 def detector_for(source: Source, spans: MLP = _BLANK, links: MLP = _BLANK, names: MLP = _BLANK) -> Detector:
-    return Detector(kb_statistics(source.store), spans, links, names)
+    return Detector(kb_statistics(source.store), spans, links, names, trust_in_terms=0)
 
 
 def _keys(spans: Spans | CandidateSpans) -> Array:

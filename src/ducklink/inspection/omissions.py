@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import expit
 
 from ducklink._core.lists import Features
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.inspection.findings import Cause, Verdict
 from ducklink.inspection.objections import Objections
 from ducklink.mentions.candidate_spans import CandidateSpans
-from ducklink.mentions.detector import PROPOSED, chance
+from ducklink.mentions.detector import PROPOSED
 from ducklink.mentions.markup import in_markup
 from ducklink.mentions.selection import Scored
 from ducklink.pipeline import LinkOptions, Pipeline
@@ -48,7 +49,7 @@ class Omission:
             return overlap or self._never_considered()
         run, features = found
         detector = self._pipeline.detector
-        likelihood = float(chance(detector.spans, features)[0])
+        likelihood = float(expit(detector.span_odds(features)[0]))
         against = objections.to_span(detector, features) if likelihood < _CLEAR else []
         opinion = f"The detector gives these words a chance of {likelihood:.2f} of mentioning an entity"
         if overlap:

@@ -22,6 +22,7 @@ from ducklink.kb.store import Store
 from ducklink.mentions.candidate_spans import CandidateSpans
 from ducklink.mentions.confirmation import choice_features
 from ducklink.mentions.crf import CRF
+from ducklink.mentions.features import is_term
 from ducklink.mentions.kb_statistics import KBStatistics, kb_statistics
 from ducklink.mentions.lookup import Source, sources_of
 from ducklink.mentions.recurrences import Recurrences, Watched, confirmed
@@ -33,6 +34,7 @@ from ducklink.storage.parts import Part, save_arrays
 
 PROPOSED = 0.1
 """A span at least this likely to be a mention is put to the method."""
+_TERM_ODDS = 1.0
 _MODELS = ("spans", "links", "proper_names")
 _PASSED_ON = (
     *("span_odds", "named", "as_written", "one_word", "final_stop", "short_form", "kb_small", "coordinated"),
@@ -71,6 +73,8 @@ class Detector:
     """The names that labels have marked."""
     crf: CRF | None = None
     precedents: IndexedPrecedents | None = None
+    trust_in_terms: float = 0.45
+    """How far a doubted term of the KB is pulled up toward `_TERM_ODDS`, until labels have taught spans."""
 
     @classmethod
     def load(cls, store: Store, part: Part | None = None) -> "Detector":
@@ -92,6 +96,16 @@ class Detector:
     def survey(self, tokenised: TokenisedBatch) -> Iterator[tuple[CandidateSpans, Features]]:
         """Every run that might be a mention, with its features, some passages at a time."""
         return survey(tokenised, self.statistics, self._sources(tokenised.store), self.crf)
+
+    def span_odds(self, features: Features) -> Array:
+        """The log odds of each run being a mention.
+
+        Corpora differ in which terms they mark, so on an unfamiliar KB the network may doubt them all.
+        """
+        log_odds = odds(self.spans, features)
+        if self.crf is None:
+            log_odds += self.trust_in_terms * is_term(features) * np.maximum(_TERM_ODDS - log_odds, 0)
+        return log_odds
 
     def propose(
         self, tokenised: TokenisedBatch, min_score: float = DEFAULT_MIN_SCORE, *, unknown: bool = False
@@ -119,7 +133,7 @@ class Detector:
         """As `propose`, by the networks alone, and with mentions that may still overlap."""
         mentions, names = [], []
         for runs, features in self.survey(tokenised):
-            features["span_odds"] = odds(self.spans, features)
+            features["span_odds"] = self.span_odds(features)
             passed_on = {name: features[name] for name in _PASSED_ON}
             mentions.append(Scored.of(runs, _logistic(features["span_odds"]), passed_on, _least(min_score)))
             if watched is not None:

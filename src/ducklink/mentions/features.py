@@ -119,6 +119,12 @@ def _miscasing(features: Features, statistics: KBStatistics) -> Features:
     }
 
 
+def is_term(f: Features) -> Array:
+    """A plain name in lower case that is made of uncommon words, such as "epilepsy"."""
+    against = (f["miscased"] >= 0.5) | (f["inside_name"] > 0) | (f["lacks_ending"] > 0)
+    return (f["plain"] > 0) & (f["first_capital"] == 0) & (f["rarity"] > 0.2) & ~against
+
+
 def _is_plain_name(f: Features) -> Array:
     """A name that nothing speaks against. In a small KB that is nearly always a mention."""
     alone = (
