@@ -45,7 +45,8 @@ def python(*arguments, file_size=None, **options):
         if file_size is not None:
             resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
 
-    command = [sys.executable, *map(str, arguments)]
+    # Without -B, Python would keep bytecode that the limit cut short, and every later import would fail.
+    command = [sys.executable, "-B", *map(str, arguments)]
     return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=prepare, **options)
 
 

@@ -84,8 +84,11 @@ def test_permissions_are_kept_and_passed_on(
 
 
 @pytest.mark.parametrize("limit", [0, 100, 1000, 4000])
-def test_a_full_disk_is_one_error_and_changes_nothing(untrained: Linker, limit: int) -> None:
+def test_a_full_disk_is_one_error_and_changes_nothing(
+    untrained: Linker, limit: int, monkeypatch: pytest.MonkeyPatch
+) -> None:
     resource = pytest.importorskip("resource")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # Python would keep a file that the limit cut short.
     before, usual = {*untrained.path.rglob("*")}, resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
     try:
