@@ -108,7 +108,7 @@ def test_another_method_keeps_none_of_this_ones_parts(
     linker: Linker, trained: Linker, tmp_path: Path
 ) -> None:
     hybrid = trained.train(TRAIN, out=tmp_path / "hybrid", config={"steps": 10, "folds": 2}, threads=1)
-    assert set(hybrid.store.snapshot.parts) == {*linker.store.snapshot.parts, "labels"}
+    assert set(hybrid.store.snapshot.parts) == {*linker.store.snapshot.parts, "labels", "precedents"}
 
 
 def test_vectors_are_kept_only_while_their_settings_stand(trained: Linker, tmp_path: Path) -> None:
