@@ -62,7 +62,7 @@ export function portraitView(portrait, actions) {
     /^https?:\/\//i.test(entity.uri) &&
       html("a", { href: entity.uri, target: "_blank", rel: "noreferrer" }, entity.uri),
     section("Aliases", entity.aliases.length ? [entity.aliases.slice(0, MOST_ALIASES).join(" · ")] : []),
-    section("Rules", portrait.rules ?? []),
+    section("Rules", portrait.rules),
     edgeList(entity.id, "from", portrait.edges_from, portrait.edges_from_count, actions),
     edgeList(entity.id, "to", portrait.edges_to, portrait.edges_to_count, actions),
     section("Nearest by text", portrait.nearest_by_text.map(near)),
