@@ -27,6 +27,14 @@ SUPPORT = OTHER_SIMILARITY, LABEL_COUNT, LABEL_SIMILARITY, OTHER_LABEL_COUNT, GI
 )
 """What speaks for a candidate besides its names: the query's other form, labels, the caller, dense search,
 and the context of a name that many entities share."""
+OF_LABELLED_NAMES = {
+    field: column
+    for column, field in enumerate(
+        ("similar_names", "same_stems", "trigram_cosine", "query_covered", "name_covered", "replaced"),
+        len(SUPPORT),
+    )
+}
+"""Further columns of support: these fields of the `MATCH` of the names that were labelled with it."""
 
 _NAMESAKES = 96
 _SIMILAR_IF_KNOWN, _SIMILAR_IF_UNKNOWN = 12, 28
@@ -198,6 +206,7 @@ def _from_labels(
         support = {column: found.match["count"]}
         if forms is names:
             support[LABEL_SIMILARITY] = found.match["similarity"]
+            support |= {column: found.match[field] for field, column in OF_LABELLED_NAMES.items()}
         proposals.append(_Proposal(found.queries, found.rows, support))
     return proposals
 
@@ -227,7 +236,7 @@ def _unite(store: Store, names: Names, by_name: Found, proposals: Sequence[_Prop
         blank = Found(fresh >> 32, fresh & 0xFFFFFFFF, np.zeros(len(fresh), MATCH))
         added = merged([blank, *compare_entities(store, names, blank.queries, blank.rows)])
         found = Found.join([by_name, added])
-    support = np.zeros((len(pairs), len(SUPPORT)), np.float32)
+    support = np.zeros((len(pairs), len(SUPPORT) + len(OF_LABELLED_NAMES)), np.float32)
     for proposal in proposals:
         places = groups[known : known + len(proposal.rows)]
         known += len(places)

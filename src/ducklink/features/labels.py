@@ -20,7 +20,7 @@ class LabelFeatures:
     labels: Labels
 
     def __call__(self, pairs: Pairs) -> Features:
-        return self.counts(pairs) | self._contexts(pairs)
+        return self.counts(pairs) | _neighbours(pairs) | self._contexts(pairs)
 
     def counts(self, pairs: NamePairs) -> Features:
         candidates, support = pairs.candidates, pairs.candidates.support
@@ -52,3 +52,15 @@ class LabelFeatures:
             vectors = QuantisedVectors.of(table[places[firsts]])
             features[name] = pair_cosines(queries, pairs.lists.offsets, vectors, seen)
         return features
+
+
+def _neighbours(pairs: Pairs) -> Features:
+    """How the mention compares with the names that were labelled with the candidate. Many of them vote."""
+    support, lists = pairs.candidates.support, pairs.lists
+    features = {f"label_{field}": support[:, column] for field, column in g.OF_LABELLED_NAMES.items()}
+    votes = features["label_similar_names"]
+    return features | {
+        "label_similar_names": np.log1p(votes),
+        "label_votes_share": votes / (lists.total(votes) + 0.5),
+        "label_similarity_margin": lists.margin(support[:, g.LABEL_SIMILARITY]),
+    }
