@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ducklink._core.arrays import Array, owners_of, places_in
-from ducklink._core.hashing import hash_strings
+from ducklink._core.arrays import Array, owners_of
+from ducklink._core.hashing import among, hash_strings
 from ducklink._core.kernels import kernel
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.kb.precedents import CONTEXT_WORDS, OCCURRENCE, TOPIC_WORDS, IndexedPrecedents
@@ -72,8 +72,9 @@ def analogies(
     offsets, members = indexed.names.look_up(tokenised.phrases, spans.firsts, spans.lasts)
     known = np.flatnonzero(offsets[1:] > offsets[:-1])
     owners, spans = known.searchsorted(owners_of(offsets)), spans[known]
-    described, outcomes = describe(tokenised, spans), indexed.precedents.outcomes[members]
-    own, theirs = described[owners], indexed.precedents.occurrences[members]
+    described, outcomes = describe(tokenised, spans), indexed.precedents.outcomes.take(members)
+    # Indexing would copy these records a field at a time.
+    own, theirs = described.take(owners), indexed.precedents.occurrences.take(members)
 
     likeness = _CASE_LIKENESS[own["case"], theirs["case"]] * np.where(
         own["symbol"] == theirs["symbol"], 1, _OTHER_SYMBOL
@@ -89,7 +90,9 @@ def analogies(
     alike = (own["margins"].clip(None, 0) == theirs["margins"].clip(None, 0)).all(axis=1) if cuts else True
     by_topic, local = np.ones(len(owners)), np.flatnonzero(outcomes["is_shared"])
     if len(local):
-        by_topic[local] = _topic_likeness(tokenised, spans, owners[local], theirs["topic"][local])
+        by_topic[local] = _topic_likeness(
+            tokenised, spans, owners[local], theirs["topic"].take(local, axis=0)
+        )
     by_name = outcomes["weight"] * outcomes["copies"] * likeness * alike
     # Of precedents that disagree, those with a neighbour in common get the say.
     leaning = by_name * np.exp(_CONTEXT_GROWTH * np.minimum(shared, _SAME_CONTEXT))
@@ -113,7 +116,7 @@ def topics(tokenised: TokenisedBatch, spans: Spans) -> Array:
 def _topic_likeness(tokenised: TokenisedBatch, spans: Spans, owners: Array, topics: Array) -> Array:
     """A text with hardly a name of its own shows no other topic."""
     names, sections = _names_by_section(tokenised)[0], spans.sections[owners]
-    shared = (places_in(names, sections[:, None] << 16 | topics) >= 0).sum(axis=1)
+    shared = among((sections[:, None] << 16 | topics).ravel(), names).reshape(topics.shape).sum(axis=1)
     own = np.bincount(names >> 16, minlength=len(tokenised.sections))[sections]
     return np.clip((shared / _SHARED_NAMES) ** 2 + 1 / (1 + (own / _FEW_NAMES) ** 4), _OTHER_TOPIC, 1)
 
