@@ -17,7 +17,7 @@ from ducklink._core.mlp import MLP
 from ducklink.batch.splitting import batches
 from ducklink.batch.tokenised import Spans
 from ducklink.features.registry import SPAN_FEATURES
-from ducklink.mentions.candidate_spans import CandidateSpans
+from ducklink.mentions.candidate_spans import CandidateSpans, span_keys
 from ducklink.mentions.detector import Detector
 from ducklink.mentions.kb_statistics import kb_statistics
 from ducklink.methods.hybrid.method import Hybrid
@@ -63,10 +63,6 @@ def detector_for(source: Source, spans: MLP = _BLANK, links: MLP = _BLANK, names
     return Detector(kb_statistics(source.store), spans, links, names, trust_in_terms=0)
 
 
-def _keys(spans: Spans | CandidateSpans) -> Array:
-    return spans.firsts << 32 | spans.lasts
-
-
 def _may_be_mentions(runs: CandidateSpans, features: Features, marked: Spans) -> Array:
     """The names of the KB that nothing speaks against, away from what is marked."""
     against = features["in_compound"] + features["before_in_identifier"] + features["after_in_identifier"]
@@ -94,10 +90,12 @@ def gather(source: Source, rng: np.random.Generator) -> Gathered:
             weights *= ~(source.unmarked_famous & _is_famous(features))
             weights = weights * ex.error_weights(runs, features, in_kb)
             of_spans.append(
-                ex.thinned(ex.BinaryExamples(features, np.isin(_keys(runs), _keys(in_kb)), weights), rng)
+                ex.thinned(
+                    ex.BinaryExamples(features, np.isin(span_keys(runs), span_keys(in_kb)), weights), rng
+                )
             )
             if source.every_name:
-                is_name = np.isin(_keys(runs), _keys(every))
+                is_name = np.isin(span_keys(runs), span_keys(every))
                 of_names.append(ex.thinned(ex.BinaryExamples(features, is_name, np.ones(len(is_name))), rng))
     spans = ex.joined(of_spans)
     scale = source.weight * WEIGHT_A_WORLD / max(sum(len(part.spans) for part in marked), 1000)

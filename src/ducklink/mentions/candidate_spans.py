@@ -1,7 +1,7 @@
 """Every run of words that might be a mention, nested and overlapping ones too."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class CandidateSpans(NamedTuple):
 
     def find(self, wanted: Array) -> Array:
         """Where each (first, last) stands, or -1."""
-        return places_in(self.firsts << 32 | self.lasts, run_keys(wanted))
+        return places_in(span_keys(self), run_keys(wanted))
 
     def take(self, which: Array) -> "CandidateSpans":
         return CandidateSpans(*(values.take(which, axis=0) for values in self))
@@ -52,6 +52,18 @@ class CandidateSpans(NamedTuple):
 
 def run_keys(runs: Array) -> Array:
     return runs[:, 0] << 32 | runs[:, 1]
+
+
+class _Runs(Protocol):
+    @property
+    def firsts(self) -> Array: ...
+    @property
+    def lasts(self) -> Array: ...
+
+
+def span_keys(spans: _Runs) -> Array:
+    """As `run_keys`, for runs whose first and last words are two arrays."""
+    return spans.firsts << 32 | spans.lasts
 
 
 def sorted_runs(*runs: Array) -> Array:

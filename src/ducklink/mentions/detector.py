@@ -135,9 +135,10 @@ class Detector:
         for runs, features in self.survey(tokenised):
             features["span_odds"] = self.span_odds(features)
             passed_on = {name: features[name] for name in _PASSED_ON}
-            mentions.append(Scored.of(runs, _logistic(features["span_odds"]), passed_on, _least(min_score)))
+            likelihoods = _logistic(features["span_odds"])
+            mentions.append(Scored.of(runs, likelihoods, passed_on, _least(min_score)))
             if watched is not None:
-                watched.note(runs, _logistic(features["span_odds"]), passed_on)
+                watched.note(runs, likelihoods, passed_on)
             if unknown:
                 # Labels show what this user takes for a name, which need not be a proper one.
                 chances = np.maximum(chance(self.proper_names, features), features.get("tagged", 0))

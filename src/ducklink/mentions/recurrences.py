@@ -8,7 +8,7 @@ from ducklink._core.arrays import Array, places_in
 from ducklink._core.lists import Features
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.kb.precedents import NIL, REJECTED, IndexedPrecedents
-from ducklink.mentions.candidate_spans import CandidateSpans, sums
+from ducklink.mentions.candidate_spans import CandidateSpans, span_keys, sums
 from ducklink.mentions.casing import FUNCTION_WORD
 from ducklink.mentions.markup import in_markup
 from ducklink.mentions.selection import Scored
@@ -73,7 +73,7 @@ class Recurrences(Watched):
         """The likely `names`, without the rejected ones and with those labelled NIL."""
         runs = self._voted
         against, nil = runs.features[_AGAINST], runs.features[_NIL]
-        chances = np.append(names.chances, 0)[places_in(_keys(names), _keys(runs))]
+        chances = np.append(names.chances, 0)[places_in(span_keys(names), span_keys(runs))]
         return _replacing(names, runs._replace(chances=(chances + nil) / (1 + nil + against)), least)
 
     @cached_property
@@ -156,12 +156,8 @@ def spans_of(tokenised: TokenisedBatch, runs: Scored) -> Spans:
     return tokenised.spans(texts, *(runs.places.T - tokenised.words.text_starts[texts]))
 
 
-def _keys(runs: Scored) -> Array:
-    return runs.firsts << 32 | runs.lasts
-
-
 def _replacing(runs: Scored, others: Scored, least: float) -> Scored:
     """In order, with those of `others` whose chance is at least `least` in place of the same runs."""
-    kept = runs.take(np.flatnonzero(places_in(_keys(others), _keys(runs)) < 0))
+    kept = runs.take(np.flatnonzero(places_in(span_keys(others), span_keys(runs)) < 0))
     every = Scored.join([kept, others.take(np.flatnonzero(others.chances >= least))])
-    return every.take(_keys(every).argsort())
+    return every.take(span_keys(every).argsort())

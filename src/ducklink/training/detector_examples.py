@@ -13,7 +13,7 @@ from ducklink._core.mlp import MLP
 from ducklink.batch.splitting import batches
 from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.kb.store import Store
-from ducklink.mentions.candidate_spans import CandidateSpans, run_keys
+from ducklink.mentions.candidate_spans import CandidateSpans, run_keys, span_keys
 from ducklink.mentions.detector import Detector
 from ducklink.ranking.decision import Method
 from ducklink.records import Document
@@ -68,7 +68,7 @@ def error_weights(runs: Spans | CandidateSpans, features: Features, marked: Span
     order = marked.firsts.argsort()
     firsts, lasts = marked.firsts[order], marked.lasts[order]
     reach = np.maximum.accumulate(np.append(0, lasts))[firsts.searchsorted(runs.firsts, side="right")]
-    inside = (reach >= runs.lasts) & ~np.isin(runs.firsts << 32 | runs.lasts, firsts << 32 | lasts)
+    inside = (reach >= runs.lasts) & ~np.isin(span_keys(runs), firsts << 32 | lasts)
     return np.where(inside & (features["plain"] > 0) & (features["first_capital"] == 0), _NEARLY_RIGHT, 1.0)
 
 

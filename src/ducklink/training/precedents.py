@@ -13,7 +13,7 @@ from ducklink.batch.tokenised import Spans, TokenisedBatch
 from ducklink.candidates.queries import make_queries
 from ducklink.kb.precedents import NIL, OUTCOME, REJECTED, ROLE, UNMARKED, Precedents
 from ducklink.kb.store import Store
-from ducklink.mentions.candidate_spans import sums
+from ducklink.mentions.candidate_spans import span_keys, sums
 from ducklink.mentions.detector import Detector
 from ducklink.mentions.recurrences import Watched, spans_of
 from ducklink.ranking.analogy import SMALL, describe, topics
@@ -86,20 +86,20 @@ class _Batch:
         if not len(tokenised.words.starts):
             return
         firsts, lasts = names.scan(tokenised.phrases)
-        keys = np.union1d(_keys(spans), firsts << 32 | lasts)
+        keys = np.union1d(span_keys(spans), firsts << 32 | lasts)
         watched = Watched(tokenised, keys >> 32, keys & 0xFFFFFFFF)
         proposed = detector.score(tokenised, DEFAULT_MIN_SCORE, watched=watched).mentions
-        yield self._labelled(method, watched.runs.chances[places_in(keys, _keys(spans))])
+        yield self._labelled(method, watched.runs.chances[places_in(keys, span_keys(spans))])
 
-        fresh = proposed.take(np.flatnonzero(places_in(keys, proposed.firsts << 32 | proposed.lasts) < 0))
+        fresh = proposed.take(np.flatnonzero(places_in(keys, span_keys(proposed)) < 0))
         chosen = proposed.disjoint()
         for runs in (watched.runs, fresh):
             others = spans_of(tokenised, runs)
-            is_chosen = np.isin(_keys(others), chosen.firsts << 32 | chosen.lasts)
+            is_chosen = np.isin(span_keys(others), span_keys(chosen))
             touches, outreaches = self._overlaps(others)
             # A piece of a labelled mention may be a mention elsewhere, so only its context speaks against it.
             passed_by = self._complete[others.texts] & ~touches & (is_chosen | (runs is watched.runs))
-            kept = np.flatnonzero(passed_by | (touches & ~np.isin(_keys(others), _keys(spans))))
+            kept = np.flatnonzero(passed_by | (touches & ~np.isin(span_keys(others), span_keys(spans))))
             outcomes = np.zeros(len(kept), OUTCOME)
             outcomes["row"], outcomes["span_chance"] = UNMARKED, runs.chances[kept]
             outcomes["weight"] = (passed_by | outreaches)[kept]
@@ -132,11 +132,11 @@ class _Batch:
         bearers: dict[int, set[int]] = defaultdict(set)
         for segment, matches in zip(tokenised.store.segments, tokenised.matches, strict=True):
             keys = matches[:, 0] << 32 | matches[:, 1]
-            for first, last, start, end in matches[np.isin(keys, _keys(spans))].tolist():
+            for first, last, start, end in matches[np.isin(keys, span_keys(spans))].tolist():
                 bearers[first << 32 | last].update(
                     segment.names.entities[segment.names.keys.values[start:end]].tolist()
                 )
-        counts = np.array([len(bearers[key]) for key in _keys(spans).tolist()], np.int64)
+        counts = np.array([len(bearers[key]) for key in span_keys(spans).tolist()], np.int64)
         return counts + (rows == NIL) > 1
 
     def _overlaps(self, others: Spans) -> tuple[Array, Array]:
@@ -145,7 +145,7 @@ class _Batch:
         for first, last in zip(spans.firsts.tolist(), spans.lasts.tolist(), strict=True):
             marked[first:last] = True
         shared = sums(marked, others.firsts, others.lasts)
-        touches = (shared > 0) | np.isin(_keys(others), _keys(self._spans))
+        touches = (shared > 0) | np.isin(span_keys(others), span_keys(self._spans))
         return touches, (shared > 0) & (shared < others.lasts - others.firsts)
 
     def _precedents(self, spans: Spans, outcomes: Array) -> Precedents:
@@ -156,10 +156,6 @@ class _Batch:
         outcomes["known_rows"] = tokenised.store.rows
         names = code_points(tokenised.surfaces(replace(spans, starts=starts, ends=ends)))
         return Precedents(names, describe(tokenised, spans), outcomes)
-
-
-def _keys(spans: Spans) -> Array:
-    return spans.firsts << 32 | spans.lasts
 
 
 def _weighed(precedents: Precedents) -> Precedents:
